@@ -1,0 +1,146 @@
+"""Every output column's name, type and meaning. The manual's glossary is printed from here."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+STATUSES = {
+    "no_data": "No complete row.",
+    "invalid_value": "An infinity, an overflow, a transform that is not finite, a negative "
+    "weight, or a frequency that is not a whole number.",
+    "constant_response": "The response does not vary, so there is nothing to explain.",
+    "ill_conditioned": "DuckDB's co-moments keep fewer than six digits of the answer.",
+    "no_resid_df": "As many coefficients as rows: no error variance, and so no tests.",
+    "rank_deficient": "A design column depends on earlier ones; its coefficient is null.",
+    "perfect_fit": "The residuals are zero, to rounding.",
+    "ok": "None of the above.",
+}
+
+FLAGS = {
+    "nonlinear": "The residuals curve with the fitted values (RESET).",
+    "non_normal": "The residuals are not normal (Shapiro-Wilk, or Jarque-Bera past 5,000 rows).",
+    "autocorrelated": "Neighbouring residuals are related (Durbin-Watson).",
+    "heteroscedastic": "The residuals' spread changes with the predictors (Breusch-Pagan).",
+    "outlier": "A response lies far from what the other rows predict (Bonferroni).",
+    "high_leverage": "A row's predictors lie far from the rest, so it steers the fit.",
+}
+
+
+class Column(NamedTuple):
+    dtype: pl.DataType
+    meaning: str
+
+
+def _count(meaning: str) -> Column:
+    return Column(pl.Int64(), meaning)
+
+
+def _number(meaning: str) -> Column:
+    return Column(pl.Float64(), meaning)
+
+
+def _text(meaning: str) -> Column:
+    return Column(pl.String(), meaning)
+
+
+GLOSSARY = {
+    "response": _text("The response, when the formula has several."),
+    "n": _count("Rows used; with frequency weights, the sum of their weights."),
+    "n_dropped": _count("Rows left out for a missing input or a zero weight."),
+    "df_model": _count("Rank of the group's design, less one for an intercept."),
+    "df_resid": _count("`n` less the rank."),
+    "ss_model": _number("Σw(fitted − ȳ)², with ȳ = 0 if there is no intercept."),
+    "ss_resid": _number("Σw(y − fitted)²."),
+    "ss_total": _number("Σw(y − ȳ)², with ȳ = 0 if there is no intercept."),
+    "r2": _number("1 − `ss_resid` / `ss_total`."),
+    "adj_r2": _number("R² with both sums divided by their degrees of freedom."),
+    "sigma": _number("Residual standard error, √(`ss_resid` / `df_resid`)."),
+    "f": _number("The row's mean square over the error's."),
+    "p_value": _number("Upper-tail probability of the row's statistic; two-sided for `t`."),
+    "p_adj": _number("`p_value` adjusted by `p_adjust`; in `pairwise`, Tukey's p."),
+    "log_lik": _number("Normal log-likelihood at the estimates."),
+    "aic": _number("Akaike's criterion, counting the error variance as a parameter."),
+    "bic": _number("Schwarz's criterion, counting the error variance as a parameter."),
+    "fit_status": _text("The first status that applies to the group."),
+    "rmse": _number("Root of the mean squared error."),
+    "mae": _number("Mean absolute error."),
+    "bias": _number("Mean of prediction − response."),
+    "term": _text("The term or coefficient, named as the formula writes it."),
+    "df": _count("Degrees of freedom."),
+    "ss": _number("Sum of squares."),
+    "ms": _number("`ss` / `df`."),
+    "eta2": _number("`ss` / `ss_total`."),
+    "partial_eta2": _number("`ss` / (`ss` + `ss_resid`)."),
+    "omega2": _number("(`ss` − `df` · MSE) / (`ss_total` + MSE); can be negative."),
+    "estimate": _number("The coefficient; null if it is aliased."),
+    "std_error": _number("Standard error of the estimate, slope or mean."),
+    "t": _number("`estimate` / `std_error`."),
+    "conf_low": _number("Lower confidence limit."),
+    "conf_high": _number("Upper confidence limit."),
+    "vif": _number("Variance inflation factor of the design column; needs an intercept."),
+    "reference": _text("The levels that a factor's coefficient is measured against."),
+    "intercept": _number("Intercept of the line on this predictor alone."),
+    "slope": _number("Slope of the line on this predictor alone."),
+    "ss_joint": _number("The term's Type II sum of squares in the full model."),
+    "test": _text("`classic`, `welch`, `bartlett` or `levene`."),
+    "statistic": _number("F, or χ² for Bartlett's test."),
+    "df1": _number("Degrees of freedom of the numerator, or of χ²."),
+    "df2": _number("Degrees of freedom of the denominator."),
+    "within": _text("The level of the `within` factor, when one is given."),
+    "level": _text("A level of the factor."),
+    "mean": _number("Adjusted (estimated marginal) mean."),
+    "letters": _text("Levels that share a letter do not differ by Tukey's test."),
+    "versus": _text("The level that `level` is compared with."),
+    "diff": _number("Adjusted mean of `level` less that of `versus`."),
+    "fitted": _number("The model's value for the row."),
+    "resid": _number("Response − `fitted`, not scaled by the weight."),
+    "sq_total": _number("The row's share of `ss_total`."),
+    "sq_model": _number("The row's share of `ss_model`."),
+    "sq_resid": _number("The row's share of `ss_resid`."),
+    "leverage": _number("Diagonal of the hat matrix."),
+    "std_resid": _number("The residual over its standard error."),
+    "student_resid": _number("The same, with σ estimated without the row."),
+    "cooks_d": _number("Cook's distance."),
+    "low": _number("Lower limit of the confidence or prediction interval."),
+    "high": _number("Upper limit of the confidence or prediction interval."),
+    "reset_f": _number("Ramsey's RESET, on powers 2 and 3 of the fitted values."),
+    "reset_p": _number("Its p-value."),
+    "shapiro_w": _number("Shapiro-Wilk W of the residuals, for 3 to 5,000 rows."),
+    "shapiro_p": _number("Its p-value."),
+    "jarque_bera": _number("Jarque-Bera statistic of the residuals."),
+    "jarque_bera_p": _number("Its p-value, from χ² on 2 df."),
+    "durbin_watson": _number("Durbin-Watson statistic, along `order_by` or in row order."),
+    "durbin_watson_p": _number("Its two-sided p-value, by the normal approximation."),
+    "breusch_pagan": _number("Studentized Breusch-Pagan statistic."),
+    "breusch_pagan_p": _number("Its p-value."),
+    "press": _number("Sum of squared leave-one-out residuals."),
+    "pred_r2": _number("1 − `press` / `ss_total`."),
+    "max_leverage": _number("The largest `leverage`."),
+    "max_cooks_d": _number("The largest `cooks_d`."),
+    "outlier_p": _number("Bonferroni p-value of the largest `student_resid`."),
+    "flags": Column(pl.List(pl.String), "The checks that the group fails."),
+}
+
+_TABLES = {
+    "score": "n n_dropped ss_model ss_resid ss_total r2 rmse mae bias",
+    "summary": "n n_dropped df_model df_resid ss_model ss_resid ss_total r2 adj_r2 sigma f "
+    "p_value log_lik aic bic fit_status",
+    "anova_table": "term df ss ms f p_value",
+    "anova": "term df ss ms f p_value eta2 partial_eta2 omega2 fit_status",
+    "coefficients": "term estimate std_error t p_value conf_low conf_high vif reference fit_status",
+    "marginal": "term df ss_model ss_resid r2 f p_value intercept slope std_error ss_joint "
+    "fit_status",
+    "oneway": "test statistic df1 df2 p_value fit_status",
+    "means": "level mean std_error df conf_low conf_high letters fit_status",
+    "pairwise": "level versus diff conf_low conf_high p_adj fit_status",
+    "augment": "fitted resid sq_total sq_model sq_resid leverage std_resid student_resid cooks_d",
+    "predict": "fitted low high",
+    "diagnostics": "reset_f reset_p shapiro_w shapiro_p jarque_bera jarque_bera_p durbin_watson "
+    "durbin_watson_p breusch_pagan breusch_pagan_p press pred_r2 max_leverage max_cooks_d "
+    "outlier_p flags fit_status",
+}
+
+SCHEMAS = {
+    table: {name: GLOSSARY[name].dtype for name in names.split()}
+    for table, names in _TABLES.items()
+}

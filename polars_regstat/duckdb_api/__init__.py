@@ -1,0 +1,1 @@
+"""The DuckDB macros, and the Python functions behind them."""

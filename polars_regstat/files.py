@@ -1,0 +1,39 @@
+"""Writing a file so that a failure leaves the old one whole."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from polars_regstat.errors import RegstatError
+
+PathLike = str | os.PathLike[str]
+
+
+def writable(path: PathLike) -> Path:
+    """The file that `path` names, once it is clear that a file can stand there."""
+    target = Path(path).expanduser().resolve()
+    if not target.parent.is_dir():
+        raise RegstatError(f"cannot write {str(path)!r}: its folder does not exist")
+    if target.is_dir():
+        raise RegstatError(f"cannot write {str(path)!r}: it is a folder")
+    return target
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Give a path to write to; it takes the place of `path` only if the block succeeds."""
+    target = writable(path)
+    draft = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+    try:
+        draft.touch()
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

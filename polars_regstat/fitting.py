@@ -1,0 +1,88 @@
+"""The ways to get a `Fit`, and the ANOVA table of results aggregated elsewhere."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from polars_regstat.columns import SCHEMAS
+from polars_regstat.errors import refuse_clashes, require_columns
+from polars_regstat.files import PathLike
+from polars_regstat.model.formula import parse
+from polars_regstat.model.terms import resolve
+from polars_regstat.options import WeightKind
+from polars_regstat.result import Fit, Names, names
+from polars_regstat.sources import aggregated as engine_output
+from polars_regstat.sources.dispatch import frame_of, source_of
+from polars_regstat.states import storage
+from polars_regstat.tables import anova
+
+
+def fit(
+    data: Any,
+    formula: str,
+    *,
+    by: Names = None,
+    weights: str | None = None,
+    weight_kind: WeightKind = "precision",
+    progress: bool = False,
+) -> Fit:
+    """Fit a linear model in each group of `data`, in one pass over the columns that it needs.
+
+    `data` is a Polars, pandas or Spark frame, a DuckDB relation or an Arrow stream. Rows that
+    miss an input, or have zero weight, are dropped and counted. A null key is a group.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"g": list("aaabbb"), "x": [1, 2, 3] * 2, "y": [1, 3, 2, 2, 4, 7]})
+    >>> rs.fit(df, "y ~ x", by="g").summary()["r2"].round(3).to_list()
+    [0.25, 0.987]
+    """
+    source, parsed, keys = source_of(data), parse(formula), names(by, "by")
+    columns = list(dict.fromkeys([*parsed.columns, *names(weights, "weights")]))
+    require_columns([*columns, *keys], source.names)
+    model = resolve(parsed, source.empty(columns).schema, weights, weight_kind)
+    return Fit(source.reduce(model, keys, progress), source)
+
+
+def load(path: PathLike) -> Fit:
+    """Read a fit that `Fit.save` wrote. Methods that need its rows take them as `data=`."""
+    return Fit(storage.read(Path(path).expanduser().read_bytes(), repr(str(path))))
+
+
+def from_state(
+    aggregated: Any, *, terms: Sequence[str] | None = None, response: str | None = None
+) -> Fit:
+    """Make a fit from a column of `state` or `regstat_state`. The other columns are the keys.
+
+    Rows that share keys are merged. `terms` and `response` rename the predictors and response.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"day": [1, 1, 2, 2], "x": [1, 2, 3, 4], "y": [1, 3, 2, 5]})
+    >>> daily = df.group_by("day").agg(pl.col("y").regstat.state("x"))
+    >>> round(rs.from_state(daily.drop("day")).summary()["r2"].item(), 6)
+    0.691429
+    """
+    renamed = None if terms is None else names(terms, "terms")
+    return Fit(engine_output.states_of(frame_of(aggregated), renamed, response))
+
+
+def anova_table(aggregated: Any) -> pl.DataFrame:
+    """`Model`, `Error` and `Total` rows per group, from a `Fit` or from either engine's summaries.
+
+    A frame or relation needs `df_model, df_resid, ss_model, ss_resid`, or one summary struct.
+    Its other columns are the keys.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"x": [1, 2, 3, 4], "y": [1, 3, 2, 5]})
+    >>> rs.anova_table(df.select(pl.col("y").regstat.summary("x")))["ss"].round(2).to_list()
+    [6.05, 2.7, 8.75]
+    """
+    if isinstance(aggregated, Fit):
+        return aggregated.anova_table()
+    keys, sums = engine_output.summaries(frame_of(aggregated))
+    refuse_clashes((key.name for key in keys), SCHEMAS["anova_table"], "anova_table")
+    return anova.anova_table(*sums).with_keys(keys)

@@ -1,0 +1,89 @@
+"""Rows that an engine has gathered into one list per group, and each group's results.
+
+Polars expressions and DuckDB's functions both come through here.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from polars_regstat.errors import ColumnError
+from polars_regstat.kernels.jit import Ints
+from polars_regstat.model.terms import Model
+from polars_regstat.states import limits, packing, ragged
+from polars_regstat.states.rows import Rows
+from polars_regstat.states.values import Frame
+from polars_regstat.tables import residuals
+from polars_regstat.tables.analysis import Analysis
+from polars_regstat.tables.anova import anova
+from polars_regstat.tables.coefficients import coefficients
+from polars_regstat.tables.diagnostics import diagnostics
+from polars_regstat.tables.robust import robust_coefficients
+from polars_regstat.tables.summary import r2, summary
+from polars_regstat.tables.table import Table, column
+
+
+@dataclass(frozen=True)
+class Gathered:
+    rows: Rows
+    bounds: Ints
+    extra: list[pl.Series]  # columns outside the model: the cluster, or what to order by
+
+    @classmethod
+    def of(cls, model: Model, lists: Mapping[str, pl.Series], extra: Sequence[str]) -> "Gathered":
+        (first, bounds), *others = ((name, ragged.bounds_of(c)) for name, c in lists.items())
+        for name, theirs in others:
+            if not np.array_equal(bounds, theirs):
+                raise ColumnError(
+                    f"{name!r} and {first!r} have different numbers of rows; filter the frame, "
+                    "or every input alike"
+                )
+        frame = {name: ragged.flattened(values) for name, values in lists.items()}
+        return cls.flat(model, frame, bounds, extra)
+
+    @classmethod
+    def flat(cls, model: Model, frame: Frame, bounds: Ints, extra: Sequence[str]) -> "Gathered":
+        return cls(Rows.by_lists(model, frame, bounds), bounds, [frame[name] for name in extra])
+
+    def _analysis(self) -> Analysis:
+        return Analysis(limits.checked(self.rows.states))
+
+    def lists(self, table: Table) -> pl.Series:
+        return table.as_lists(len(self.bounds) - 1)
+
+    def r2(self) -> pl.Series:
+        return column("r2", r2(self._analysis()))
+
+    def summary(self) -> Table:
+        return summary(self._analysis())
+
+    def anova(self, ss_type: int) -> Table:
+        return anova(self._analysis(), ss_type)
+
+    def coefficients(self, level: float, se: str) -> Table:
+        if se == "classical" and not self.extra:
+            return coefficients(self._analysis(), level)
+        return robust_coefficients(self.rows, level, se, self.extra[0] if self.extra else None)
+
+    def diagnostics(self, alpha: float) -> Table:
+        return diagnostics(self.rows, self.extra, alpha)
+
+    def fitted(self) -> pl.Series:
+        values = residuals.RowFit(self.rows, leverage=False).fitted
+        return ragged.as_lists(column("fitted", values), self.bounds)
+
+    def residuals(self) -> pl.Series:
+        values = residuals.RowFit(self.rows, leverage=False).resid
+        return ragged.as_lists(column("resid", values), self.bounds)
+
+    def augment(self) -> pl.Series:
+        frame = residuals.augment(residuals.RowFit(self.rows))
+        return ragged.as_lists(frame.to_struct(), self.bounds)
+
+    def state(self) -> pl.Series:
+        states = limits.checked(self.rows.states)
+        cells = packing.pack(states)
+        model = pl.repeat(packing.describe(states.model), len(cells), eager=True)
+        return pl.DataFrame({"model": model, "cells": cells}).to_struct()

@@ -1,0 +1,1 @@
+"""Compiled loops. They see only arrays, and each has one signature."""

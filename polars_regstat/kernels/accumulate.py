@@ -1,0 +1,140 @@
+"""Rows, other states and co-moments, folded into states."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from polars_regstat.kernels.householder import BLOCK, fold
+from polars_regstat.kernels.jit import Floats, Ints, floats_at, ints_at, kernel, summing_kernel
+
+# Columns of `Cells.tallies`. All of them add up when states merge.
+USED, DROPPED, INVALID, WEIGHT, LOG_WEIGHT, ROUGH, COVARIATES = range(7)
+
+
+class Cells(NamedTuple):
+    """One state per cell, over the columns [1, numeric columns, response]."""
+
+    tallies: Floats  # (cells, COVARIATES + covariates); ROUGH counts rows seen as co-moments
+    shifts: Floats  # (cells, width), taken off every row; the constant's is 0
+    factors: Floats  # (cells, width, width), upper triangular
+
+
+@kernel
+def _keep_complete(block: Floats, rows: int, frequency: bool, tallies: Floats, cell: int) -> int:
+    """Move the usable rows to the front of `block`, whose first column holds the weights."""
+    marks = block.shape[0] - 1  # 0 for a finite row, infinity for an infinite one, else NaN
+    for i in range(rows):
+        block[marks, i] = 0.0
+    for j in range(marks):
+        for i in range(rows):
+            size = abs(block[j, i])
+            block[marks, i] += 0.0 if size < math.inf else size
+    kept, total, product, logs = 0, 0.0, 1.0, 0.0
+    for i in range(rows):
+        weight, mark = block[0, i], block[marks, i]
+        if mark != mark or weight == 0.0:
+            tallies[cell, DROPPED] += 1
+        elif mark > 0.0 or weight < 0.0 or (frequency and weight != np.floor(weight)):
+            tallies[cell, INVALID] += 1
+        else:
+            total += weight
+            if not 1e-100 < product < 1e100:  # one logarithm for many rows, without overflow
+                logs, product = logs + math.log(product), 1.0
+            product *= weight
+            if kept < i:
+                for j in range(marks):
+                    block[j, kept] = block[j, i]
+            kept += 1
+    tallies[cell, WEIGHT] += total
+    tallies[cell, LOG_WEIGHT] += logs + math.log(product)
+    return kept
+
+
+@summing_kernel
+def _load(block: Floats, addresses: Ints, order: int, start: int, rows: int) -> bool:
+    """Copy rows into `block`, through the index at `order` if there is one. True if all finite."""
+    probe = 0.0
+    for j in range(len(addresses)):
+        if addresses[j] == 0:
+            for i in range(rows):
+                block[j, i] = 1.0
+        elif order:
+            values, index = floats_at(addresses[j]), ints_at(order + 8 * start)
+            for i in range(rows):
+                block[j, i] = values[index[i]]
+                probe += block[j, i]
+        else:
+            values = floats_at(addresses[j] + 8 * start)
+            for i in range(rows):
+                block[j, i] = values[i]
+                probe += values[i]
+    return abs(probe) < math.inf
+
+
+@kernel
+def add_runs(
+    addresses: Ints,
+    frequency: bool,
+    order: int,
+    bounds: Ints,
+    targets: Ints,
+    block: Floats,
+    cells: Cells,
+) -> None:
+    """Fold rows `bounds[r]:bounds[r + 1]` into the cell `targets[r]`, for each run r.
+
+    `addresses` lists the weights (0 if none), the numeric columns, the response and the covariates.
+    """
+    tallies, shifts, factors = cells
+    width, weighted = shifts.shape[1], addresses[0] != 0
+    for run in range(len(targets)):
+        cell = targets[run]
+        for start in range(bounds[run], bounds[run + 1], BLOCK):
+            rows = min(BLOCK, bounds[run + 1] - start)
+            if _load(block, addresses, order, start, rows) and not weighted:
+                tallies[cell, WEIGHT] += rows
+            else:
+                rows = _keep_complete(block, rows, frequency, tallies, cell)
+            if rows == 0:
+                continue
+            if tallies[cell, USED] == 0:
+                for j in range(1, width):
+                    shifts[cell, j] = block[j, 0]
+            tallies[cell, USED] += rows
+            for j in range(width, len(addresses)):
+                total = 0.0
+                for i in range(rows):
+                    total += block[j, i] * (block[0, i] if frequency else 1.0)
+                tallies[cell, COVARIATES + j - width] += total
+            if weighted:
+                for i in range(rows):
+                    block[0, i] = math.sqrt(block[0, i])
+            for j in range(1, width):
+                shift = shifts[cell, j]
+                for i in range(rows):
+                    block[j, i] = (block[j, i] - shift) * block[0, i]
+            fold(block, rows, factors, cell, width)
+
+
+@kernel
+def add_cells(source: Cells, targets: Ints, block: Floats, cells: Cells) -> None:
+    """Merge each state of `source` into the cell that `targets` names."""
+    tallies, shifts, factors = cells
+    more_tallies, more_shifts, more_factors = source
+    width = shifts.shape[1]
+    for at in range(len(targets)):
+        cell = targets[at]
+        if tallies[cell, USED] == 0:
+            for j in range(width):
+                shifts[cell, j] = more_shifts[at, j]
+                for c in range(j, width):
+                    factors[cell, j, c] = more_factors[at, j, c]
+        elif more_tallies[at, USED] > 0:
+            for j in range(width):
+                for i in range(width):
+                    block[j, i] = more_factors[at, i, j]
+                block[j, 0] += more_factors[at, 0, 0] * (more_shifts[at, j] - shifts[cell, j])
+            fold(block, width, factors, cell, width)
+        for j in range(tallies.shape[1]):
+            tallies[cell, j] += more_tallies[at, j]

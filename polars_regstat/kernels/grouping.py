@@ -1,0 +1,64 @@
+"""Numbering keys, and ordering rows by number."""
+
+import numpy as np
+
+from polars_regstat.kernels.jit import Ints, ints_at, kernel
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴/φ spreads regular keys evenly over a table
+
+
+@kernel
+def mark(address: int, start: int, stop: int, low: int, table: Ints) -> None:
+    """Record in `table[key - low]` some row that holds the key. Threads may share the table."""
+    keys = ints_at(address)
+    for row in range(start, stop):
+        if table[keys[row] - low] < 0:
+            table[keys[row] - low] = row
+
+
+@kernel
+def look_up(address: int, start: int, stop: int, low: int, table: Ints, out: Ints) -> None:
+    keys = ints_at(address)
+    for row in range(start, stop):
+        out[row] = table[keys[row] - low]
+
+
+@kernel
+def number_by_hashing(
+    address: int, start: int, stop: int, bits: int, slots: Ints, firsts: Ints, out: Ints
+) -> int:
+    """Number keys by first appearance, in 2**bits `slots` of (key, number + 1).
+
+    Gives the count of distinct keys, or -1 if `firsts` cannot hold a row for each.
+    """
+    keys, count = ints_at(address), 0
+    drop, mask = np.uint64(64 - bits), (1 << bits) - 1
+    for row in range(start, stop):
+        key = keys[row]
+        slot = int(np.int64((np.uint64(key) * _GOLDEN) >> drop))
+        while slots[slot, 1] != 0 and slots[slot, 0] != key:
+            slot = (slot + 1) & mask
+        if slots[slot, 1] == 0:
+            if count == len(firsts):
+                return -1
+            firsts[count] = row
+            count += 1
+            slots[slot, 0], slots[slot, 1] = key, count
+        out[row] = slots[slot, 1] - 1
+    return count
+
+
+@kernel
+def counting_sort(numbers: Ints, start: int, stop: int, bounds: Ints, order: Ints) -> None:
+    """List rows `start:stop` in `order`, stably by number; `bounds` gets each number's span."""
+    for number in range(len(bounds)):
+        bounds[number] = 0
+    for row in range(start, stop):
+        bounds[np.uint64(numbers[np.uint64(row)] + 1)] += 1
+    before = 0
+    for number in range(len(bounds)):
+        before, bounds[number] = before + bounds[number], before
+    for row in range(start, stop):
+        slot = np.uint64(numbers[np.uint64(row)] + 1)  # unsigned: no test for a negative index
+        order[np.uint64(bounds[slot])] = row
+        bounds[slot] += 1

@@ -1,0 +1,68 @@
+"""Work split over as many threads as Polars uses.
+
+The engines call in from many threads at once, which Numba's own parallel layer may not survive,
+so kernels release the GIL and a plain pool runs them.
+"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+
+from polars_regstat.kernels.jit import Ints
+
+MIN_SHARE = 40_000  # rows, or the like; on less, waking a thread costs more than it saves
+PIECE = 1 << 17
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(pl.thread_pool_size(), thread_name_prefix="regstat")
+
+
+def shares(work: float) -> int:
+    """How many threads `work` deserves."""
+    return max(1, min(pl.thread_pool_size(), int(work // MIN_SHARE)))
+
+
+def each(task: Callable[[_Item], _Result], items: Sequence[_Item], work: float) -> list[_Result]:
+    """Run `task` on every item. Tasks must not start tasks of their own."""
+    if len(items) < 2 or shares(work) == 1:
+        return [task(item) for item in items]
+    futures = [_pool().submit(task, item) for item in items[1:]]
+    try:
+        return [task(items[0]), *(future.result() for future in futures)]
+    finally:
+        # Kernels hold bare addresses, so none may outlive the call, even on Ctrl-C.
+        wait([future for future in futures if not future.cancel()])
+
+
+def over_range(task: Callable[[int, int], _Result], size: int, cost: float = 1) -> list[_Result]:
+    """Run `task(low, high)` on equal parts of `range(size)`; each element is `cost` work."""
+    parts = min(shares(size * cost), max(size, 1))
+    cuts = [size * part // parts for part in range(parts + 1)]
+    return each(lambda span: task(*span), list(pairwise(cuts)), size * cost)
+
+
+def over_pieces(task: Callable[[int, int], _Result], size: int) -> list[_Result]:
+    """Like `over_range`, in pieces so short that the task's temporary arrays stay in cache."""
+
+    def walk(low: int, high: int) -> list[_Result]:
+        return [task(at, min(at + PIECE, high)) for at in range(low, high, PIECE)]
+
+    return [result for part in over_range(walk, size) for result in part]
+
+
+def over_segments(task: Callable[[int, int], object], offsets: Ints, cost: float = 1) -> None:
+    """Run `task(first, last)` on ranges of segments that hold about equal numbers of elements."""
+    total, segments = int(offsets[-1]), len(offsets) - 1
+    parts = shares(total * cost)
+    inner = [int(np.searchsorted(offsets, total * part // parts)) for part in range(1, parts)]
+    each(lambda span: task(*span), list(pairwise([0, *inner, segments])), total * cost)

@@ -1,0 +1,1 @@
+"""Formulas, terms and contrasts. Nothing here sees data."""

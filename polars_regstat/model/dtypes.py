@@ -1,0 +1,29 @@
+"""Which column types are numbers and which are factors."""
+
+import polars as pl
+
+from polars_regstat.errors import ColumnError
+
+_TICKS_PER_DAY = {"ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
+
+
+def is_text(dtype: pl.DataType) -> bool:
+    return isinstance(dtype, pl.String | pl.Categorical | pl.Enum)
+
+
+def is_factor(dtype: pl.DataType) -> bool:
+    return is_text(dtype) or isinstance(dtype, pl.Boolean)
+
+
+def ticks_per_unit(dtype: pl.DataType) -> float:
+    """What a column cast to Float64 is divided by, so that time counts in days."""
+    if isinstance(dtype, pl.Datetime | pl.Duration):
+        return _TICKS_PER_DAY[dtype.time_unit]
+    return _TICKS_PER_DAY["ns"] if isinstance(dtype, pl.Time) else 1.0
+
+
+def require_number(name: str, dtype: pl.DataType, role: str) -> None:
+    """Raise unless the column can be read as a number. Booleans count as 0 and 1."""
+    if not (dtype.is_numeric() or dtype.is_temporal() or isinstance(dtype, pl.Boolean | pl.Null)):
+        kind = "text" if is_text(dtype) else f"of type {dtype}"
+        raise ColumnError(f"{role} must be numeric, but {name!r} is {kind}; cast it to a number")

@@ -1,0 +1,138 @@
+"""A formula once its variables' kinds are known: factors, numeric columns and coded terms."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import polars as pl
+
+from polars_regstat import options
+from polars_regstat.errors import ColumnError, require_columns
+from polars_regstat.model import dtypes
+from polars_regstat.model.formula import Formula, Product, source_columns
+from polars_regstat.model.variables import Variable
+
+INTERCEPT = "(Intercept)"
+
+
+@dataclass(frozen=True)
+class Term:
+    """A block of design columns: indicators of its factors' levels, times one numeric column."""
+
+    variables: Product
+    source: int  # a column of the state; 0 is the constant
+    factors: tuple[int, ...]  # positions in `Model.factors`
+    contrasts: frozenset[int]  # the factors that give up their reference level here
+
+    @property
+    def label(self) -> str:
+        return ":".join(variable.label for variable in self.variables) or INTERCEPT
+
+    def contains(self, other: Term) -> bool:
+        return set(other.variables) <= set(self.variables)
+
+
+@dataclass(frozen=True)
+class Model:
+    formula: Formula
+    factors: tuple[Variable, ...]
+    weights: str | None = None
+    weight_kind: str = "precision"
+
+    @property
+    def intercept(self) -> bool:
+        return self.formula.intercept
+
+    @property
+    def frequency(self) -> bool:
+        return self.weights is not None and self.weight_kind == "frequency"
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """Every source column that a fit reads, apart from the keys."""
+        weights = () if self.weights is None else (self.weights,)
+        return tuple(dict.fromkeys((*self.formula.columns, *weights)))
+
+    @cached_property
+    def products(self) -> tuple[Product, ...]:
+        """The state's numeric columns, between the constant and the response."""
+        parts: dict[frozenset[Variable], Product] = {}
+        for term in self.formula.terms:
+            if part := self.numeric_part(term):
+                parts.setdefault(frozenset(part), part)
+        return tuple(parts.values())
+
+    @cached_property
+    def covariates(self) -> tuple[str, ...]:
+        """Source columns that adjusted means hold at their averages."""
+        numeric = (variable for product in self.products for variable in product)
+        return source_columns(numeric) if self.factors else ()
+
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        """The intercept, if there is one, then the formula's terms."""
+        sources = {frozenset(part): at for at, part in enumerate(((), *self.products))}
+        terms: list[Term] = []
+        for variables in ((),) * self.intercept + self.formula.terms:
+            source = sources[frozenset(self.numeric_part(variables))]
+            factors = tuple(self.factors.index(v) for v in variables if v in self.factors)
+            # R's rule: a factor loses a level when the term without it is already in the model.
+            margins = [set(term.factors) for term in terms if term.source == source]
+            contrasts = (f for f in factors if any(set(factors) - {f} <= m for m in margins))
+            terms.append(Term(variables, source, factors, frozenset(contrasts)))
+        return tuple(terms)
+
+    @property
+    def effects(self) -> tuple[Term, ...]:
+        return self.terms[self.intercept :]
+
+    def numeric_part(self, variables: Product) -> Product:
+        return tuple(variable for variable in variables if variable not in self.factors)
+
+    def with_responses(self, *responses: Variable) -> Model:
+        if responses == self.formula.responses:
+            return self
+        return replace(self, formula=replace(self.formula, responses=responses))
+
+
+def resolve(
+    formula: Formula,
+    schema: Mapping[str, pl.DataType],
+    weights: str | None = None,
+    weight_kind: str = "precision",
+) -> Model:
+    """Check a formula against the columns' types, and tell its factors from its numbers."""
+    options.check(weight_kind=weight_kind)
+    require_columns(formula.columns, schema)
+    if weights is not None:
+        if not isinstance(weights, str):
+            raise ColumnError(f"`weights` must be a column's name, got {type(weights).__name__}")
+        require_columns([weights], schema)
+        dtypes.require_number(weights, schema[weights], "the weights")
+    for response in formula.responses:
+        if response.wrapper == "C":
+            raise ColumnError(f"the response must be numeric, but {response.label} is a factor")
+        for name in response.columns:
+            dtypes.require_number(name, schema[name], "the response")
+    factors = tuple(variable for variable in formula.variables if _is_factor(variable, schema))
+    return _model(formula, str(formula), factors, weights, weight_kind)
+
+
+@lru_cache(maxsize=256)
+def _model(formula: Formula, _text: str, factors: Product, weights: str | None, kind: str) -> Model:
+    """Repeated calls share one model and what it has worked out. Labels follow `_text`."""
+    return Model(formula, factors, weights, kind)
+
+
+def _is_factor(variable: Variable, schema: Mapping[str, pl.DataType]) -> bool:
+    first = schema[variable.columns[0]]
+    if variable.wrapper == "C" and (first.is_nested() or isinstance(first, pl.Object)):
+        raise ColumnError(f"{variable.label} cannot be a factor: its type is {first}")
+    if variable.wrapper == "C" or (not variable.wrapper and dtypes.is_factor(first)):
+        return True
+    role = f"the input of {variable.label}" if variable.wrapper else "a predictor"
+    for name in variable.columns:
+        dtypes.require_number(name, schema[name], role)
+    return False

@@ -1,0 +1,135 @@
+"""A formula's variables: columns, allow-listed transforms of them, and `C()` factors."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from polars_regstat.model.tokens import Tokens, backticked
+
+FUNCTIONS = ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs")
+_TRUTH = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
+
+
+@dataclass(frozen=True)
+class Call:
+    """One of `FUNCTIONS`, or of `+ - * / ^ neg`, with its operands."""
+
+    function: str
+    operands: tuple[Node, ...]
+
+
+Node = str | float | Call  # a column, a constant, or a calculation
+
+
+def columns_of(node: Node) -> tuple[str, ...]:
+    if isinstance(node, Call):
+        return tuple(dict.fromkeys(name for part in node.operands for name in columns_of(part)))
+    return (node,) if isinstance(node, str) else ()
+
+
+@dataclass(frozen=True)
+class Variable:
+    node: Node
+    wrapper: str = ""  # "C" forces a factor; any other function forces a number
+    reference: str | None = None
+    text: str = field(default="", compare=False)  # as written; it parses back to this variable
+
+    @classmethod
+    def column(cls, name: str) -> Variable:
+        return cls(name, text=backticked(name))
+
+    @property
+    def label(self) -> str:
+        return self.text if self.wrapper else str(self.node)
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        return columns_of(self.node)
+
+
+def parse_variable(tokens: Tokens) -> Variable:
+    first = tokens.peek()
+    if first.kind not in ("name", "quoted"):
+        tokens.unexpected("a column")
+    if not _at_call(tokens):
+        return Variable.column(tokens.take().value)
+    if first.text == "C":
+        return _factor(tokens)
+    node = _operand(tokens)
+    if not columns_of(node):
+        tokens.fail(f"{tokens.since(first)} uses no column")
+    return Variable(node, first.text, text=tokens.since(first))
+
+
+def _at_call(tokens: Tokens) -> bool:
+    return tokens.peek().kind == "name" and tokens.peek(1).text == "("
+
+
+def _factor(tokens: Tokens) -> Variable:
+    first = tokens.take()
+    tokens.expect("(")
+    if tokens.peek().kind not in ("name", "quoted") or _at_call(tokens):
+        tokens.fail(f"C() takes a column's name, not {tokens.peek().text!r}")
+    name, reference = tokens.take().value, None
+    if tokens.accept(","):
+        tokens.expect("ref")
+        tokens.expect("=")
+        reference = _level(tokens)
+    tokens.expect(")")
+    return Variable(name, "C", reference, tokens.since(first))
+
+
+def _level(tokens: Tokens) -> str:
+    sign = tokens.accept("-") or ""
+    token = tokens.peek()
+    if token.kind not in ("number", "string", "name", "quoted"):
+        tokens.unexpected("a level")
+    tokens.take()
+    if token.kind == "number" and "." in token.text and "e" not in token.text.lower():
+        return sign + (token.text.rstrip("0").rstrip(".") or "0")
+    return sign + _TRUTH.get(token.text, token.value)
+
+
+def _chain(tokens: Tokens, levels: tuple[tuple[str, ...], ...] = (("+", "-"), ("*", "/"))) -> Node:
+    """Left-associative arithmetic, from the loosest of `levels` to the tightest."""
+    if not levels:
+        return _signed(tokens)
+    node = _chain(tokens, levels[1:])
+    for _ in range(200):
+        if not (symbol := tokens.accept(*levels[0])):
+            return node
+        node = Call(symbol, (node, _chain(tokens, levels[1:])))
+    tokens.fail("this calculation is too long; compute it as a column first")
+
+
+def _signed(tokens: Tokens) -> Node:
+    tokens.descend()
+    if sign := tokens.accept("-", "+"):
+        node = _signed(tokens)
+        node = Call("neg", (node,)) if sign == "-" else node
+    else:
+        node = _operand(tokens)
+        if tokens.accept("^", "**"):
+            node = Call("^", (node, _signed(tokens)))
+    tokens.depth -= 1
+    return node
+
+
+def _operand(tokens: Tokens) -> Node:
+    token = tokens.peek()
+    if token.kind == "number":
+        return float(tokens.take().text)
+    function = "I"
+    if _at_call(tokens):
+        if token.text not in (*FUNCTIONS, "I"):
+            allowed = ", ".join(FUNCTIONS)
+            tokens.fail(f"{token.text}() is not allowed here; a formula may use {allowed}, I and C")
+        function = tokens.take().text
+    elif token.kind in ("name", "quoted"):
+        return tokens.take().value
+    if not tokens.accept("("):
+        tokens.unexpected("a column or a number")
+    inner = _chain(tokens)
+    tokens.expect(")")
+    return inner if function == "I" else Call(function, (inner,))

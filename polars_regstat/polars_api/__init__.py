@@ -1,0 +1,1 @@
+"""The `regstat` namespaces of Polars expressions and frames."""

@@ -1,0 +1,42 @@
+"""`df.regstat`, on DataFrames and LazyFrames."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+if TYPE_CHECKING:
+    from polars_regstat.options import WeightKind
+    from polars_regstat.result import Fit
+
+
+@pl.api.register_dataframe_namespace("regstat")
+@pl.api.register_lazyframe_namespace("regstat")
+class FrameNamespace:
+    def __init__(self, frame: pl.DataFrame | pl.LazyFrame) -> None:
+        self._frame = frame
+
+    def fit(
+        self,
+        formula: str,
+        *,
+        by: str | Sequence[str] | None = None,
+        weights: str | None = None,
+        weight_kind: WeightKind = "precision",
+        progress: bool = False,
+    ) -> Fit:
+        """`rs.fit` on this frame.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": [1, 2, 3], "y": [1, 3, 2]})
+        >>> df.regstat.fit("y ~ x").summary()["r2"].round(2).item()
+        0.25
+        """
+        from polars_regstat.fitting import fit
+
+        return fit(
+            self._frame, formula, by=by, weights=weights, weight_kind=weight_kind, progress=progress
+        )

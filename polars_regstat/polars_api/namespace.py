@@ -1,0 +1,348 @@
+"""`pl.col("y").regstat`: the expressions, with their options and documentation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, cast
+
+import polars as pl
+
+from polars_regstat import options
+from polars_regstat.columns import SCHEMAS
+from polars_regstat.options import SsType, StdErrorKind, WeightKind
+from polars_regstat.polars_api.gathering import Call, Output
+from polars_regstat.polars_api.scoring import Score, scored
+
+if TYPE_CHECKING:
+    from polars_regstat.model.terms import Model
+
+IntoExpr = str | float | pl.Expr | pl.Series
+Predictors = str | pl.Expr | pl.Series | Iterable[str | pl.Expr]
+
+_STRUCTS = {name: pl.Struct(schema) for name, schema in SCHEMAS.items()}
+
+
+@pl.api.register_expr_namespace("regstat")
+class ExprNamespace:
+    """Statistics of a response. The result keeps the response's name.
+
+    A row that misses any input, or has zero weight, is left out, and what is undefined is null.
+    Fitting methods take predictors, or the right-hand side of a `formula`. Text, Categorical,
+    Enum and Boolean predictors are factors.
+    """
+
+    def __init__(self, y: pl.Expr) -> None:
+        self._y = y
+
+    def ss_total(
+        self,
+        *,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """Σ(y − ȳ)². Exactly 0 for a constant; null if an offset leaves under six digits.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"y": [1, 3, 2], "p": [1, 2, 3]})
+        >>> df.select(pl.col("y").regstat.ss_total()).item()
+        2.0
+        """
+        return self._scored(lambda score: score.ss_total, None, weights, weight_kind)
+
+    def ss_resid(
+        self,
+        pred: IntoExpr,
+        *,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """Σ(y − pred)², over the rows that have both.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"y": [1, 3, 2], "p": [1, 2, 3]})
+        >>> df.select(pl.col("y").regstat.ss_resid("p")).item()
+        2.0
+        """
+        return self._scored(lambda score: score.ss_resid, _one(pred), weights, weight_kind)
+
+    def ss_model(
+        self,
+        pred: IntoExpr,
+        *,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """Σ(pred − ȳ)², over the rows that have both.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"y": [1, 3, 2], "p": [1, 2, 3]})
+        >>> df.select(pl.col("y").regstat.ss_model("p")).item()
+        2.0
+        """
+        return self._scored(lambda score: score.ss_model, _one(pred), weights, weight_kind)
+
+    def r2_score(
+        self,
+        pred: IntoExpr,
+        *,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """1 − ss_resid / ss_total for given predictions. May be negative; null if y is constant.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"y": [1, 3, 2], "p": [1, 2, 3]})
+        >>> df.select(pl.col("y").regstat.r2_score("p")).item()
+        0.0
+        """
+        return self._scored(lambda score: score.r2, _one(pred), weights, weight_kind)
+
+    def score(
+        self,
+        pred: IntoExpr,
+        *,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A struct of the counts, the three sums of squares, `r2`, `rmse`, `mae` and `bias`.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"y": [1, 3, 2], "p": [1, 2, 3]})
+        >>> df.select(pl.col("y").regstat.score("p")).item()["bias"]
+        0.0
+        """
+        return self._scored(lambda score: score.struct, _one(pred), weights, weight_kind)
+
+    def r2(
+        self,
+        *x: Predictors,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """Share of the response's variation that a least-squares fit on `x` explains.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": [1, 2, 3], "y": [1, 3, 2]})
+        >>> df.select(pl.col("y").regstat.r2("x").round(2)).item()
+        0.25
+        """
+        call = Call(self._y, _many(x), formula, intercept, _optional(weights), weight_kind)
+        return call.to(Output(lambda rows: rows.r2(), pl.Float64()))
+
+    def summary(
+        self,
+        *x: Predictors,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A struct of the fit's sums of squares, R², F test, criteria and `fit_status`.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": [1, 2, 3], "y": [1, 3, 2]})
+        >>> df.select(pl.col("y").regstat.summary("x")).item()["fit_status"]
+        'ok'
+        """
+        call = Call(self._y, _many(x), formula, intercept, _optional(weights), weight_kind)
+        return call.to(Output(lambda rows: rows.summary().frame.to_struct(), _STRUCTS["summary"]))
+
+    def coefficients(
+        self,
+        *x: Predictors,
+        level: float = 0.95,
+        se: StdErrorKind = "classical",
+        cluster: IntoExpr | None = None,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A list of structs, one per coefficient. `se` and `cluster` give robust errors.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": [1, 2, 3], "y": [1, 3, 2]})
+        >>> df.select(pl.col("y").regstat.coefficients("x")).explode("y").unnest("y")["term"].to_list()
+        ['(Intercept)', 'x']
+        """
+        options.check(level=level)
+        options.check_errors(se, None if cluster is None else str(cluster))
+        dtype = pl.List(_STRUCTS["coefficients"])
+        output = Output(lambda rows: rows.lists(rows.coefficients(level, se)), dtype)
+        call = Call(self._y, _many(x), formula, intercept, _optional(weights), weight_kind)
+        return call.to(output, [] if cluster is None else [_one(cluster)])
+
+    def anova(
+        self,
+        *x: Predictors,
+        ss_type: SsType = 2,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A list of structs, one per term and then `Error`, with sums of Type I, II or III.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": [1, 2, 3], "y": [1, 3, 2]})
+        >>> df.select(pl.col("y").regstat.anova("x")).explode("y").unnest("y")["ss"].round(2).to_list()
+        [0.5, 1.5]
+        """
+        options.check(ss_type=ss_type)
+        dtype = pl.List(_STRUCTS["anova"])
+        call = Call(self._y, _many(x), formula, intercept, _optional(weights), weight_kind)
+        return call.to(Output(lambda rows: rows.lists(rows.anova(ss_type)), dtype))
+
+    def fitted(
+        self,
+        *x: Predictors,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """Each row's fitted value; null for a row that misses an input.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": [1, 2, 3], "y": [1, 3, 2]})
+        >>> df.select(pl.col("y").regstat.fitted("x").round(2))["y"].to_list()
+        [1.5, 2.0, 2.5]
+        """
+        call = Call(self._y, _many(x), formula, intercept, _optional(weights), weight_kind)
+        return call.to(Output(lambda rows: rows.fitted(), pl.List(pl.Float64), per_row=True))
+
+    def residuals(
+        self,
+        *x: Predictors,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """Each row's response less its fitted value; null for a row that misses an input.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": [1, 2, 3], "y": [1, 3, 2]})
+        >>> df.select(pl.col("y").regstat.residuals("x").round(2))["y"].to_list()
+        [-0.5, 1.0, -0.5]
+        """
+        call = Call(self._y, _many(x), formula, intercept, _optional(weights), weight_kind)
+        return call.to(Output(lambda rows: rows.residuals(), pl.List(pl.Float64), per_row=True))
+
+    def augment(
+        self,
+        *x: Predictors,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A struct per row: fitted value, residual, shares of the sums of squares, influence.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": [1, 2, 3], "y": [1, 3, 2]})
+        >>> df.select(pl.col("y").regstat.augment("x")).unnest("y")["leverage"].round(2).to_list()
+        [0.83, 0.33, 0.83]
+        """
+        call = Call(self._y, _many(x), formula, intercept, _optional(weights), weight_kind)
+        return call.to(Output(lambda rows: rows.augment(), pl.List(_STRUCTS["augment"]), True))
+
+    def diagnostics(
+        self,
+        *x: Predictors,
+        order_by: Predictors | None = None,
+        alpha: float = 0.05,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A struct of assumption checks. Independence is flagged only along `order_by`.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": range(9), "y": [x * x for x in range(9)]})
+        >>> df.select(pl.col("y").regstat.diagnostics("x")).item()["flags"]
+        ['nonlinear']
+        """
+        options.check(alpha=alpha)
+        dtype = _STRUCTS["diagnostics"]
+        output = Output(lambda rows: rows.diagnostics(alpha).frame.to_struct(), dtype)
+        call = Call(self._y, _many(x), formula, intercept, _optional(weights), weight_kind)
+        return call.to(output, [] if order_by is None else _many([order_by]))
+
+    def state(
+        self,
+        *x: Predictors,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """The group's mergeable state, for `rs.from_state`.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": [1, 2, 3], "y": [1, 3, 2]})
+        >>> rs.from_state(df.select(pl.col("y").regstat.state("x"))).formula
+        'y ~ x'
+        """
+        call = Call(self._y, _many(x), formula, intercept, _optional(weights), weight_kind)
+        return call.to(Output(lambda rows: rows.state(), _state_dtype))
+
+    def _scored(
+        self,
+        statistic: Callable[[Score], pl.Expr],
+        pred: pl.Expr | None,
+        weights: IntoExpr | None,
+        weight_kind: str,
+    ) -> pl.Expr:
+        options.check(weight_kind=weight_kind)
+        return scored(statistic, self._y, pred, _optional(weights), weight_kind == "frequency")
+
+
+class Expr(pl.Expr):
+    """What type checkers see: a Polars expression that has the namespace."""
+
+    regstat: ExprNamespace
+
+
+def col(name: str | Iterable[str], *more_names: str) -> Expr:
+    """`pl.col`, with static types for `.regstat`."""
+    return cast(Expr, pl.col(name, *more_names))
+
+
+def _one(value: IntoExpr) -> pl.Expr:
+    if isinstance(value, pl.Expr):
+        return value
+    return pl.col(value) if isinstance(value, str) else pl.lit(value)
+
+
+def _optional(value: IntoExpr | None) -> pl.Expr | None:
+    return None if value is None else _one(value)
+
+
+def _many(values: Iterable[Predictors]) -> list[pl.Expr]:
+    nested = (value if isinstance(value, list | tuple) else [value] for value in values)
+    return [_one(cast(IntoExpr, item)) for items in nested for item in items]
+
+
+def _state_dtype(model: Model, schema: dict[str, pl.DataType]) -> pl.DataType:
+    from polars_regstat.states.packing import cell_dtype
+
+    cell = cell_dtype(model, [schema[variable.columns[0]] for variable in model.factors])
+    return pl.Struct({"model": pl.String, "cells": pl.List(cell)})

@@ -1,0 +1,1 @@
+"""Tables turned into text, charts and files. Nothing here computes a statistic."""

@@ -1,0 +1,1 @@
+def describe(c): return "fit"

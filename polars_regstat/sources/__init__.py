@@ -1,0 +1,1 @@
+"""Frames, scans, streams, files and Spark, read as batches of rows."""

@@ -1,0 +1,123 @@
+"""What an engine has already aggregated: summaries, and states."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from polars_regstat.columns import SCHEMAS
+from polars_regstat.errors import ColumnError, SourceError
+from polars_regstat.kernels.accumulate import Cells
+from polars_regstat.kernels.jit import Floats
+from polars_regstat.model import dtypes
+from polars_regstat.model.formula import Formula
+from polars_regstat.model.terms import Model
+from polars_regstat.model.variables import Variable
+from polars_regstat.states import packing
+from polars_regstat.states.comoments import from_comoments
+from polars_regstat.states.merging import merge_cells
+from polars_regstat.states.numbering import number_rows
+from polars_regstat.states.state import States
+from polars_regstat.states.values import as_floats
+
+SUMS = ("df_model", "df_resid", "ss_model", "ss_resid")
+_NOT_KEYS = {*SCHEMAS["summary"], "p_adj"}
+
+
+def _structs(frame: pl.DataFrame, *fields: Sequence[str]) -> list[pl.Series]:
+    """The struct columns that have all the fields of one of the sets."""
+    structs = (column for column in frame if isinstance(column.dtype, pl.Struct))
+    return [c for c in structs if any(set(wanted) <= set(c.struct.fields) for wanted in fields)]
+
+
+def _only(found: Sequence[pl.Series], what: str) -> pl.Series:
+    if len(found) > 1:
+        names = ", ".join(repr(column.name) for column in found)
+        raise ColumnError(f"there are several {what} columns ({names}); select one")
+    return found[0]
+
+
+def summaries(frame: pl.DataFrame) -> tuple[list[pl.Series], list[Floats]]:
+    """The keys, and the columns named in `SUMS`, sorted by key."""
+    found, holder = _structs(frame, SUMS), frame
+    if found:
+        holder, frame = _only(found, "summary").struct.unnest(), frame.drop(found[0].name)
+    if absent := [name for name in SUMS if name not in holder.columns]:
+        raise ColumnError(
+            f"`anova_table` needs the columns {', '.join(SUMS)}, or one summary struct; "
+            f"missing: {', '.join(absent)}"
+        )
+    for name in SUMS:
+        dtypes.require_number(name, holder[name].dtype, "a sum of squares or df")
+    keys = [column for column in frame if found or column.name not in _NOT_KEYS]
+    order = np.argsort(number_rows(keys, holder.height).numbers, kind="stable")
+    return [key.gather(order) for key in keys], [as_floats(holder[name])[order] for name in SUMS]
+
+
+def comoment_cells(state: pl.Series) -> Cells:
+    """The cells of a column that `regstat_state` made."""
+    field = state.struct.field
+    size = int(field("means").list.len().max() or 1)  # type: ignore[arg-type]
+    return from_comoments(
+        as_floats(field("n").fill_null(0)),
+        as_floats(field("n_dropped").fill_null(0)),
+        packing.matrix_of(field("means"), size),
+        packing.matrix_of(field("covariances"), size * (size + 1) // 2),
+    )
+
+
+def numeric_model(response: str, terms: Sequence[str]) -> Model:
+    """The model of plain numeric columns, whatever their names."""
+    # The node sets apart two terms of one name, which an aggregate macro can be given.
+    variables = [
+        Variable.column(name) if name not in terms[:at] else Variable(f"{name}#{at}", "I", text=name)
+        for at, name in enumerate(terms)
+    ]
+    return Model(Formula((Variable.column(response),), tuple((v,) for v in variables), True), ())
+
+
+def states_of(frame: pl.DataFrame, terms: Sequence[str] | None, response: str | None) -> States:
+    """Merge a state column of either engine by the frame's other columns."""
+    found = _structs(frame, ("model", "cells"), ("n", "n_dropped", "means", "covariances"))
+    if not found:
+        raise ColumnError("no column holds states; make one with `state` or `regstat_state`")
+    state = _only(found, "state")
+    keys = [column for column in frame if column.name != state.name]
+    if "cells" in state.struct.fields:
+        model = packing.described(_shared(state.struct.field("model"), "models"))
+        if terms is not None or response is not None:
+            model = _renamed(model, terms, response)
+        return packing.unpack(model, keys, [state.struct.field("cells")])
+    sizes = state.struct.field("means").list.len()
+    size = int(_shared(sizes, "numbers of predictors")) if len(state) else len(terms or ()) + 1
+    if terms is not None and len(terms) != size - 1:
+        raise SourceError(f"`terms` names {len(terms)} predictors, but the states have {size - 1}")
+    if terms is None:
+        terms = list(_shared(state.struct.field("terms"), "predictors"))
+    if response is None:
+        response = state.struct.field("response").drop_nulls().first() or "y"  # type: ignore[assignment]
+    return merge_cells(numeric_model(str(response), terms), keys, [], [[comoment_cells(state)]])
+
+
+def _shared(column: pl.Series, what: str) -> Any:
+    distinct = column.drop_nulls().unique(maintain_order=True).to_list()
+    if len(distinct) > 1:
+        raise SourceError(f"the states have different {what}: {distinct[0]} and {distinct[1]}")
+    if not distinct:
+        raise SourceError("there are no states to make a fit from")
+    return distinct[0]
+
+
+def _renamed(model: Model, terms: Sequence[str] | None, response: str | None) -> Model:
+    if response is not None:
+        model = model.with_responses(Variable.column(response))
+    labels = [term.label for term in model.effects]
+    if terms is None or list(terms) == labels:
+        return model
+    if len(terms) != len(labels) or any(len(term) > 1 for term in model.formula.terms):
+        raise SourceError(f"`terms` is {list(terms)}, but the states' own terms are {labels}")
+    new = dict(zip(model.formula.variables, map(Variable.column, terms), strict=True))
+    formula = replace(model.formula, terms=tuple((variable,) for variable in new.values()))
+    return replace(model, formula=formula, factors=tuple(new[old] for old in model.factors))

@@ -1,0 +1,60 @@
+"""What a fit needs from wherever its rows are."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from polars_regstat.model.terms import Model
+from polars_regstat.states.merging import merge_stream
+from polars_regstat.states.rows import Rows
+from polars_regstat.states.state import States
+from polars_regstat.states.values import columns_of
+
+BATCH_ROWS = 1 << 19  # of a stream: enough to keep all threads busy, little beside the states
+
+
+class Source(ABC):
+    names: list[str]
+    height: int | None = None  # if it is known without reading
+
+    @abstractmethod
+    def empty(self, columns: Sequence[str]) -> pl.DataFrame:
+        """No rows of `columns`, which shows their types."""
+
+    @abstractmethod
+    def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        """One pass over `columns`."""
+
+    @abstractmethod
+    def read(self, columns: Sequence[str]) -> pl.DataFrame:
+        """All rows of `columns`, in memory."""
+
+    def reduce(self, model: Model, by: Sequence[str], progress: bool) -> States:
+        """The states of all rows, in memory that does not grow with them."""
+        columns = needed(model, by)
+        batches = self.batches(columns)
+        batches = _with_bar(batches, self.height) if progress else batches
+
+        def parts() -> Iterator[States]:
+            some = False
+            for batch in batches:
+                some = True
+                yield Rows.by_keys(model, columns_of(batch), by).states
+            if not some:
+                yield Rows.by_keys(model, columns_of(self.empty(columns)), by).states
+
+        return merge_stream(parts(), by)
+
+
+def needed(model: Model, *others: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys((*(name for names in others for name in names), *model.columns)))
+
+
+def _with_bar(batches: Iterator[pl.DataFrame], total: int | None) -> Iterator[pl.DataFrame]:
+    from tqdm import tqdm
+
+    with tqdm(total=total, desc="Fitting", unit=" rows", unit_scale=True) as bar:
+        for batch in batches:
+            yield batch
+            bar.update(batch.height)

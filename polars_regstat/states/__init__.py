@@ -1,0 +1,1 @@
+"""Rows reduced to one mergeable state per group and cell."""

@@ -1,0 +1,140 @@
+"""Which groups and cells there are, and which cell each row belongs to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from polars_regstat.kernels import threads
+from polars_regstat.kernels.jit import Ints
+from polars_regstat.model.terms import Model
+from polars_regstat.states import ragged
+from polars_regstat.states.numbering import number_column, number_jointly, number_rows
+
+MISSING = -1  # the code of a null level
+_PROBE, _LONG_RUN = 4096, 32  # rows sampled, and the mean run length that makes runs worth finding
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Cells sorted by group, and groups sorted by key."""
+
+    keys: tuple[pl.Series, ...]  # one value per group
+    offsets: Ints  # (groups + 1): where each group's cells start
+    codes: Ints  # (factors, cells): positions in `levels`, or MISSING
+    levels: tuple[pl.Series, ...]  # per factor, the reference first
+
+    @property
+    def n_groups(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def n_cells(self) -> int:
+        return int(self.offsets[-1])
+
+    @cached_property
+    def groups(self) -> Ints:
+        """Each cell's group."""
+        return ragged.owners(ragged.sizes_of(self.offsets))
+
+    def cell_levels(self) -> list[pl.Series]:
+        """Each factor's level in each cell."""
+        return [
+            levels.extend_constant(None, 1).gather(np.where(codes < 0, len(levels), codes))
+            for levels, codes in zip(self.levels, self.codes, strict=True)
+        ]
+
+
+class Placement(NamedTuple):
+    """The cell of each row or, if `bounds` is given, of each run of rows."""
+
+    cells: Ints
+    bounds: Ints | None = None
+
+    def per_row(self) -> Ints:
+        if self.bounds is None:
+            return self.cells
+        return self.cells.repeat(ragged.sizes_of(self.bounds))
+
+
+def level_labels(levels: pl.Series) -> pl.Series:
+    """Levels as they appear in a term's name: 2.0 reads `2`, as in R."""
+    if levels.dtype.is_float() or levels.dtype.is_decimal():
+        return levels.cast(pl.String).str.replace(r"(\.\d*[1-9])0*$|\.0*$", "${1}")
+    return levels.dt.to_string() if isinstance(levels.dtype, pl.Duration) else levels.cast(str)
+
+
+def arrange(
+    model: Model, keys: Sequence[pl.Series], factors: Sequence[pl.Series], height: int
+) -> tuple[Layout, Placement]:
+    """Lay out rows that come in any order."""
+    bounds = _runs([*keys, *factors], height)
+    if bounds is not None:
+        keys, factors = ([c.gather(bounds[:-1]) for c in part] for part in (keys, factors))
+        height = len(bounds) - 1
+    groups, examples = number_rows(keys, height)
+    distinct = tuple(key.gather(examples) for key in keys)
+    layout, cells = _subdivide(model, distinct, groups, len(examples), factors)
+    return layout, Placement(cells, bounds)
+
+
+def arrange_lists(
+    model: Model, bounds: Ints, factors: Sequence[pl.Series]
+) -> tuple[Layout, Placement]:
+    """Lay out rows that an engine has already gathered by group. Groups may be empty."""
+    sizes = ragged.sizes_of(bounds)
+    groups = ragged.owners(sizes) if factors else np.arange(len(sizes))
+    layout, cells = _subdivide(model, (), groups, len(sizes), factors)
+    return layout, Placement(cells, None if factors else bounds)
+
+
+def _runs(labels: Sequence[pl.Series], height: int) -> Ints | None:
+    """The bounds of runs of equal labels, if the first rows suggest that runs are long."""
+    if not labels:
+        return np.array([0, height] if height else [0])
+
+    def changes(low: int, high: int) -> Ints:
+        size = high - low
+        differ = [c.slice(low, size).ne_missing(c.slice(low + 1, size)) for c in labels]
+        for other in differ[1:]:
+            differ[0] |= other
+        return differ[0].arg_true().to_numpy().astype(np.int64) + (low + 1)
+
+    if height <= _PROBE or len(changes(0, _PROBE)) * _LONG_RUN > _PROBE:
+        return None
+    return np.concatenate([[0], *threads.over_range(changes, height - 1, 0.1), [height]])
+
+
+def _subdivide(
+    model: Model,
+    keys: tuple[pl.Series, ...],
+    groups: Ints,
+    n_groups: int,
+    factors: Sequence[pl.Series],
+) -> tuple[Layout, Ints]:
+    if not factors:
+        return Layout(keys, np.arange(n_groups + 1), np.zeros((0, n_groups), np.int64), ()), groups
+    coded = [_code(c, v.reference) for c, v in zip(factors, model.factors, strict=True)]
+    parts = [(numbers, len(recode)) for numbers, recode, _ in coded]
+    cells, examples = number_jointly([(groups, n_groups), *parts])
+    offsets = ragged.offsets_of(np.bincount(groups[examples], minlength=n_groups))
+    codes = np.array([recode[numbers[examples]] for numbers, recode, _ in coded])
+    return Layout(keys, offsets, codes, tuple(levels for _, _, levels in coded)), cells
+
+
+def _code(column: pl.Series, reference: str | None) -> tuple[Ints, Ints, pl.Series]:
+    """Each row's number, each number's code, and the levels in the order of their codes."""
+    if column.dtype.is_float():
+        column = column.fill_nan(None)
+    numbers, examples = number_column(column)
+    levels = column.gather(examples).drop_nulls()
+    order = np.arange(len(levels))
+    if reference is not None:
+        order = np.argsort((level_labels(levels) != reference).to_numpy(), kind="stable")
+        levels = levels.gather(order)
+    recode = np.full(len(examples), MISSING)
+    recode[order] = np.arange(len(levels))
+    return numbers, recode, levels

@@ -1,0 +1,73 @@
+"""The levels that each group has. A group's design is built from these alone."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from polars_regstat.kernels.jit import Bools, Ints
+from polars_regstat.states import ragged
+from polars_regstat.states.layout import MISSING, Layout
+from polars_regstat.states.numbering import number_integers, number_jointly
+
+AVERAGE = -2  # in place of a level: the mean over the group's levels
+
+
+class Patterns(NamedTuple):
+    """Distinct design rows. Cells with one shape of group and the same levels share one."""
+
+    numbers: Ints  # (cells); -1 where a level is not in the group
+    shapes: Ints  # (patterns)
+    codes: Ints  # (factors, patterns): positions among the group's levels, or AVERAGE
+
+
+class GroupLevels:
+    def __init__(self, layout: Layout, filled: Bools) -> None:
+        self._spans = [max(len(levels), 1) for levels in layout.levels]
+        self._present: list[Ints] = []  # per factor, group × span + code, ascending
+        self.counts = np.zeros((len(self._spans), layout.n_groups), dtype=np.int64)
+        self._starts: list[Ints] = []
+        own = np.full(layout.codes.shape, MISSING)
+        for factor, span in enumerate(self._spans):
+            groups = layout.groups[filled]
+            pairs = groups * span + layout.codes[factor][filled]
+            numbers, examples = number_integers(pairs, layout.n_groups * span)
+            self._present.append(pairs[examples])
+            self.counts[factor] = np.bincount(groups[examples], minlength=layout.n_groups)
+            self._starts.append(ragged.offsets_of(self.counts[factor]))
+            own[factor][filled] = numbers - self._starts[factor][groups]
+            own[factor][~filled] = self.find(
+                factor, layout.groups[~filled], layout.codes[factor][~filled]
+            )
+        if self._spans:
+            self.shapes, examples = _number_columns(self.counts)
+            self.shape_counts = self.counts[:, examples]  # (factors, shapes)
+        else:
+            self.shapes = np.zeros(layout.n_groups, dtype=np.int64)
+            self.shape_counts = np.zeros((0, 1), dtype=np.int64)
+        self.cell_patterns = self.patterns(layout.groups, own)
+
+    def find(self, factor: int, groups: Ints, codes: Ints) -> Ints:
+        """Where each of the layout's codes stands among its group's levels; MISSING if nowhere."""
+        present, wanted = self._present[factor], groups * self._spans[factor] + codes
+        at = np.searchsorted(present, wanted)
+        known = (np.append(present, -1)[at] == wanted) & (codes >= 0) & (groups >= 0)
+        return np.where(known, at - self._starts[factor][groups], MISSING)
+
+    def code(self, factor: int, groups: Ints, positions: Ints | int) -> Ints:
+        """The layout's code for the level at each position among its group's levels."""
+        return self._present[factor][self._starts[factor][groups] + positions] % self._spans[factor]
+
+    def patterns(self, groups: Ints, positions: Ints) -> Patterns:
+        """The patterns of cells given by group (-1 if unknown) and levels within the group."""
+        if not len(positions):
+            return Patterns(np.minimum(groups, 0), np.zeros(1, np.int64), self.shape_counts)
+        known = (groups >= 0) & (positions != MISSING).all(axis=0)
+        keep = slice(None) if known.all() else known
+        table = np.vstack([self.shapes[groups[keep]], positions[:, keep] - AVERAGE])
+        numbers = np.full(len(groups), -1)
+        numbers[keep], examples = _number_columns(table)
+        return Patterns(numbers, table[0, examples], table[1:, examples] + AVERAGE)
+
+
+def _number_columns(table: Ints) -> tuple[Ints, Ints]:
+    return number_jointly([(row, int(row.max(initial=0)) + 1) for row in table])

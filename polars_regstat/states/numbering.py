@@ -1,0 +1,143 @@
+"""Keys of any type numbered 0, 1, … in sorted order, with null last."""
+
+from collections.abc import Sequence
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from polars_regstat.kernels import grouping, threads
+from polars_regstat.kernels.jit import Ints
+from polars_regstat.states.ragged import offsets_of
+
+_DIRECT = 4  # a table indexed by the key itself may be this many times longer than the keys
+
+
+class Numbering(NamedTuple):
+    numbers: Ints  # one per row
+    examples: Ints  # for each number, a row that has it
+
+
+def number_column(column: pl.Series) -> Numbering:
+    if column.is_empty():
+        return number_integers(np.zeros(0, dtype=np.int64))
+    dtype = column.dtype
+    counts = dtype.is_integer() or dtype.is_temporal() or isinstance(dtype, pl.Enum | pl.Boolean)
+    if counts and not column.has_nulls():
+        physical = column.to_physical()
+        if physical.dtype not in (pl.UInt64, pl.Int128, pl.UInt128):
+            whole = physical if physical.dtype == pl.Int64 else physical.cast(pl.Int64)
+            return number_integers(whole.to_numpy())
+    # Equal hashes are only a claim. It is checked, and another seed settles a collision.
+    attempts = (_number_hashed(column, seed) for seed in count())
+    return next(found for found in attempts if found is not None)
+
+
+def number_integers(keys: Ints, span: int | None = None) -> Numbering:
+    """Number integers. Give `span` if they are known to lie in `range(span)`."""
+    keys = np.ascontiguousarray(keys, dtype=np.int64)
+    size, address, low = len(keys), keys.ctypes.data, 0
+    if size == 0:
+        return Numbering(np.zeros(0, dtype=np.int64), np.zeros(0, dtype=np.int64))
+    if span is None:
+        ends = threads.over_range(lambda a, b: (keys[a:b].min(), keys[a:b].max()), size, 0.1)
+        low = int(min(end[0] for end in ends))
+        span = int(max(end[1] for end in ends)) - low + 1
+    if span > _DIRECT * size + 1024:
+        found = _number_unsorted(keys)
+        return _reordered(found, np.argsort(keys[found.examples]))
+    table = np.full(span, -1)
+    threads.over_range(lambda a, b: grouping.mark(address, a, b, low, table), size, 0.2)
+    present = (table >= 0).nonzero()[0]
+    examples = table[present]
+    if low == 0 and len(present) == span and keys.flags.writeable:
+        return Numbering(keys, examples)
+    table[present] = np.arange(len(present))
+    return Numbering(_looked_up(keys, low, table, np.empty(size, dtype=np.int64)), examples)
+
+
+def number_jointly(parts: Sequence[tuple[Ints, int]]) -> Numbering:
+    """Number the rows of several (numbers, how many there are) pairs, the first leading."""
+    keys, span = parts[0]
+    for numbers, size in parts[1:]:
+        if span * size >= 2**62:
+            keys, examples = number_integers(keys, span)
+            span = len(examples)
+        keys = keys * size
+        keys += numbers
+        span *= size
+    return number_integers(keys, span)
+
+
+def number_rows(columns: Sequence[pl.Series], height: int) -> Numbering:
+    """Number the distinct rows of `columns`. With no columns, all rows are the same."""
+    if not columns:
+        return Numbering(np.zeros(height, dtype=np.int64), np.zeros(min(height, 1), dtype=np.int64))
+    parts = [number_column(column) for column in columns]
+    if len(parts) == 1:
+        return parts[0]
+    return number_jointly([(numbers, len(examples)) for numbers, examples in parts])
+
+
+def sort_by_number(numbers: Ints, size: int) -> tuple[Ints, Ints]:
+    """Rows in stable order of their numbers, and the bounds of each number's rows."""
+    order, bounds = np.empty(len(numbers), dtype=np.int64), np.empty(size + 1, dtype=np.int64)
+    grouping.counting_sort(numbers, 0, len(numbers), bounds, order)
+    return order, bounds
+
+
+def _looked_up(keys: Ints, low: int, table: Ints, out: Ints) -> Ints:
+    address = keys.ctypes.data
+    threads.over_range(lambda a, b: grouping.look_up(address, a, b, low, table, out), len(out), 0.2)
+    return out
+
+
+def _reordered(found: Numbering, order: Ints) -> Numbering:
+    ranks = np.empty(len(order), dtype=np.int64)
+    ranks[order] = np.arange(len(order))
+    return Numbering(_looked_up(found.numbers, 0, ranks, found.numbers), found.examples[order])
+
+
+def _hash_range(keys: Ints, start: int, stop: int, out: Ints) -> Ints:
+    """Number a range of keys by first appearance, and give the rows where each first appears."""
+    bits, most = 10, (2 * (stop - start)).bit_length()
+    while True:
+        slots, firsts = np.zeros((2**bits, 2), np.int64), np.empty(2 ** (bits - 2), np.int64)
+        found = grouping.number_by_hashing(keys.ctypes.data, start, stop, bits, slots, firsts, out)
+        if found >= 0:
+            return firsts[:found]
+        bits = min(bits + 4, most + 1)
+
+
+def _number_unsorted(keys: Ints) -> Numbering:
+    """Each thread numbers its own rows; their distinct keys are then numbered together."""
+    out = np.empty(len(keys), dtype=np.int64)
+    parts = threads.over_range(lambda a, b: (a, b, _hash_range(keys, a, b, out)), len(keys), 0.5)
+    firsts = np.concatenate([part[2] for part in parts])
+    if len(parts) == 1:
+        return Numbering(out, firsts)
+    shared = np.empty(len(firsts), dtype=np.int64)
+    examples = firsts[_hash_range(keys[firsts], 0, len(firsts), shared)]
+    starts = offsets_of(np.array([len(part[2]) for part in parts]))
+    for (a, b, _), start in zip(parts[1:], starts[1:], strict=False):
+        _looked_up(out[a:b], 0, shared[start:], out[a:b])
+    return Numbering(out, examples)
+
+
+def _number_hashed(column: pl.Series, seed: int) -> Numbering | None:
+    hashes = np.empty(len(column), dtype=np.uint64)
+
+    def digest(low: int, high: int) -> None:
+        hashes[low:high] = column.slice(low, high - low).hash(seed).to_numpy()
+
+    def agrees(low: int, high: int) -> bool:
+        expected = distinct.gather(found.numbers[low:high])
+        return bool(expected.eq_missing(column.slice(low, high - low)).all())
+
+    threads.over_pieces(digest, len(column))
+    found = _number_unsorted(hashes.view(np.int64))
+    distinct = column.gather(found.examples)
+    if not all(threads.over_pieces(agrees, len(column))):
+        return None
+    return _reordered(found, distinct.arg_sort(nulls_last=True).to_numpy().astype(np.int64))

@@ -1,0 +1,93 @@
+"""States as Polars columns and back: the form that expressions give and files hold."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from polars_regstat.errors import SourceError
+from polars_regstat.kernels.accumulate import COVARIATES, Cells
+from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.model import formula
+from polars_regstat.model.terms import Model
+from polars_regstat.states import ragged
+from polars_regstat.states.merging import merge_cells
+from polars_regstat.states.state import States, empty_cells, state_width
+
+_TALLIES = ("n_used", "n_dropped", "n_invalid", "weight", "log_weight", "n_from_comoments")
+
+
+def describe(model: Model) -> str:
+    return json.dumps(
+        {
+            "formula": str(model.formula),
+            "factors": [variable.text for variable in model.factors],
+            "weights": model.weights,
+            "weight_kind": model.weight_kind,
+        }
+    )
+
+
+def described(text: str) -> Model:
+    fields = json.loads(text)
+    parsed = formula.parse(fields["formula"])
+    factors = tuple(variable for variable in parsed.variables if variable.text in fields["factors"])
+    return Model(parsed, factors, fields["weights"], fields["weight_kind"])
+
+
+def cell_dtype(model: Model, levels: Sequence[pl.DataType]) -> pl.Struct:
+    width = state_width(model)
+    fields: dict[str, Any] = {f"level_{at}": dtype for at, dtype in enumerate(levels)}
+    fields |= dict.fromkeys(_TALLIES, pl.Float64)
+    fields |= {f"covariate_{at}": pl.Float64 for at in range(len(model.covariates))}
+    fields["shift"] = pl.Array(pl.Float64, width - 1)
+    fields["factor"] = pl.Array(pl.Float64, width * (width + 1) // 2)
+    return pl.Struct(fields)
+
+
+def pack(states: States) -> pl.Series:
+    """One response's cells, as a list of structs per group."""
+    tallies, shifts, factors = states.cells
+    levels = states.layout.cell_levels()
+    names = [f.name for f in cell_dtype(states.model, [level.dtype for level in levels]).fields]
+    rows, columns = np.triu_indices(shifts.shape[1])
+    arrays = [*tallies.T, shifts[:, 1:], factors[:, rows, columns]]
+    fields = [*levels, *(pl.Series(np.ascontiguousarray(array)) for array in arrays)]
+    frame = pl.DataFrame(dict(zip(names, fields, strict=True)))
+    return ragged.as_lists(frame.to_struct("cells"), states.layout.offsets)
+
+
+def unpack(model: Model, keys: Sequence[pl.Series], packed: Sequence[pl.Series]) -> States:
+    """Merge packed cells, one column per response, that share keys and levels."""
+    frames = [column.explode(empty_as_null=True).struct.unnest() for column in packed]
+    sizes = packed[0].list.len().fill_null(0).clip(1).to_numpy()
+    owners: Ints = ragged.owners(sizes.astype(np.int64))
+    levels = [
+        frames[0][f"level_{at}"].alias(variable.columns[0])
+        for at, variable in enumerate(model.factors)
+    ]
+    cells = [_cells(model, frame, len(owners)) for frame in frames]
+    return merge_cells(model, [key.gather(owners) for key in keys], levels, [cells])
+
+
+def _cells(model: Model, frame: pl.DataFrame, count: int) -> Cells:
+    width = state_width(model)
+    cells = empty_cells(count, width, len(model.covariates))
+    names = [*_TALLIES, *(f"covariate_{at}" for at in range(cells.tallies.shape[1] - COVARIATES))]
+    cells.tallies[:] = frame.select(names).fill_null(0).to_numpy()
+    rows, columns = np.triu_indices(width)
+    cells.shifts[:, 1:] = matrix_of(frame["shift"], width - 1)
+    cells.factors[:, rows, columns] = matrix_of(frame["factor"], len(rows))
+    return cells
+
+
+def matrix_of(lists: pl.Series, width: int) -> Floats:
+    """A column of equally long lists as a matrix, with NaN for null."""
+    try:
+        arrays = lists.cast(pl.Array(pl.Float64, width))
+    except pl.exceptions.PolarsError as error:
+        raise SourceError(f"the states' {lists.name!r} do not match the model's terms") from error
+    matrix: Floats = arrays.to_numpy()
+    return matrix.reshape(len(lists), width)

@@ -1,0 +1,91 @@
+"""Rows in memory, placed in their cells: the input of a fit, and of every second pass."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from polars_regstat.kernels.accumulate import DROPPED, INVALID, USED, Cells
+from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.model.formula import source_columns
+from polars_regstat.model.terms import Model
+from polars_regstat.states import limits, values
+from polars_regstat.states.folding import fold_rows
+from polars_regstat.states.layout import MISSING, Layout, Placement, arrange, arrange_lists
+from polars_regstat.states.state import States
+from polars_regstat.states.values import Frame
+
+
+@dataclass(frozen=True)
+class Rows:
+    model: Model
+    layout: Layout
+    placement: Placement
+    numeric: tuple[Floats, ...]  # one per `model.products`
+    responses: tuple[Floats, ...]
+    weights: Floats | None
+    covariates: tuple[Floats, ...]
+
+    @classmethod
+    def by_keys(cls, model: Model, frame: Frame, keys: Sequence[str]) -> "Rows":
+        height = len(frame[model.columns[0]])
+        placed = arrange(model, [frame[key] for key in keys], factor_columns(model, frame), height)
+        return cls._read(model, frame, *placed)
+
+    @classmethod
+    def by_lists(cls, model: Model, frame: Frame, bounds: Ints) -> "Rows":
+        return cls._read(model, frame, *arrange_lists(model, bounds, factor_columns(model, frame)))
+
+    @classmethod
+    def _read(cls, model: Model, frame: Frame, layout: Layout, placement: Placement) -> "Rows":
+        limits.check_room(model, layout)
+        responses = model.formula.responses
+        names = source_columns((*responses, *(v for product in model.products for v in product)))
+        sources = values.read(frame, names if model.weights is None else (*names, model.weights))
+        return cls(
+            model,
+            layout,
+            placement,
+            tuple(values.evaluate(product, sources) for product in model.products),
+            tuple(values.evaluate((response,), sources) for response in responses),
+            None if model.weights is None else sources[model.weights],
+            tuple(sources[name] for name in model.covariates),
+        )
+
+    @cached_property
+    def states(self) -> States:
+        return States(self.model, self.layout, tuple(map(self._reduce, self.responses)))
+
+    def split(self) -> list["Rows"]:
+        """The same rows, once for each response."""
+        if len(self.responses) == 1:
+            return [self]
+        pairs = zip(self.model.formula.responses, self.responses, strict=True)
+        return [replace(self, model=self.model.with_responses(v), responses=(y,)) for v, y in pairs]
+
+    def _reduce(self, response: Floats) -> Cells:
+        cells = fold_rows(
+            (*self.numeric, response),
+            self.placement,
+            self.layout.n_cells,
+            weights=self.weights,
+            frequency=self.model.frequency,
+            covariates=self.covariates,
+        )
+        return drop_missing_levels(cells, self.layout)
+
+
+def factor_columns(model: Model, frame: Frame) -> list[pl.Series]:
+    return [frame[variable.columns[0]] for variable in model.factors]
+
+
+def drop_missing_levels(cells: Cells, layout: Layout) -> Cells:
+    """Empty the cells that have a null level, and count their rows as dropped."""
+    if len(layout.codes) and (lost := np.flatnonzero((layout.codes == MISSING).any(axis=0))).size:
+        dropped = cells.tallies[lost][:, [USED, DROPPED, INVALID]].sum(axis=1)
+        for array in cells:
+            array[lost] = 0
+        cells.tallies[lost, DROPPED] = dropped
+    return cells

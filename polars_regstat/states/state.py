@@ -1,0 +1,67 @@
+"""The states of all groups: what a fit keeps of its rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from polars_regstat.kernels.accumulate import COVARIATES, USED, Cells
+from polars_regstat.kernels.jit import Ints
+from polars_regstat.model.terms import Model
+from polars_regstat.states import ragged
+from polars_regstat.states.layout import Layout
+from polars_regstat.states.levels import GroupLevels
+
+
+@dataclass(frozen=True)
+class States:
+    model: Model
+    layout: Layout
+    per_response: tuple[Cells, ...]  # each response keeps its own complete rows
+
+    @cached_property
+    def _singles(self) -> tuple["States", ...]:
+        return tuple(
+            States(self.model.with_responses(response), self.layout, (cells,))
+            for response, cells in zip(self.model.formula.responses, self.per_response, strict=True)
+        )
+
+    def split(self) -> tuple["States", ...]:
+        """One set of states for each response."""
+        return (self,) if len(self.per_response) == 1 else self._singles
+
+    @property
+    def cells(self) -> Cells:
+        (only,) = self.per_response
+        return only
+
+    @cached_property
+    def levels(self) -> GroupLevels:
+        return GroupLevels(self.layout, self.cells.tallies[:, USED] > 0)
+
+
+def empty_cells(count: int, width: int, covariates: int = 0) -> Cells:
+    """States of no rows: the identity of merging."""
+    return Cells(
+        np.zeros((count, COVARIATES + covariates)),
+        np.zeros((count, width)),
+        np.zeros((count, width, width)),
+    )
+
+
+def state_width(model: Model) -> int:
+    return len(model.products) + 2
+
+
+def take_groups(states: States, groups: Ints) -> States:
+    """The states of some groups alone."""
+    layout = states.layout
+    sizes = ragged.sizes_of(layout.offsets)[groups]
+    owner, within = ragged.expand(sizes)
+    cells = layout.offsets[groups][owner] + within
+    keys = tuple(key.gather(groups) for key in layout.keys)
+    return States(
+        states.model,
+        Layout(keys, ragged.offsets_of(sizes), layout.codes[:, cells], layout.levels),
+        tuple(Cells(*(array[cells] for array in part)) for part in states.per_response),
+    )

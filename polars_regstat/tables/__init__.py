@@ -1,0 +1,1 @@
+"""States turned into statistics, for all groups at once."""

@@ -1,0 +1,25 @@
+"""P-values adjusted for having been tested in many groups."""
+
+import polars as pl
+
+
+def adjusted(p: pl.Expr, method: str) -> pl.Expr:
+    """Adjust a family of p-values, as R's `p.adjust` does. Nulls are not tests."""
+    tests = p.count()
+    if method == "bonferroni":
+        return (p * tests).clip(upper_bound=1)
+    ascending, rank = p.sort(nulls_last=True), pl.int_range(pl.len()) + 1
+    if method == "holm":
+        stepped = (ascending * (tests - rank + 1)).cum_max()
+    else:
+        stepped = (ascending * tests / rank).cum_min(reverse=True)
+    return stepped.clip(upper_bound=1).gather(p.rank("ordinal") - 1)
+
+
+def with_adjusted(frame: pl.DataFrame, method: str | None, *, by_term: bool) -> pl.DataFrame:
+    """Add `p_adj` after `p_value`. Each term is a family, across groups and responses."""
+    if method is None:
+        return frame
+    p_adj = adjusted(pl.col("p_value"), method)
+    values = frame.select(p_adj=p_adj.over("term") if by_term else p_adj).to_series()
+    return frame.clone().insert_column(frame.get_column_index("p_value") + 1, values)

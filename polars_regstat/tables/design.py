@@ -1,0 +1,81 @@
+"""Terms laid out as design columns, for every shape of group."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.kernels.solve import Entries, Plan
+from polars_regstat.model.terms import Term
+from polars_regstat.states import ragged
+from polars_regstat.states.levels import AVERAGE, GroupLevels, Patterns
+
+_RESPONSE = Term((), -1, (), frozenset())
+
+
+class Design:
+    """With `sum_to_zero`, a reference level is -1 in each of its factor's columns, not 0."""
+
+    def __init__(
+        self, terms: tuple[Term, ...], levels: GroupLevels, response: int, sum_to_zero: bool = False
+    ) -> None:
+        self.terms, self.levels, self.sum_to_zero = terms, levels, sum_to_zero
+        counts = levels.shape_counts
+        starts = np.zeros((counts.shape[1], len(terms) + 2), dtype=np.int64)
+        starts[:, 1:] = 1
+        for at, term in enumerate(terms):
+            for factor in term.factors:
+                starts[:, at + 1] *= np.maximum(counts[factor] - (factor in term.contrasts), 0)
+        sources, anchors = _sources_and_anchors(terms, response)
+        self.plan = Plan(levels.shapes, starts.cumsum(axis=1), sources, anchors)
+
+    def entries(self, patterns: Patterns) -> Entries:
+        """The design row of each pattern. Codes for twice the factors mean a difference of rows."""
+        factors = len(self.levels.counts)
+        if not factors:
+            return _numeric_entries(len(self.terms))
+        sides = patterns.codes.reshape(len(patterns.codes) // factors, factors, -1)
+        pieces = [
+            self._term_entries(at, patterns.shapes, codes, sign)
+            for codes, sign in zip(sides, (1.0, -1.0), strict=False)
+            for at in range(len(self.terms))
+        ]
+        rows, columns, terms, values = (np.concatenate(part) for part in zip(*pieces, strict=True))
+        order = np.argsort(rows, kind="stable")
+        offsets = ragged.offsets_of(np.bincount(rows, minlength=len(patterns.shapes)))
+        return Entries(offsets, columns[order], terms[order], values[order])
+
+    def _term_entries(
+        self, at: int, shapes: Ints, codes: Ints, sign: float
+    ) -> tuple[Ints, Ints, Ints, Floats]:
+        term = self.terms[at]
+        rows, columns = np.arange(len(shapes)), self.plan.starts[shapes, at]
+        values, stride = np.full(len(shapes), sign), np.ones(len(shapes), dtype=np.int64)
+        for factor in term.factors:  # the first factor varies fastest, as in R
+            count, code = self.levels.shape_counts[factor][shapes[rows]], codes[factor][rows]
+            lost = int(factor in term.contrasts)
+            size = np.maximum(count - lost, 0)
+            everywhere = (code == AVERAGE) | (self.sum_to_zero & (code < lost))
+            values = values * np.where(code == AVERAGE, 1 / count.clip(1), 1 - 2 * everywhere)
+            kept, digit = ragged.expand(np.where(everywhere, size, code >= lost))
+            digit += np.where(everywhere, 0, code - lost)[kept]
+            rows, values, columns = rows[kept], values[kept], columns[kept] + digit * stride[kept]
+            stride = (stride * size)[kept]
+        return rows, columns, np.full(len(rows), at), values
+
+
+@lru_cache(maxsize=64)
+def _numeric_entries(terms: int) -> Entries:
+    return Entries(np.array([0, terms]), np.arange(terms), np.arange(terms), np.ones(terms))
+
+
+def _sources_and_anchors(terms: Sequence[Term], response: int) -> tuple[Ints, Ints]:
+    plain: dict[object, int] = {}
+    anchors = []
+    for at, term in enumerate((*terms, _RESPONSE)):
+        indicators = (term.factors, term.contrasts)
+        anchors.append(plain.get(indicators, -1) if term.source else -1)
+        if not term.source:
+            plain[indicators] = at
+    return np.array([*(term.source for term in terms), response]), np.array(anchors)

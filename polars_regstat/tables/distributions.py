@@ -1,0 +1,41 @@
+"""Tail probabilities and quantiles. Tails are taken directly: 1 - cdf rounds small ones to 0."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import special
+
+from polars_regstat.kernels import threads
+from polars_regstat.kernels.jit import Floats
+
+
+def f_tail(f: Floats, df1: Floats, df2: Floats) -> Floats:
+    return _threaded(special.fdtrc, df1, df2, f)
+
+
+def t_tails(t: Floats, df: Floats) -> Floats:
+    return 2 * _threaded(special.stdtr, df, -np.abs(t))
+
+
+def chi2_tail(statistic: Floats, df: Floats) -> Floats:
+    return _threaded(special.chdtrc, df, statistic)
+
+
+def normal_tail(z: Floats) -> Floats:
+    return _threaded(special.ndtr, -z)
+
+
+def t_critical(level: float, df: Floats) -> Floats:
+    """Half-width of a two-sided interval in standard errors, found once per distinct df."""
+    distinct, which = np.unique(df, return_inverse=True)
+    critical: Floats = -special.stdtrit(distinct, (1 - level) / 2)
+    return critical[which]
+
+
+def _threaded(function: Callable[..., Floats], *arguments: Floats) -> Floats:
+    if threads.shares(8 * max(argument.size for argument in arguments)) == 1:
+        return function(*arguments)
+    shaped = np.broadcast_arrays(*arguments)
+    flat, out = [array.ravel() for array in shaped], np.empty(shaped[0].size)
+    threads.over_range(lambda a, b: function(*(x[a:b] for x in flat), out=out[a:b]), len(out), 8)
+    return out.reshape(shaped[0].shape)

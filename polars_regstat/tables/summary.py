@@ -1,0 +1,49 @@
+"""How well the model fits: one row per group."""
+
+import numpy as np
+
+from polars_regstat.kernels.jit import Floats
+from polars_regstat.tables.analysis import Analysis
+from polars_regstat.tables.distributions import f_tail
+from polars_regstat.tables.table import Table, frame_of, quietly
+
+
+@quietly
+def f_test(ss: Floats, df: Floats, ss_error: Floats, df_error: Floats) -> dict[str, Floats]:
+    """Mean square, F and p. A perfect fit gives infinite F; no df on either side gives NaN."""
+    df, df_error = np.where(df > 0, df, np.nan), np.where(df_error > 0, df_error, np.nan)
+    f = (ss / df) / (ss_error / df_error)
+    return {"ms": ss / df, "f": f, "p_value": f_tail(f, df, df_error)}
+
+
+@quietly
+def r2(fit: Analysis) -> Floats:
+    return fit.ss_model / fit.ss_total
+
+
+@quietly
+def summary(fit: Analysis) -> Table:
+    n = fit.n
+    log_weight = 0 if fit.model.frequency else fit.log_weight
+    # With no residual the likelihood has no maximum.
+    variance = np.where(fit.ss_resid > 0, fit.ss_resid / n, np.nan)
+    log_lik = (log_weight - n * (np.log(2 * np.pi * variance) + 1)) / 2
+    adj_r2 = 1 - fit.mse / (fit.ss_total / (fit.df_model + fit.df_resid))
+    values = {
+        "n": n,
+        "n_dropped": fit.n_dropped,
+        "df_model": fit.df_model,
+        "df_resid": fit.df_resid,
+        "ss_model": fit.ss_model,
+        "ss_resid": fit.ss_resid,
+        "ss_total": fit.ss_total,
+        "r2": r2(fit),
+        "adj_r2": adj_r2,
+        "sigma": np.sqrt(fit.mse),
+        **f_test(fit.ss_model, fit.df_model, fit.ss_resid, fit.df_resid),
+        "log_lik": log_lik,
+        "aic": 2 * (fit.rank + 1) - 2 * log_lik,
+        "bic": np.log(n) * (fit.rank + 1) - 2 * log_lik,
+        "fit_status": fit.status,
+    }
+    return Table(np.arange(fit.n_groups), frame_of("summary", values))
