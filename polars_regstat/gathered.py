@@ -47,24 +47,24 @@ class Gathered:
     def flat(cls, model: Model, frame: Frame, bounds: Ints, extra: Sequence[str]) -> "Gathered":
         return cls(Rows.by_lists(model, frame, bounds), bounds, [frame[name] for name in extra])
 
-    def _analysis(self) -> Analysis:
+    def analysis(self) -> Analysis:
         return Analysis(limits.checked(self.rows.states))
 
     def lists(self, table: Table) -> pl.Series:
         return table.as_lists(len(self.bounds) - 1)
 
     def r2(self) -> pl.Series:
-        return column("r2", r2(self._analysis()))
+        return column("r2", r2(self.analysis()))
 
     def summary(self) -> Table:
-        return summary(self._analysis())
+        return summary(self.analysis())
 
     def anova(self, ss_type: int) -> Table:
-        return anova(self._analysis(), ss_type)
+        return anova(self.analysis(), ss_type)
 
     def coefficients(self, level: float, se: str) -> Table:
         if se == "classical" and not self.extra:
-            return coefficients(self._analysis(), level)
+            return coefficients(self.analysis(), level)
         return robust_coefficients(self.rows, level, se, self.extra[0] if self.extra else None)
 
     def diagnostics(self, alpha: float) -> Table:

@@ -14,7 +14,8 @@ from polars_regstat import files, options
 from polars_regstat.columns import SCHEMAS
 from polars_regstat.errors import ColumnError, RegstatError, SourceError, refuse_clashes, suggest
 from polars_regstat.options import Adjustment, Interval, PlotKind, SsType, StdErrorKind
-from polars_regstat.report import text
+from polars_regstat.report import output, text
+from polars_regstat.report.contents import Contents
 from polars_regstat.sources import dispatch
 from polars_regstat.sources.base import Source
 from polars_regstat.sources.second_pass import read_again
@@ -33,8 +34,6 @@ from polars_regstat.tables.table import Table, by_response
 
 if TYPE_CHECKING:
     import altair as alt
-
-    from polars_regstat.report.contents import Contents
 
 Names = str | Sequence[str] | None
 
@@ -207,8 +206,6 @@ class Fit:
         Past `max_groups`, the groups most in need of a look are shown. Large groups are sampled.
         """
         options.check(kind=kind, max_groups=max_groups)
-        from polars_regstat.report import output
-
         if kind in ("fit", "residuals", "qq"):
             self._source_for(f"plot({kind!r})", data)
         return output.plot(self._contents(data), kind, max_groups)
@@ -228,20 +225,24 @@ class Fit:
         A fit that has no rows to read leaves out the assumption checks and plots, and says so.
         """
         options.check(ss_type=ss_type, max_plots=max_plots)
-        from polars_regstat.report import output
-
         contents = self._contents(data, ss_type, names(order_by, "order_by"))
         output.write(contents, path, title, max_plots)
 
+    def to_text(self, *, ss_type: SsType = 2, max_groups: int = 12) -> str:
+        """The ANOVA tables and coefficients, aligned for a terminal.
+
+        Past `max_groups`, one line per group takes their place.
+        """
+        options.check(ss_type=ss_type, max_groups=max_groups)
+        return text.in_full(self._contents(None, ss_type), max_groups)
+
     def __repr__(self) -> str:
-        return text.describe(self._contents(None))
+        return text.in_brief(self._contents(None))
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"
 
     def _contents(self, data: Any, ss_type: int = 2, order_by: Sequence[str] = ()) -> Contents:
-        from polars_regstat.report.contents import Contents
-
         source = self._source if data is None else dispatch.source_of(data)
         return Contents(self._states, list(self._analyses()), source, ss_type, order_by)
 

@@ -53,7 +53,7 @@ def project(
     Unless `variance` is empty it gets the fitted value's variance, in units of σ².
     """
     offsets, columns, _, _, _, origins, basis_offsets, bases = solved
-    row, q = np.empty(len(entries.values)), np.empty(plan.starts.max())
+    row, q = np.empty(len(entries.values)), np.empty(plan.widest)
     for point in range(first, last):
         cell = points.cells[point]
         value = squares = math.nan
@@ -99,7 +99,7 @@ def sandwich(
     Points come sorted by group, within `bounds`, and then by cluster.
     """
     offsets, columns, _, _, _, origins, basis_offsets, bases = solved
-    widest = plan.starts.max()
+    widest = plan.widest
     row, effect, bread = np.empty(len(entries.values)), np.zeros(widest), np.empty((widest, widest))
     for g in range(first, last):
         at, base = offsets[g], basis_offsets[g]
@@ -140,7 +140,7 @@ def serial_traces(
     Q is the orthonormal design, with rows in the points' order, and A the first-difference form.
     """
     offsets, columns, _, _, _, origins, basis_offsets, bases = solved
-    widest = plan.starts.max()
+    widest = plan.widest
     row, held = np.empty(len(entries.values)), np.empty(len(entries.values))
     q, cross = np.empty((4, widest)), np.empty((widest, widest))  # q: row, last row, step, bend
     for g in range(first, last):

@@ -8,12 +8,11 @@ import numpy as np
 from polars_regstat.kernels.accumulate import ROUGH, USED, WEIGHT, Cells
 from polars_regstat.kernels.householder import fold
 from polars_regstat.kernels.jit import Floats, Ints, kernel
-from polars_regstat.model.precision import DRIFT, EPSILON
+from polars_regstat.model.precision import DRIFT, EPSILON, ROUGH_MARGIN
 
 
 INPUT_ROUNDING = 2 * EPSILON  # of a column's uncentred norm: the doubt in the values themselves
 UPDATE_ROUNDING = 1e-14  # of its working norm: what the updates add, growing as √rows
-ROUGH_MARGIN = 3.0  # co-moment noise is an estimate; a pivot within this factor of it is zero
 # Noise passed on by barely independent columns may excuse at most this share of a column's norm.
 MAX_INHERITED, MAX_INHERITED_ROUGH = 1e-5, 1e-2
 ESTIMABLE = 1e-8  # of a column's norm: how far a point may stray from an aliasing relation
@@ -44,6 +43,7 @@ class Plan(NamedTuple):
     # (terms + 1): an earlier term with the same indicators and no numeric column, or -1.
     # An anchored term can be measured from the group's origin without changing the fit.
     anchors: Ints
+    widest: int
 
 
 class Solved(NamedTuple):
@@ -178,7 +178,7 @@ def solve_groups(
 ) -> None:
     """Solve groups `first:last`. `block` to `origin` are scratch, sized for the widest design."""
     tallies, shifts, _ = cells
-    shapes, starts, sources, anchors = plan
+    shapes, starts, sources, anchors, _ = plan
     offsets, columns, groups, ss, df, origins, basis_offsets, bases = solved
     for g in range(first, last):
         shape, at = shapes[g], offsets[g]

@@ -51,14 +51,14 @@ class StreamSource(Source):
     def __init__(self, data: Any) -> None:
         self._data, self._reader = data, pa.RecordBatchReader.from_stream(data)
         self._schema = self._reader.schema
-        self.names = self._schema.names
+        self.names, self.repeatable = self._schema.names, hasattr(data, "__len__")
 
     def empty(self, columns: Sequence[str]) -> pl.DataFrame:
         return to_frame(self._schema.empty_table().select(columns))
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         reader, self._reader = self._reader, None
-        if reader is None and not hasattr(self._data, "__len__"):
+        if reader is None and not self.repeatable:
             raise SourceError(
                 "this needs a second pass over the rows, but the Arrow stream can be read only "
                 "once; give the rows again as `data=`"

@@ -17,6 +17,7 @@ BATCH_ROWS = 1 << 19  # of a stream: enough to keep all threads busy, little bes
 class Source(ABC):
     names: list[str]
     height: int | None = None  # if it is known without reading
+    repeatable = True  # whether its rows can be read again, into this process
 
     @abstractmethod
     def empty(self, columns: Sequence[str]) -> pl.DataFrame:

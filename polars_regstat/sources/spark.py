@@ -24,6 +24,8 @@ _MESSAGE = "bucket long, states binary"
 
 
 class SparkSource(Source):
+    repeatable = False
+
     def __init__(self, frame: Any) -> None:
         self._frame, self.names = frame, frame.columns
 

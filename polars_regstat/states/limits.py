@@ -13,7 +13,7 @@ from polars_regstat.states.state import States, state_width
 _ALWAYS_FITS = 2**28  # bytes; below this the machine is not asked
 _MEMORY_SHARE = 0.4  # merging holds the old states and the new
 # Numbers as people write them: 2.5, 2,5, 1e-3, 1,234.5, 1 234,5, (12.5), $3.10, 45%.
-_NUMBER = r"^\s*\(?[-+−]?[$€£]?\s?[-+−]?(\d[\d,.'’\s]*|[.,]\d+)([eE][-+]?\d+)?\s?[%€$£]?[-)]?\s*$"
+NUMBER = r"^\s*\(?[-+−]?[$€£]?\s?[-+−]?(\d[\d,.'’\s]*|[.,]\d+)([eE][-+]?\d+)?\s?[%€$£]?[-)]?\s*$"
 _WHOLE = r"^\s*[-+]?\d+\s*$"
 
 
@@ -70,7 +70,7 @@ def check_text(states: States) -> None:
     ):
         if variable.wrapper or not isinstance(levels.dtype, pl.String):
             continue
-        numeric = levels.str.contains(_NUMBER).to_numpy()
+        numeric = levels.str.contains(NUMBER).to_numpy()
         if not numeric.any() or levels.str.contains(_WHOLE).all():
             continue
         rows = states.per_response[0].tallies[:, [USED, DROPPED, INVALID]].sum(axis=1)

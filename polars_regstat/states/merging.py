@@ -13,7 +13,7 @@ from polars_regstat.model import dtypes
 from polars_regstat.model.terms import Model
 from polars_regstat.states import limits
 from polars_regstat.states.folding import add_cells
-from polars_regstat.states.layout import arrange
+from polars_regstat.states.layout import Layout, Placement, arrange
 from polars_regstat.states.numbering import number_rows
 from polars_regstat.states.state import States, empty_cells, state_width
 
@@ -25,8 +25,15 @@ def merge_cells(
     parts: Sequence[Sequence[Cells]],
 ) -> States:
     """Merge cells that share keys and levels. The labels run through all `parts` in turn."""
+    height = sum(len(part[0].shifts) for part in parts)
+    return placed(model, *arrange(model, keys, factors, height), parts)
+
+
+def placed(
+    model: Model, layout: Layout, placement: Placement, parts: Sequence[Sequence[Cells]]
+) -> States:
+    """Merge each part's cells, one set per response, into their places in the layout."""
     sizes = [len(part[0].shifts) for part in parts]
-    layout, placement = arrange(model, keys, factors, sum(sizes))
     limits.check_room(model, layout)
     merged = tuple(
         empty_cells(layout.n_cells, state_width(model), len(model.covariates)) for _ in parts[0]

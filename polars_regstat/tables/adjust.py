@@ -8,7 +8,7 @@ def adjusted(p: pl.Expr, method: str) -> pl.Expr:
     tests = p.count()
     if method == "bonferroni":
         return (p * tests).clip(upper_bound=1)
-    ascending, rank = p.sort(nulls_last=True), pl.int_range(pl.len()) + 1
+    ascending, rank = p.sort(nulls_last=True), pl.int_range(p.len()) + 1
     if method == "holm":
         stepped = (ascending * (tests - rank + 1)).cum_max()
     else:

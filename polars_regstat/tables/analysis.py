@@ -8,7 +8,7 @@ from polars_regstat.columns import STATUSES
 from polars_regstat.kernels import solve as kernel
 from polars_regstat.kernels.accumulate import DROPPED, INVALID, LOG_WEIGHT, ROUGH, USED, WEIGHT
 from polars_regstat.kernels.jit import Bools, Floats, Ints
-from polars_regstat.model.precision import SIX_DIGITS, TEN_DIGITS
+from polars_regstat.model.precision import ROUGH_MARGIN, SIX_DIGITS, TEN_DIGITS
 from polars_regstat.model.terms import Term
 from polars_regstat.states import ragged
 from polars_regstat.states.state import States
@@ -49,7 +49,7 @@ class Analysis:
         lost_total = lost_model = lost_resid = ill = np.zeros(self.n_groups, dtype=bool)
         self.resolution = solved.groups[kernel.FLOOR]  # the least effect that is not rounding
         if self.rough:
-            noise = solved.groups[kernel.RESID_NOISE] * kernel.ROUGH_MARGIN
+            noise = solved.groups[kernel.RESID_NOISE] * ROUGH_MARGIN
             own = np.maximum(solved.groups[kernel.OWN_FLOOR], self.resolution - noise)
             self.resolution = own + noise * np.sqrt(self._design_doubt)
             lost_total = solved.groups[kernel.OWN_NOISE] ** 2 > SIX_DIGITS * ss_total

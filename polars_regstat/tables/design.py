@@ -28,7 +28,8 @@ class Design:
             for factor in term.factors:
                 starts[:, at + 1] *= np.maximum(counts[factor] - (factor in term.contrasts), 0)
         sources, anchors = _sources_and_anchors(terms, response)
-        self.plan = Plan(levels.shapes, starts.cumsum(axis=1), sources, anchors)
+        starts = starts.cumsum(axis=1)
+        self.plan = Plan(levels.shapes, starts, sources, anchors, int(starts.max(initial=1)))
 
     def entries(self, patterns: Patterns) -> Entries:
         """The design row of each pattern. Codes for twice the factors mean a difference of rows."""

@@ -118,7 +118,8 @@ def _equal_variance(used: RowFit, scaled: Floats, bounds: Ints) -> Checks:
         unscale = 1 / np.sqrt(used.weights)
         solved = _refit(used, [unscale], centred * unscale)
     df = solved.df.sum(axis=0) - 1
-    statistic = np.where(df > 0, fit.n * solved.ss.sum(axis=0) / total, np.nan)
+    explained = np.maximum(1 - solved.groups[SS_RESID] / total, 0)
+    statistic = np.where(df > 0, fit.n * explained, np.nan)
     return {"breusch_pagan": statistic, "breusch_pagan_p": chi2_tail(statistic, df)}
 
 

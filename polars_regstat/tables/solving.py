@@ -36,7 +36,7 @@ def solve(
     plan, entries = design.plan, design.entries(levels.cell_patterns)
     patterns = np.where(cells.tallies[:, USED] > 0, levels.cell_patterns.numbers, -1)
     widths, groups = plan.starts[:, -1][plan.shapes], layout.n_groups
-    widest = int(plan.starts.max(initial=1))
+    widest = plan.widest
     offsets = ragged.offsets_of(widths)
     basis_offsets = ragged.offsets_of(widths * widths) if basis else offsets[:0]
     area = int(basis_offsets[-1]) if basis else 0

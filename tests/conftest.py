@@ -1,0 +1,57 @@
+import polars as pl
+import pytest
+from engines import ENGINES, query
+from helpers import EXAMPLES
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    max_examples=20,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=ENGINES)
+def engine(request):
+    return ENGINES[request.param]
+
+
+@pytest.fixture(params=[name for name in ENGINES if name != "aggregate_macro"])
+def formula_engine(request):
+    """The engines that take factors, weights and rows."""
+    return ENGINES[request.param]
+
+
+@pytest.fixture(params=["eager", "lazy", "sql"])
+def score(request):
+    """`score(y, pred)` as a dict, having checked that the single-value functions agree with it."""
+
+    def call(y, pred):
+        data = pl.DataFrame({"y": y, "p": pred}, strict=False)
+        parts = {"ss_resid": "ss_resid", "ss_model": "ss_model", "r2_score": "r2"}
+        if request.param == "sql":
+            calls = ", ".join(f"regstat_{name}(y, p) AS {name}" for name in ["score", *parts])
+            out = query(f"SELECT {calls} FROM t", data)
+        else:
+            calls = {n: getattr(pl.col("y").regstat, n)("p") for n in ["score", *parts]}
+            frame = data.lazy() if request.param == "lazy" else data
+            out = frame.select(**calls).lazy().collect()
+        row = out.row(0, named=True)
+        assert [row[name] for name in parts] == pytest.approx([row["score"][n] for n in parts.values()])
+        return row["score"]
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def trial():
+    return pl.read_csv(EXAMPLES / "data" / "trial.csv")
+
+
+@pytest.fixture(scope="session")
+def anscombe():
+    return pl.read_csv(EXAMPLES / "data" / "anscombe.csv")

@@ -1,0 +1,135 @@
+"""Each interface behind one call, so that a behaviour is tested once on all of them."""
+
+from functools import cache
+
+import duckdb
+import polars as pl
+import pytest
+
+import polars_regstat as rs
+from polars_regstat.model import sql
+from polars_regstat.model.dtypes import is_factor
+from polars_regstat.model.formula import parse
+
+ERRORS = (rs.RegstatError, duckdb.Error, pl.exceptions.ColumnNotFoundError)
+
+
+@cache
+def connection():
+    con = duckdb.connect()
+    rs.register(con)
+    return con
+
+
+def query(text, data):
+    """Run `text` with `data` as the table `t`."""
+    con = connection()
+    con.register("arrow_input", data.to_arrow())
+    enums = [
+        f"{sql.identifier(name)}::ENUM({', '.join(map(sql.literal, dtype.categories))}) "
+        f"AS {sql.identifier(name)}"
+        for name, dtype in data.schema.items()
+        if isinstance(dtype, pl.Enum)
+    ]
+    replaced = f"REPLACE ({', '.join(enums)})" if enums else ""
+    con.execute(f"CREATE OR REPLACE TEMP TABLE t AS SELECT * {replaced} FROM arrow_input")
+    return con.sql(text).pl()
+
+
+def literal(value):
+    if isinstance(value, list):
+        return f"[{', '.join(map(literal, value))}]"
+    return sql.literal(value) if isinstance(value, str) else "NULL" if value is None else value
+
+
+class Engine:
+    tolerance = 1e-9
+
+    def __getattr__(self, table):
+        if table.startswith("_"):
+            raise AttributeError(table)
+
+        def call(data, formula, by=(), **options):
+            frame = data if isinstance(data, pl.DataFrame) else pl.DataFrame(data, strict=False)
+            return self.run(table, frame, formula, [by] if isinstance(by, str) else list(by), options)
+
+        return call
+
+    def row(self, data, formula, **options):
+        return self.summary(data, formula, **options).row(0, named=True)
+
+
+class Frames(Engine):
+    def __init__(self, lazy):
+        self.lazy = lazy
+
+    def run(self, table, data, formula, by, options):
+        model = {name: options.pop(name) for name in ("weights", "weight_kind") if name in options}
+        fit = (data.lazy() if self.lazy else data).regstat.fit(formula, by=by, **model)
+        return getattr(fit, table)(**options)
+
+
+class Expressions(Engine):
+    def __init__(self, lazy):
+        self.lazy = lazy
+
+    def run(self, table, data, formula, by, options):
+        (response,) = parse(formula).responses
+        y = pl.sql_expr(response.text.replace("log(", "ln(")) if response.wrapper else None
+        y = pl.col(response.label) if y is None else y
+        expr = getattr(y.regstat, table)(formula=formula.split("~")[1], **options).alias("out")
+        frame = data.lazy() if self.lazy else data
+        if table == "augment":
+            out = frame.with_columns(expr.over(by) if by else expr)
+        else:
+            out = frame.group_by(by).agg(expr).sort(by, nulls_last=True) if by else frame.select(expr)
+            out = out.explode("out") if table in ("coefficients", "anova") else out
+        return out.unnest("out").lazy().collect()
+
+
+class TableMacros(Engine):
+    def run(self, table, data, formula, by, options):
+        named = "".join(f", {k} := {literal(v)}" for k, v in {"keys": by, **options}.items())
+        return query(f"FROM regstat_{table}_by('t', {literal(formula)}{named})", data)
+
+
+class AggregateMacros(Engine):
+    tolerance = 1e-6
+
+    @staticmethod
+    def can(data, formula, options):
+        parsed = parse(formula)
+        numeric = all(
+            v.wrapper != "C" and all(c not in data or not is_factor(data[c].dtype) for c in v.columns)
+            for v in parsed.variables
+        )
+        return numeric and parsed.intercept and parsed.terms and not any(options.values())
+
+    def run(self, table, data, formula, by, options):
+        if table not in ("summary", "coefficients", "anova") or not self.can(data, formula, options):
+            pytest.skip("aggregate macros are unweighted and numeric, with an intercept")
+        parsed = parse(formula)
+        quoted = {name: sql.identifier(name) for name in parsed.columns}
+        doubles = {name: f"{text}::DOUBLE" for name, text in quoted.items()}
+        terms = [parsed.responses, *parsed.terms]
+        inputs = [
+            " * ".join(sql.expression(v.node, doubles if v.wrapper else quoted) for v in term)
+            for term in terms
+        ]
+        labels = [sql.identifier(":".join(v.label for v in term)) for term in terms]
+        named = ", ".join(f"{value} AS {name}" for value, name in zip(inputs, labels, strict=True))
+        keys = "".join(f"{sql.identifier(key)}, " for key in by)
+        call = f"regstat_{table}({', '.join(labels)}) AS out"
+        out = query(f"SELECT {keys}{call} FROM (SELECT {keys}{named} FROM t) GROUP BY ALL", data)
+        out = out.sort(by, nulls_last=True) if by else out
+        return (out if table == "summary" else out.explode("out")).unnest("out")
+
+
+ENGINES = {
+    "frame": Frames(lazy=False),
+    "scan": Frames(lazy=True),
+    "eager": Expressions(lazy=False),
+    "lazy": Expressions(lazy=True),
+    "table_macro": TableMacros(),
+    "aggregate_macro": AggregateMacros(),
+}

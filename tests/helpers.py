@@ -1,0 +1,101 @@
+"""Small data sets, oracles and comparisons that several test modules share."""
+
+import json
+import math
+import os
+from fractions import Fraction
+from numbers import Real
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples"
+REFERENCE = Path(os.environ.get("REGSTAT_REFERENCE", ROOT.parent / "shared" / "reference"))
+R_ANSWERS = json.loads((ROOT / "tests" / "data" / "r_answers.json").read_text())
+
+B = {"x": [1.0, 2.0, 3.0, 4.0], "y": [1.0, 3.0, 2.0, 5.0]}
+YIELD = {
+    "time": [4, 5, 6, 7] * 3,
+    "moisture": [0.2] * 4 + [0.3] * 4 + [0.4] * 4,
+    "yield": [4.3, 5.5, 6.8, 8.0, 4.0, 5.2, 6.6, 7.5, 2.0, 4.0, 5.7, 6.5],
+}
+
+
+def b_plus(x, y):
+    return {"x": [*B["x"], x], "y": [*B["y"], y]}
+
+
+def cells(**responses):
+    """A two-way table from keywords such as `au=[1, 3]`: level a of A, level u of B."""
+    rows = [(name[0], name[1], float(y)) for name, values in responses.items() for y in values]
+    return pl.DataFrame(rows, schema=["A", "B", "y"], orient="row")
+
+
+def near(expected, rel=1e-9, abs=1e-12):
+    """`pytest.approx` for each number in `expected`. Anything else, null included, must be equal."""
+    if isinstance(expected, dict):
+        return {name: near(value, rel, abs) for name, value in expected.items()}
+    if isinstance(expected, list | tuple):
+        return type(expected)(near(value, rel, abs) for value in expected)
+    return pytest.approx(expected, rel=rel, abs=abs) if isinstance(expected, Real) else expected
+
+
+def assert_same(left, right, rel=1e-9, abs=1e-11):
+    assert_frame_equal(left, right, rel_tol=rel, abs_tol=abs)
+
+
+def reference(name):
+    """The contents of a reference file, or None if the sets are not on this machine."""
+    path = REFERENCE / name
+    return json.loads(path.read_text()) if path.exists() else None
+
+
+def require_reference():
+    if not REFERENCE.is_dir():
+        message = "the reference sets are absent; set REGSTAT_REFERENCE to their folder"
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(message)
+
+
+def digits(found, certified):
+    if found is None:
+        return 0
+    certified = float(certified)
+    error = abs(found - certified) / (abs(certified) or 1)
+    return min(15, -math.log10(error)) if error else 15
+
+
+def exact_fit(columns, y, weights):
+    """Coefficients and residual sum of squares, in rational arithmetic."""
+    vectors = [[Fraction(value) for value in column] for column in [*columns, y]]
+    w = [Fraction(value) for value in weights]
+    gram = [[sum(map(math.prod, zip(w, a, b, strict=True))) for b in vectors] for a in vectors]
+    for k in range(len(columns)):
+        gram[k] = [value / gram[k][k] for value in gram[k]]
+        for i in set(range(len(gram))) - {k}:
+            gram[i] = [a - gram[i][k] * b for a, b in zip(gram[i], gram[k], strict=True)]
+    return [float(row[-1]) for row in gram[:-1]], float(gram[-1][-1])
+
+
+def random_frame(seed, rows=120, groups=3, nulls=0.0):
+    rng = np.random.default_rng(seed)
+    x, z = rng.normal(size=(2, rows))
+    a = rng.integers(0, 3, rows)
+    frame = pl.DataFrame(
+        {
+            "g": rng.integers(0, groups, rows),
+            "h": rng.choice(["p", "q"], rows),
+            "a": np.array(["a1", "a2", "a3"])[a],
+            "b": rng.choice(["u", "v"], rows),
+            "x": x,
+            "z": z,
+            "w": rng.integers(1, 5, rows),
+            "y": 1 + x - 0.5 * z + 0.4 * a + rng.normal(size=rows),
+        }
+    )
+    return frame.with_columns(
+        pl.when(pl.Series(rng.random(rows) >= nulls)).then(name) for name in ("g", "a", "x", "y")
+    )
