@@ -13,7 +13,7 @@ STATUSES = {
     "no_resid_df": "As many coefficients as rows: no error variance, and so no tests.",
     "rank_deficient": "A design column depends on earlier ones; its coefficient is null.",
     "perfect_fit": "The residuals are zero, to rounding.",
-    "ok": "None of the above.",
+    "ok": "Fitted in full.",
 }
 
 FLAGS = {

@@ -66,6 +66,11 @@ class Fit:
         """The names of the keys."""
         return [key.name for key in self._states.layout.keys]
 
+    @property
+    def n_groups(self) -> int:
+        """How many groups there are, whether or not they could be fitted."""
+        return self._states.layout.n_groups
+
     def summary(self, *, p_adjust: Adjustment | None = None) -> pl.DataFrame:
         """Sums of squares, R², the overall F test and information criteria, per group.
 
@@ -75,8 +80,7 @@ class Fit:
 
     def anova_table(self) -> pl.DataFrame:
         """The `Model`, `Error` and `Total` rows of each group."""
-        sums = ((a.df_model, a.df_resid, a.ss_model, a.ss_resid) for a in self._analyses())
-        return self._keyed("anova_table", (anova.anova_table(*four) for four in sums))
+        return self._keyed("anova_table", map(anova.model_table, self._analyses()))
 
     def anova(self, *, ss_type: SsType = 2, p_adjust: Adjustment | None = None) -> pl.DataFrame:
         """Each term's sum of squares, F test and effect sizes, then the `Error` row.

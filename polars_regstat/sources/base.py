@@ -55,7 +55,7 @@ def needed(model: Model, *others: Sequence[str]) -> list[str]:
 def _with_bar(batches: Iterator[pl.DataFrame], total: int | None) -> Iterator[pl.DataFrame]:
     from tqdm import tqdm
 
-    with tqdm(total=total, desc="Fitting", unit=" rows", unit_scale=True) as bar:
+    with tqdm(total=total, desc="Fitting", unit=" rows", unit_scale=True, leave=None) as bar:
         for batch in batches:
             yield batch
             bar.update(batch.height)

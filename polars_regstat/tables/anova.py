@@ -60,3 +60,7 @@ def anova_table(df_model: Floats, df_resid: Floats, ss_model: Floats, ss_resid: 
     ]
     status = np.zeros(len(df_model), dtype=np.int64)
     return by_row("anova_table", "term", ["Model", "Error", "Total"], rows, status)
+
+
+def model_table(fit: Analysis) -> Table:
+    return anova_table(fit.df_model, fit.df_resid, fit.ss_model, fit.ss_resid)

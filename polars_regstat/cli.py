@@ -1,0 +1,164 @@
+"""The `regstat` command: from a data file to tables or a report."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn, get_args
+
+import polars as pl
+
+from polars_regstat import files
+from polars_regstat.errors import RegstatError
+from polars_regstat.model.formula import Formula, parse
+from polars_regstat.options import WeightKind
+
+if TYPE_CHECKING:
+    from polars_regstat.result import Fit
+    from polars_regstat.sources.files import DataFile
+
+TABLES = ("summary", "anova_table", "anova", "coefficients", "marginal", "oneway", "diagnostics", "augment")
+_TABLE_FILES = (".csv", ".parquet")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"regstat: {message} (see regstat --help)\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="regstat",
+        description="Fit a linear model in each group of a data file.",
+        epilog='Example: regstat trial.csv "yield ~ variety * dose" --by site -o trial.html',
+    )
+    add = parser.add_argument
+    add("file", help="CSV, TSV, Excel, Parquet or a DuckDB database; quote a glob")
+    add("formula", help='such as "yield ~ time + moisture"; put a name with spaces in backticks')
+    many: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+    add("--by", metavar="COLUMN", help="fit each group of these columns on its own", **many)
+    add("--weights", metavar="COLUMN")
+    add("--weight-kind", choices=get_args(WeightKind), default="precision")
+    add("--ss-type", type=int, choices=(1, 2, 3), default=2, help="type of sums of squares (2)")
+    add("--order-by", metavar="COLUMN", help="the order along which to check independence", **many)
+    add("--show", choices=TABLES, metavar="TABLE", help=f"one table alone: {', '.join(TABLES)}")
+    add("-o", "--output", help="a report (.html, .xlsx, .md) or a table (.csv, .parquet)")
+    add("--title", help="the report's title")
+    add = parser.add_argument_group("reading the file").add_argument
+    add("--table", help="the table or view of a DuckDB database")
+    add("--sheet", help="the sheet of a workbook")
+    add("--decimal", choices=(".", ","), default=".", metavar="MARK", help="decimal mark: . or ,")
+    add("--encoding", help="of a text file that is not UTF-8, such as cp1252")
+    add("--na", metavar="TEXT", help="text that means missing, besides NA and blanks", **many)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    import duckdb
+
+    from polars_regstat.report.text import printable
+
+    try:
+        _run(arguments)
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        return 130
+    except (
+        RegstatError, OSError, ImportError, MemoryError, duckdb.Error, pl.exceptions.PolarsError,
+    ) as error:  # fmt: skip
+        message = (str(error).strip() or type(error).__name__).splitlines()[0]
+        print(f"regstat: {printable(message)}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    from tqdm import tqdm
+
+    from polars_regstat.fitting import fit
+    from polars_regstat.sources.files import DataFile
+
+    formula = parse(arguments.formula)
+    source = DataFile(arguments.file, arguments.table, arguments.sheet, arguments.encoding)
+    if arguments.output is not None:
+        _check_output(arguments.output, source, arguments.show)
+    watched = sys.stderr.isatty()
+    with tqdm(desc=f"Reading {source.paths[0].name}", bar_format="{desc}…", disable=not watched, leave=False) as stage:
+        data = _read(source, formula, arguments)
+        stage.set_description_str("Fitting")
+        fitted = fit(
+            data,
+            arguments.formula,
+            by=arguments.by,
+            weights=arguments.weights,
+            weight_kind=arguments.weight_kind,
+            progress=watched,
+        )
+        if not fitted.n_groups:
+            raise RegstatError(f"{arguments.file!r} has no rows of data")
+        stage.set_description_str("Writing")
+        printed = _deliver(fitted, arguments)
+    if printed is not None:
+        encoding = sys.stdout.encoding or "utf-8"
+        print(printed.encode(encoding, "replace").decode(encoding), flush=True)
+
+
+def _check_output(output: str, source: "DataFile", show: str | None) -> None:
+    from polars_regstat.report.output import FORMATS, writer_for
+
+    target, suffix = files.writable(output), Path(output).suffix.lower()
+    if target.exists() and any(target.samefile(path) for path in source.paths):
+        raise RegstatError(f"the output {output!r} is the input; choose another name")
+    if suffix not in (*FORMATS, *_TABLE_FILES):
+        raise RegstatError(f"the output must be .html, .xlsx, .md, .csv or .parquet, got {output!r}")
+    if suffix in FORMATS:
+        if show is not None:
+            raise RegstatError("--show picks the table for the terminal, .csv or .parquet; a report has all")
+        writer_for(output)
+
+
+def _read(source: "DataFile", formula: Formula, arguments: argparse.Namespace) -> Any:
+    from polars_regstat.sources.spelling import Spelling
+
+    weights = [] if arguments.weights is None else [arguments.weights]
+    wanted = list(dict.fromkeys([*arguments.by, *formula.columns, *weights, *arguments.order_by]))
+    data = source.read(wanted)
+    if source.typed:
+        return data
+    spelling = Spelling(arguments.decimal, tuple(arguments.na))
+    numeric = [*formula.responses, *(v for v in formula.variables if v.wrapper not in ("", "C"))]
+    numbers = {*weights, *(name for variable in numeric for name in variable.columns)}
+    either = {*arguments.order_by, *(v.columns[0] for v in formula.variables if not v.wrapper)}
+    return pl.DataFrame(
+        spelling.value(column, may_be_factor=column.name not in numbers)
+        if column.name in numbers | either
+        else spelling.label(column)
+        for column in data
+    )
+
+
+def _deliver(fit: "Fit", arguments: argparse.Namespace) -> str | None:
+    """Write the output file, or give the text to print."""
+    from polars_regstat.columns import SCHEMAS
+    from polars_regstat.report import text
+
+    output, name = arguments.output, arguments.show or "summary"
+    suffix = None if output is None else Path(output).suffix.lower()
+    if output is None and arguments.show is None:
+        return fit.to_text(ss_type=arguments.ss_type)
+    if output is not None and suffix not in _TABLE_FILES:
+        fit.report(output, ss_type=arguments.ss_type, order_by=arguments.order_by, title=arguments.title)
+        return None
+    options = {"anova": {"ss_type": arguments.ss_type}, "diagnostics": {"order_by": arguments.order_by}}
+    table: pl.DataFrame = getattr(fit, name)(**options.get(name, {}))
+    if output is None:
+        return text.of_frame(table, carried=table.width - len(SCHEMAS[name]))
+    with files.replacing(output) as draft:
+        if suffix == ".parquet":
+            table.write_parquet(draft)
+        else:
+            table.with_columns(pl.col(pl.List(pl.String)).list.join(" ")).write_csv(draft)
+    return None

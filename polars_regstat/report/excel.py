@@ -1,0 +1,98 @@
+"""The report as a workbook: a sheet per table, with real numbers."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import xlsxwriter
+
+from polars_regstat.columns import FLAGS, GLOSSARY, STATUSES
+from polars_regstat.errors import LimitError
+from polars_regstat.report import numbers, sections
+from polars_regstat.report.contents import Contents
+
+SHEET_ROWS = 1_048_575  # below the header; a longer table goes on in further sheets
+_CELL_CHARACTERS = 32_767
+_EXACT_DIGITS = 10**15  # Excel rounds a longer whole number, so such a key is written as text
+
+Writer = Callable[[int, int, Any], object]
+
+
+def write(contents: Contents, path: Path, title: str) -> None:
+    tables = {
+        "summary": contents.summary,
+        "anova_table": contents.anova_table,
+        "anova": contents.anova,
+        "coefficients": contents.coefficients,
+        "diagnostics": contents.diagnostics,
+    }
+    frames = {name: contents.keyed(t, name) for name, t in tables.items() if t is not None}
+    used = dict.fromkeys(name for t in tables.values() if t is not None for name in t.frame.columns)
+    about = [
+        ("Title", title),
+        ("Model", str(contents.model.formula)),
+        ("Data", sections.subtitle(contents)),
+        ("Sums of squares", f"Type {'I' * contents.ss_type}"),
+        *(("Note", note) for note in sections.notes(contents)),
+        *[("Note", sections.NO_ROWS)] * (not contents.has_rows),
+        *((name, GLOSSARY[name].meaning.replace("`", "")) for name in used),
+        *(STATUSES | FLAGS).items(),
+    ]
+    frames["about"] = pl.DataFrame(about, schema=["Item", "Meaning"], orient="row")
+    with xlsxwriter.Workbook(path, {"constant_memory": True, "use_zip64": True}) as book:
+        for name, frame in frames.items():
+            for part, start in enumerate(range(0, max(frame.height, 1), SHEET_ROWS)):
+                sheet = book.add_worksheet(f"{name} ({part + 1})" if part else name)
+                _Sheet(book, sheet).fill(frame.slice(start, SHEET_ROWS), len(contents.keys))
+
+
+class _Sheet:
+    def __init__(self, book: Any, sheet: Any) -> None:
+        self.book, self.sheet = book, sheet
+
+    def fill(self, frame: pl.DataFrame, keys: int) -> None:
+        bold = self.book.add_format({"bold": True, "bg_color": "#E8EDF3", "bottom": 1})
+        writers = []
+        for at, column in enumerate(frame):
+            self.text(0, at, column.name, bold)
+            longest = max(map(len, map(str, column.head(200))), default=0) + 2
+            width = max(len(column.name) + 4, 12 if column.dtype.is_float() else longest)
+            self.sheet.set_column(at, at, min(width, 90))
+            writers.append(self.writer(column, ours=at >= keys))
+        for row, values in enumerate(frame.iter_rows(), start=1):
+            for at, value in enumerate(values):
+                if value is not None:
+                    writers[at](row, at, value)
+        self.sheet.freeze_panes(1, 0)
+        self.sheet.autofilter(0, 0, frame.height, frame.width - 1)
+
+    def text(self, row: int, at: int, value: object, style: Any = None) -> None:
+        text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        if len(text) > _CELL_CHARACTERS:
+            raise LimitError(f"an Excel cell cannot hold the long text that starts {text[:40]!r}")
+        if text.startswith("<r>"):  # XlsxWriter would take it for its own XML
+            self.sheet.write_rich_string(row, at, "<", "r", text[2:])
+        else:
+            self.sheet.write_string(row, at, text, style)
+
+    def writer(self, column: pl.Series, *, ours: bool) -> Writer:
+        dtype = column.dtype
+        if dtype == pl.Date or (isinstance(dtype, pl.Datetime) and dtype.time_zone is None):
+            shape = "yyyy-mm-dd" if dtype == pl.Date else "yyyy-mm-dd hh:mm:ss"
+            dated = self.book.add_format({"num_format": shape})
+            if (column.dt.year() >= 1900).all():  # Excel has no earlier dates
+                return lambda row, at, value: self.sheet.write_datetime(row, at, value, dated)
+        if not dtype.is_numeric():
+            return self.text
+        shape = '[<0.001]"< 0.001";0.000' if ours and numbers.is_p_value(column.name) else "General"
+        style = self.book.add_format({"num_format": shape})
+
+        def number(row: int, at: int, value: Any) -> None:
+            if math.isfinite(value) and (isinstance(value, float) or abs(value) < _EXACT_DIGITS):
+                self.sheet.write_number(row, at, value, style)
+            else:
+                self.text(row, at, value)
+
+        return number

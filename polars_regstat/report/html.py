@@ -1,0 +1,121 @@
+"""The report as one web page that needs no network."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import altair as alt
+import polars as pl
+import vl_convert
+from great_tables import GT
+from jinja2 import Environment, PackageLoader
+from markupsafe import Markup
+
+from polars_regstat.columns import FLAGS
+from polars_regstat.report import charts, numbers, sections
+from polars_regstat.report.contents import Contents
+from polars_regstat.report.sections import Grid
+
+_ALL_OPEN = 12  # groups up to which every section starts open, in the order of the keys
+
+
+def write(contents: Contents, path: Path, title: str, max_plots: int) -> None:
+    plotted = contents.neediest(max_plots) if contents.has_rows else []
+    every = list(sections.sections(contents, range(contents.size)))
+    first = every if contents.size <= _ALL_OPEN else [every[entry] for entry in plotted]
+    opened = {section.entry for section in first}
+    overview = sections.overview(contents, checked=True)
+    page = _environment().get_template("page.html").stream(
+        title=title,
+        formula=str(contents.model.formula),
+        subtitle=sections.subtitle(contents),
+        notes=sections.notes(contents) + [sections.NO_ROWS] * (not contents.has_rows),
+        figures=_figures(contents),
+        tallies=[(grid, _great_table(grid)) for grid in sections.tallies(contents)],
+        overview=overview,
+        sort_keys=_sort_keys(contents, len(overview.header)),
+        first=first,
+        others=[section for section in every if section.entry not in opened],
+        plotted=set(plotted),
+        points=charts.POINTS,
+        flag_names=FLAGS,
+        charts=_chart_specs(contents, plotted),
+        vega=_vega(),
+    )  # fmt: skip
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(page)
+
+
+@cache
+def _environment() -> Environment:
+    loader = PackageLoader("polars_regstat.report", "templates")
+    return Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+
+
+@cache
+def _vega() -> Markup:
+    bundle = vl_convert.javascript_bundle(None)
+    return Markup(bundle.replace("</script", r"<\/script").replace("<!--", r"\x3C!--"))
+
+
+def _figures(contents: Contents) -> list[tuple[str, str]]:
+    frame = contents.overview
+    middle = frame.select(pl.col("r2").median()).item()
+    figures = [
+        (f"{contents.size:,}", "fit" if contents.size == 1 else "fits"),
+        (numbers.share(middle) or "–", "R²" if contents.size == 1 else "median R²"),
+        (f"{(frame['fit_status'] != 'ok').sum():,}", "with a status other than ok"),
+    ]
+    flagged = (frame["flags"].list.len() > 0).sum()
+    return figures + [(f"{flagged:,}", "flagged by a check")] * contents.has_rows
+
+
+def _great_table(grid: Grid) -> Markup:
+    if not grid.rows:
+        return Markup()
+    table = (
+        GT(pl.DataFrame(grid.rows, schema=list(grid.header), orient="row"), id=grid.title.lower())
+        .cols_align("right", grid.header[1])
+        .tab_options(
+            table_width="100%",
+            table_font_size="14px",
+            table_font_names=["inherit"],
+            table_border_top_style="hidden",
+            table_border_bottom_style="hidden",
+            column_labels_font_weight="600",
+            column_labels_border_bottom_width="1px",
+            table_body_hlines_color="#e9ecf0",
+            data_row_padding="5px",
+            container_padding_y="0",
+        )
+    )
+    return Markup(table.as_raw_html())
+
+
+def _sort_keys(contents: Contents, count: int) -> list[list[int | None]]:
+    """Each cell's rank in its column, so that sorting goes by value and not by rounded text."""
+    overview = contents.overview.with_columns(pl.col("flags").list.len())
+    columns = [*contents.keys, *overview.select(sections.OVERVIEW)][:count]
+    return [(c if not c.dtype.is_nested() else pl.arange(len(c), eager=True)).rank("dense").to_list() for c in columns]
+
+
+def _chart_specs(contents: Contents, plotted: list[int]) -> dict[str, Any]:
+    """The R² chart, and one specification that the page fills with each plotted group's points."""
+    specs: dict[str, Any] = {"r2": _styled(charts.r2(contents, "container")), "points": {}}
+    if plotted:
+        points = contents.points(plotted, charts.POINTS)
+        panels = (charts.panel(contents, kind, points) for kind in ("fit", "residuals", "qq"))
+        row = alt.hconcat(*panels, data=alt.NamedData("points"), spacing=28)
+        specs["group"] = _styled(row)
+        if points["x"].dtype.is_temporal():
+            points = points.with_columns(pl.col("x").dt.epoch("ms"))
+        for (entry,), part in points.group_by("entry"):
+            specs["points"][entry] = part.drop("entry").to_dicts()
+    return specs
+
+
+def _styled(chart: Any) -> dict[str, Any]:
+    axis = {"gridColor": "#eef0f3", "domainColor": "#b8bec6", "titleFontWeight": "normal"}
+    spec: dict[str, Any] = chart.configure(axis=axis, view={"stroke": None}).to_dict()
+    spec.pop("$schema")
+    return spec

@@ -1,0 +1,74 @@
+"""Values written as a statistician would write them."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+_SIGNIFICANT = 4
+_SHARES = ("r2", "adj_r2", "pred_r2", "eta2", "partial_eta2", "omega2")
+
+
+def is_p_value(name: str) -> bool:
+    return name in ("p_value", "p_adj") or name.endswith("_p")
+
+
+def p_value(p: float | None) -> str:
+    return "" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def p_clause(p: float) -> str:
+    return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
+
+
+def share(value: float | None) -> str:
+    """Three decimals, without rounding up to a perfect 1."""
+    if value is not None and 0.9995 <= value < 1:
+        return "> 0.999"
+    return "" if value is None else f"{value:z.3f}"
+
+
+def percent(value: float) -> str:
+    if 0.999 < value < 1 or 0 < value < 0.001:
+        return "over 99.9%" if value > 0.5 else "under 0.1%"
+    return f"{value:.1%}" if 0.99 < value < 1 or 0 < value < 0.01 else f"{value:.0%}"
+
+
+def number(value: float | None) -> str:
+    return numbers([value])[0]
+
+
+def numbers(values: Sequence[float | None]) -> list[str]:
+    """One column's numbers, with the same decimals so that they line up."""
+    sizes = [abs(value) for value in values if value and 1e-4 <= abs(value) < 1e10]
+    decimals = 0
+    if sizes:
+        largest, smallest = (math.floor(math.log10(pick(sizes))) for pick in (max, min))
+        decimals = max(0, _SIGNIFICANT - 1 - largest, _SIGNIFICANT - 2 - smallest)
+    return [_fixed(value, decimals) for value in values]
+
+
+def _fixed(value: float | None, decimals: int) -> str:
+    if value is None:
+        return ""
+    if math.isinf(value):
+        return "∞" if value > 0 else "-∞"
+    return f"{value:,.{decimals}f}" if value == 0 or 1e-4 <= abs(value) < 1e10 else f"{value:.2e}"
+
+
+def statistics(name: str, values: Sequence[Any]) -> list[str]:
+    """A column of one of our tables. Null is blank."""
+    if is_p_value(name):
+        return [p_value(value) for value in values]
+    if name in _SHARES:
+        return [share(value) for value in values]
+    first = next((value for value in values if value is not None), None)
+    if isinstance(first, float):
+        return numbers(values)
+    if isinstance(first, int):
+        return ["" if value is None else f"{value:,}" for value in values]
+    return [", ".join(value) if isinstance(value, list) else value or "" for value in values]
+
+
+def key(value: object) -> str:
+    """A key or another of the user's values, in full."""
+    return "(missing)" if value is None else str(value)

@@ -1,0 +1,182 @@
+"""Data files as people save them. DuckDB and fastexcel read them; this finds the columns."""
+
+import glob
+import shutil
+import tempfile
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import polars as pl
+import polars.selectors as cs
+
+from polars_regstat.errors import ColumnError, SourceError, suggest
+from polars_regstat.model.sql import identifier, literal
+
+_EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_PARQUET, _DATABASE = (".parquet", ".pq"), (".duckdb", ".ddb", ".db")
+_HEADER_SEARCH = 100  # rows; titles and notes may stand above the header
+
+
+@dataclass(frozen=True)
+class DataFile:
+    pattern: str
+    table: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+
+    @property
+    def paths(self) -> list[Path]:
+        whole = Path(self.pattern).expanduser()
+        names = [whole] if whole.exists() else sorted(glob.glob(str(whole), recursive=True))  # noqa: PTH207
+        if not (paths := [Path(name) for name in names if Path(name).is_file()]):
+            raise SourceError(f"there is no file {self.pattern!r}")
+        return paths
+
+    @property
+    def typed(self) -> bool:
+        """Whether the file gives its columns' types. If not, `read` gives text."""
+        return self.table is not None or self.paths[0].suffix.lower() in (*_PARQUET, *_DATABASE)
+
+    def read(self, wanted: Sequence[str]) -> Any:
+        """The `wanted` columns under those names, as a frame or a relation."""
+        paths = self.paths
+        suffix = paths[0].suffix.lower()
+        if self.sheet is not None and suffix not in _EXCEL:
+            raise SourceError(f"--sheet is for Excel files, not {paths[0].name!r}")
+        if self.table is not None or suffix in _DATABASE:
+            return self._database(paths, wanted)
+        if suffix in _PARQUET:
+            scan = pl.scan_parquet(paths, glob=False, hive_partitioning=True)
+            names = scan.collect_schema().names()
+            found = zip(wanted, _positions(wanted, names), strict=True)
+            return scan.select(cs.by_name(names[at]).alias(name) for name, at in found)
+        read = self._sheet if suffix in _EXCEL else self._text
+        return pl.concat([read(path, wanted) for path in paths])
+
+    def _database(self, paths: list[Path], wanted: Sequence[str]) -> duckdb.DuckDBPyRelation:
+        if len(paths) > 1 or paths[0].suffix.lower() in (".csv", ".tsv", *_EXCEL, *_PARQUET):
+            raise SourceError(f"--table is for one DuckDB database, not {self.pattern!r}")
+        connection = duckdb.connect(paths[0], read_only=True)
+        if self.table is None:
+            tables = [name for (name,) in connection.sql("SHOW TABLES").fetchall()]
+            raise SourceError(f"name the database's table with --table; {suggest('', tables)}")
+        relation = connection.sql(f"FROM query_table({literal(self.table)})")
+        return _renamed(relation, wanted, _positions(wanted, relation.columns))
+
+    def _text(self, path: Path, wanted: Sequence[str]) -> pl.DataFrame:
+        with self._as_utf8(path) as name:
+            try:
+                # No comment character: the sniffer would drop rows whose key starts with one.
+                cells = duckdb.connect().read_csv(name, header=False, all_varchar=True, comment="")
+                return _below_header(cells, wanted)
+            except duckdb.Error as error:
+                raise SourceError(f"cannot read {path.name!r}: {_csv_problem(error)}") from error
+
+    @contextmanager
+    def _as_utf8(self, path: Path) -> Iterator[str]:
+        if self.encoding is None:
+            yield glob.escape(str(path))
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            copy = Path(folder) / "copy.csv"
+            try:
+                with (
+                    path.open(encoding=self.encoding, newline="") as given,
+                    copy.open("w", encoding="utf-8", newline="") as recoded,
+                ):
+                    shutil.copyfileobj(given, recoded)
+            except (LookupError, UnicodeError) as error:
+                raise SourceError(f"--encoding does not fit {path.name!r}: {error}") from error
+            yield str(copy)
+
+    def _sheet(self, path: Path, wanted: Sequence[str]) -> pl.DataFrame:
+        import fastexcel
+
+        try:
+            book = fastexcel.read_excel(path)
+            if self.sheet is not None and self.sheet not in book.sheet_names:
+                raise SourceError(f"there is no sheet {self.sheet!r}; {suggest(self.sheet, book.sheet_names)}")
+            tops = {
+                name: book.load_sheet(name, header_row=None, dtypes="string", n_rows=_HEADER_SEARCH)
+                for name in ([self.sheet] if self.sheet is not None else book.sheet_names)
+            }
+            fitting = [n for n, top in tops.items() if _has_header(top.to_polars().rows(), wanted)]
+            if len(fitting) > 1:
+                raise SourceError(f"several sheets have these columns; pick one with --sheet: {fitting}")
+            name = (fitting or list(tops))[0]
+            text, numbers = (
+                book.load_sheet(name, header_row=None, dtypes=dtype).to_polars()
+                for dtype in ("string", "float")
+            )
+        except fastexcel.FastExcelError as error:
+            raise SourceError(f"cannot read {path.name!r}: {error}") from error
+        if text.is_empty():
+            raise SourceError(f"the sheet {name!r} of {path.name!r} is empty")
+        cells = pl.DataFrame(map(_in_full, text, numbers))
+        return _below_header(duckdb.connect().from_arrow(cells.to_arrow()), wanted)
+
+
+def _in_full(text: pl.Series, number: pl.Series) -> pl.Series:
+    """fastexcel writes a number as text with nine decimals; put back the ones it drops."""
+    rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False)
+    return number.cast(pl.String).zip_with(rounded, text)
+
+
+def _folded(name: str | None) -> str:
+    return unicodedata.normalize("NFKC", name or "").strip().casefold()
+
+
+def _positions(wanted: Sequence[str], header: Sequence[str | None]) -> list[int]:
+    """Where each wanted name is: exactly or, failing that, but for letter case and padding."""
+    positions = []
+    for name in wanted:
+        found = [at for at, cell in enumerate(header) if cell == name]
+        found = found or [at for at, cell in enumerate(header) if _folded(cell) == _folded(name)]
+        if not found:
+            raise ColumnError(f"{name!r} is not a column; {suggest(name, [c for c in header if c])}")
+        if len(found) > 1:
+            raise ColumnError(f"{len(found)} columns are named {name!r}; rename all but one")
+        positions += found
+    return positions
+
+
+def _matches(row: Sequence[str | None], wanted: Sequence[str]) -> int:
+    return len(set(map(_folded, wanted)) & set(map(_folded, row)))
+
+
+def _has_header(rows: Sequence[Sequence[str | None]], wanted: Sequence[str]) -> bool:
+    return any(_matches(row, wanted) == len(set(map(_folded, wanted))) for row in rows)
+
+
+def _renamed(
+    relation: duckdb.DuckDBPyRelation, wanted: Sequence[str], positions: Sequence[int]
+) -> duckdb.DuckDBPyRelation:
+    pairs = zip(positions, wanted, strict=True)
+    return relation.project(", ".join(f"#{at + 1} AS {identifier(name)}" for at, name in pairs))
+
+
+def _below_header(cells: duckdb.DuckDBPyRelation, wanted: Sequence[str]) -> pl.DataFrame:
+    """The wanted columns of a grid of text, from below the row that names them."""
+    filled = cells.filter("trim(concat(*COLUMNS(*))) <> ''")
+    if not (top := filled.limit(_HEADER_SEARCH).fetchall()):
+        raise SourceError("the file is empty")
+    header = max(top, key=lambda row: (_matches(row, wanted), sum(map(bool, row))))
+    frame = _renamed(filled, wanted, _positions(wanted, header)).pl().slice(top.index(header))
+    frame.columns = list(wanted)
+    # Files that were joined end to end repeat their header.
+    names = zip(frame, frame.row(0), strict=True)
+    return frame.filter(~pl.all_horizontal(column.eq_missing(name) for column, name in names))
+
+
+def _csv_problem(error: Exception) -> str:
+    text = str(error)
+    if "utf-8" in text.lower() or "unicode" in text.lower():
+        return "it is not UTF-8; name its encoding, such as --encoding cp1252 or --encoding utf-16"
+    if "sniffing" in text:
+        return "its lines do not all have the same separators and quotes"
+    return "; ".join(line for line in text.split("Possible")[0].splitlines() if line.strip())
