@@ -1,6 +1,7 @@
 """The `regstat` command: from a data file to tables or a report."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -18,7 +19,16 @@ if TYPE_CHECKING:
     from polars_regstat.result import Fit
     from polars_regstat.sources.files import DataFile
 
-TABLES = ("summary", "anova_table", "anova", "coefficients", "marginal", "oneway", "diagnostics", "augment")
+TABLES = (
+    "summary",
+    "anova_table",
+    "anova",
+    "coefficients",
+    "marginal",
+    "oneway",
+    "diagnostics",
+    "augment",
+)
 _TABLE_FILES = (".csv", ".parquet")
 
 
@@ -49,8 +59,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--table", help="the table or view of a DuckDB database")
     add("--sheet", help="the sheet of a workbook")
     add("--decimal", choices=(".", ","), default=".", metavar="MARK", help="decimal mark: . or ,")
-    add("--encoding", help="of a text file that is not UTF-8, such as cp1252")
+    add("--encoding", default="utf-8", help="of a text file that is not UTF-8, such as cp1252")
     add("--na", metavar="TEXT", help="text that means missing, besides NA and blanks", **many)
+    add("--exact-labels", action="store_true", help="labels such as Aa and aa are different")
     return parser
 
 
@@ -86,7 +97,12 @@ def _run(arguments: argparse.Namespace) -> None:
     if arguments.output is not None:
         _check_output(arguments.output, source, arguments.show)
     watched = sys.stderr.isatty()
-    with tqdm(desc=f"Reading {source.paths[0].name}", bar_format="{desc}…", disable=not watched, leave=False) as stage:
+    with tqdm(
+        desc=f"Reading {source.paths[0].name}",
+        bar_format="{desc}…",
+        disable=not watched,
+        leave=False,
+    ) as stage:
         data = _read(source, formula, arguments)
         stage.set_description_str("Fitting")
         fitted = fit(
@@ -102,8 +118,9 @@ def _run(arguments: argparse.Namespace) -> None:
         stage.set_description_str("Writing")
         printed = _deliver(fitted, arguments)
     if printed is not None:
-        encoding = sys.stdout.encoding or "utf-8"
-        print(printed.encode(encoding, "replace").decode(encoding), flush=True)
+        if isinstance(sys.stdout, io.TextIOWrapper):  # whatever the locale, labels stay whole
+            sys.stdout.reconfigure(encoding="utf-8")
+        print(printed, flush=True)
 
 
 def _check_output(output: str, source: "DataFile", show: str | None) -> None:
@@ -113,10 +130,14 @@ def _check_output(output: str, source: "DataFile", show: str | None) -> None:
     if target.exists() and any(target.samefile(path) for path in source.paths):
         raise RegstatError(f"the output {output!r} is the input; choose another name")
     if suffix not in (*FORMATS, *_TABLE_FILES):
-        raise RegstatError(f"the output must be .html, .xlsx, .md, .csv or .parquet, got {output!r}")
+        raise RegstatError(
+            f"the output must be .html, .xlsx, .md, .csv or .parquet, got {output!r}"
+        )
     if suffix in FORMATS:
         if show is not None:
-            raise RegstatError("--show picks the table for the terminal, .csv or .parquet; a report has all")
+            raise RegstatError(
+                "--show picks the table for the terminal, .csv or .parquet; a report has all"
+            )
         writer_for(output)
 
 
@@ -128,7 +149,7 @@ def _read(source: "DataFile", formula: Formula, arguments: argparse.Namespace) -
     data = source.read(wanted)
     if source.typed:
         return data
-    spelling = Spelling(arguments.decimal, tuple(arguments.na))
+    spelling = Spelling(arguments.decimal, tuple(arguments.na), arguments.exact_labels)
     numeric = [*formula.responses, *(v for v in formula.variables if v.wrapper not in ("", "C"))]
     numbers = {*weights, *(name for variable in numeric for name in variable.columns)}
     either = {*arguments.order_by, *(v.columns[0] for v in formula.variables if not v.wrapper)}
@@ -150,9 +171,14 @@ def _deliver(fit: "Fit", arguments: argparse.Namespace) -> str | None:
     if output is None and arguments.show is None:
         return fit.to_text(ss_type=arguments.ss_type)
     if output is not None and suffix not in _TABLE_FILES:
-        fit.report(output, ss_type=arguments.ss_type, order_by=arguments.order_by, title=arguments.title)
+        fit.report(
+            output, ss_type=arguments.ss_type, order_by=arguments.order_by, title=arguments.title
+        )
         return None
-    options = {"anova": {"ss_type": arguments.ss_type}, "diagnostics": {"order_by": arguments.order_by}}
+    options = {
+        "anova": {"ss_type": arguments.ss_type},
+        "diagnostics": {"order_by": arguments.order_by},
+    }
     table: pl.DataFrame = getattr(fit, name)(**options.get(name, {}))
     if output is None:
         return text.of_frame(table, carried=table.width - len(SCHEMAS[name]))

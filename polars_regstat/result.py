@@ -164,7 +164,9 @@ class Fit:
         """
         options.check(interval=interval, level=level)
         source = dispatch.source_of(new)
-        self._refuse_clashes(source.names, "predict", SCHEMAS["predict"] if interval else ["fitted"])
+        self._refuse_clashes(
+            source.names, "predict", SCHEMAS["predict"] if interval else ["fitted"]
+        )
         frame = source.read(source.names)
         return self._beside(frame, [predict(a, frame, interval, level) for a in self._with_bases])
 

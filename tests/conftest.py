@@ -41,7 +41,9 @@ def score(request):
             frame = data.lazy() if request.param == "lazy" else data
             out = frame.select(**calls).lazy().collect()
         row = out.row(0, named=True)
-        assert [row[name] for name in parts] == pytest.approx([row["score"][n] for n in parts.values()])
+        assert [row[name] for name in parts] == pytest.approx(
+            [row["score"][n] for n in parts.values()]
+        )
         return row["score"]
 
     return call

@@ -51,7 +51,9 @@ class Engine:
 
         def call(data, formula, by=(), **options):
             frame = data if isinstance(data, pl.DataFrame) else pl.DataFrame(data, strict=False)
-            return self.run(table, frame, formula, [by] if isinstance(by, str) else list(by), options)
+            return self.run(
+                table, frame, formula, [by] if isinstance(by, str) else list(by), options
+            )
 
         return call
 
@@ -82,7 +84,9 @@ class Expressions(Engine):
         if table == "augment":
             out = frame.with_columns(expr.over(by) if by else expr)
         else:
-            out = frame.group_by(by).agg(expr).sort(by, nulls_last=True) if by else frame.select(expr)
+            out = (
+                frame.group_by(by).agg(expr).sort(by, nulls_last=True) if by else frame.select(expr)
+            )
             out = out.explode("out") if table in ("coefficients", "anova") else out
         return out.unnest("out").lazy().collect()
 
@@ -100,13 +104,16 @@ class AggregateMacros(Engine):
     def can(data, formula, options):
         parsed = parse(formula)
         numeric = all(
-            v.wrapper != "C" and all(c not in data or not is_factor(data[c].dtype) for c in v.columns)
+            v.wrapper != "C"
+            and all(c not in data or not is_factor(data[c].dtype) for c in v.columns)
             for v in parsed.variables
         )
         return numeric and parsed.intercept and parsed.terms and not any(options.values())
 
     def run(self, table, data, formula, by, options):
-        if table not in ("summary", "coefficients", "anova") or not self.can(data, formula, options):
+        if table not in ("summary", "coefficients", "anova") or not self.can(
+            data, formula, options
+        ):
             pytest.skip("aggregate macros are unweighted and numeric, with an intercept")
         parsed = parse(formula)
         quoted = {name: sql.identifier(name) for name in parsed.columns}

@@ -105,7 +105,9 @@ def test_offset(engine):
 @pytest.mark.parametrize("order", ["seconds + days", "days + seconds", "days + since"])
 def test_a_column_in_other_units_is_aliased(engine, order):
     data = pl.DataFrame({"since": range(10), "y": [1.0, 3, 2, 5, 4, 4, 8, 7, 9, 12]})
-    data = data.with_columns(seconds=pl.col("since") + 1.7e9, days=(pl.col("since") + 1.7e9) / 86400)
+    data = data.with_columns(
+        seconds=pl.col("since") + 1.7e9, days=(pl.col("since") + 1.7e9) / 86400
+    )
     assert engine.row(data, f"y ~ {order}")["fit_status"] == "rank_deficient"
     assert engine.coefficients(data, f"y ~ {order}")["estimate"][2] is None
 
@@ -177,7 +179,9 @@ def test_impossible_weights_are_invalid(formula_engine, weight, kind):
     assert row["fit_status"] == "invalid_value"
 
 
-@pytest.mark.parametrize(("kind", "error", "df"), [("frequency", 0.377801, 3), ("precision", 0.462710, 2)])
+@pytest.mark.parametrize(
+    ("kind", "error", "df"), [("frequency", 0.377801, 3), ("precision", 0.462710, 2)]
+)
 def test_kinds_of_weight(formula_engine, kind, error, df):
     data, options = B | {"w": [1, 1, 1, 2]}, {"weights": "w", "weight_kind": kind}
     slope = formula_engine.coefficients(data, "y ~ x", **options).row(1, named=True)
@@ -202,7 +206,12 @@ def test_three_types_in_an_unbalanced_table(formula_engine):
 def test_empty_cell(formula_engine):
     data = cells(au=[1, 3], av=[4, 6], bu=[9, 11])
     first, second, third = (formula_engine.anova(data, "y ~ A * B", ss_type=t) for t in (1, 2, 3))
-    assert first.select("df", "ss").rows() == [(1, near(169 / 3)), (1, near(9)), (0, None), (3, near(6))]
+    assert first.select("df", "ss").rows() == [
+        (1, near(169 / 3)),
+        (1, near(9)),
+        (0, None),
+        (3, near(6)),
+    ]
     assert second["ss"][0] == near(64)
     assert third["ss"].to_list() == near([None, None, None, 6])
 
@@ -226,9 +235,13 @@ def test_levels_without_spread_are_a_perfect_fit(formula_engine):
 
 
 def test_effect_sizes(formula_engine):
-    row = formula_engine.anova(cells(au=[1, 3], av=[4], bu=[5, 7], bv=[12, 14]), "y ~ A * B").row(0, named=True)
+    row = formula_engine.anova(cells(au=[1, 3], av=[4], bu=[5, 7], bv=[12, 14]), "y ~ A * B").row(
+        0, named=True
+    )
     total = 440 - 46**2 / 7
-    assert [row["eta2"], row["partial_eta2"], row["omega2"]] == near([60 / total, 60 / 66, 58 / (total + 2)])
+    assert [row["eta2"], row["partial_eta2"], row["omega2"]] == near(
+        [60 / total, 60 / 66, 58 / (total + 2)]
+    )
 
 
 def test_levels_and_references_are_per_group(formula_engine):
@@ -255,7 +268,9 @@ def test_kinds_of_factor(formula_engine, values, term, name, reference):
 
 
 def test_nesting_and_aliased_margins_match_plain_columns(formula_engine, trial):
-    data = trial.with_columns(copy="dose", high=(pl.col("dose") == "high").cast(int), rain=pl.col("rain") + 1e4)
+    data = trial.with_columns(
+        copy="dose", high=(pl.col("dose") == "high").cast(int), rain=pl.col("rain") + 1e4
+    )
     nested = formula_engine.row(data, "yield ~ dose / variety")
     assert nested == near(formula_engine.row(data, "yield ~ dose * variety"))
     ours = formula_engine.coefficients(data, "yield ~ high + copy * rain")["estimate"].to_list()

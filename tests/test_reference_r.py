@@ -106,7 +106,9 @@ def test_robust_errors_and_vif(name, case):
         for rows, expected in by_group(case, table, "coefficients"):
             # R leaves 1e-7 in one standard error whose true value is 0.
             slack = 2e-7 if case["name"] == "mtcars_empty_cell" else 1e-12
-            assert rows["std_error"].to_list() == near([r[f"se_{se}"] for r in expected], 1e-7, slack)
+            assert rows["std_error"].to_list() == near(
+                [r[f"se_{se}"] for r in expected], 1e-7, slack
+            )
     for rows, expected in by_group(case, table, "diagnostics"):
         if expected["vif"]:
             assert dict(rows.select("term", "vif").rows()[1:]) == near(expected["vif"], 1e-7)
@@ -116,7 +118,11 @@ def test_one_way_tests_and_tukey(case):
     if not case["groups"][0]["tukey"]:
         pytest.skip("not a one-factor model")
     fit = rs.fit(case["frame"], case["formula"], by=case["by"])
-    for test, wanted in {"welch": "welch", "levene": "levene_median", "bartlett": "bartlett"}.items():
+    for test, wanted in {
+        "welch": "welch",
+        "levene": "levene_median",
+        "bartlett": "bartlett",
+    }.items():
         for rows, expected in by_group(case, fit.oneway().filter(test=test), wanted):
             names = {"f": "statistic", "df": "df1"}
             expected = {names.get(name, name): value for name, value in expected.items()}
@@ -133,4 +139,6 @@ def test_one_way_tests_and_tukey(case):
 def test_a_one_level_factor_leaves_the_rest_to_be_fitted(formula_engine):
     require_reference()
     eights = pl.read_csv(REFERENCE / "r" / "mtcars.csv").filter(cyl=8)
-    assert formula_engine.row(eights, "mpg ~ C(vs) + wt") == near(formula_engine.row(eights, "mpg ~ wt"))
+    assert formula_engine.row(eights, "mpg ~ C(vs) + wt") == near(
+        formula_engine.row(eights, "mpg ~ wt")
+    )

@@ -39,7 +39,9 @@ def test_a_score_is_not_a_correlation(score):
     assert score([1, 2, 3], [11, 12, 13])["r2"] == near(-149)
 
 
-@pytest.mark.parametrize(("y", "pred"), [([1, math.inf], [1.0, 2]), ([1.0, 2], [math.inf, 2]), ([1.0], [math.nan])])
+@pytest.mark.parametrize(
+    ("y", "pred"), [([1, math.inf], [1.0, 2]), ([1.0, 2], [math.inf, 2]), ([1.0], [math.nan])]
+)
 def test_undefined_scores_are_null(score, y, pred):
     row = score(y, pred)
     assert {value for name, value in row.items() if not name.startswith("n")} == {None}
@@ -66,7 +68,13 @@ def test_frequencies_equal_repeated_rows(lazy):
 
     def scores(frame, **options):
         grouped = (frame.lazy() if lazy else frame).group_by("g")
-        return grouped.agg(rs.col("y").regstat.score("x", **options)).sort("g").unnest("y").lazy().collect()
+        return (
+            grouped.agg(rs.col("y").regstat.score("x", **options))
+            .sort("g")
+            .unnest("y")
+            .lazy()
+            .collect()
+        )
 
     assert_same(scores(data, weights="w", weight_kind="frequency"), scores(repeated))
     assert_same(scores(data, weights="w").drop("n"), scores(repeated).drop("n"))
@@ -74,7 +82,9 @@ def test_frequencies_equal_repeated_rows(lazy):
 
 def test_zero_weight_drops_and_negative_weight_spoils():
     data = pl.DataFrame(b_plus(5, 99) | {"zero": [1, 1, 1, 1, 0], "minus": [1, 1, 1, 1, -1]})
-    scores = [data.select(rs.col("y").regstat.r2_score("x", weights=w)).item() for w in ("zero", "minus")]
+    scores = [
+        data.select(rs.col("y").regstat.r2_score("x", weights=w)).item() for w in ("zero", "minus")
+    ]
     assert scores == near([23 / 35, None])
 
 
@@ -101,4 +111,6 @@ def test_the_plain_sql_line_is_the_fit(data):
     line, fit = query("SELECT unnest(regstat_line(y, x)) FROM t", data), rs.fit(data, "y ~ x")
     shared = [name for name in line.columns if name not in ("slope", "intercept")]
     assert_same(line.select(shared), fit.summary().select(shared), 1e-6)
-    assert line.select("intercept", "slope").row(0) == near(tuple(fit.coefficients()["estimate"]), 1e-6)
+    assert line.select("intercept", "slope").row(0) == near(
+        tuple(fit.coefficients()["estimate"]), 1e-6
+    )

@@ -113,6 +113,8 @@ def _aggregates(request: Request) -> dict[str, str]:
     for a, b in combinations_with_replacement(range(len(needed)), 2):
         moment = f"covar_pop(z{a}, z{b})"
         if weighted:  # there is no weighted co-moment; the solver allows for the lost digits
-            moment = f"(fsum(w * z{a} * z{b}) - fsum(w * z{a}) * fsum(w * z{b}) / fsum(w)) / fsum(w)"
+            moment = (
+                f"(fsum(w * z{a} * z{b}) - fsum(w * z{a}) * fsum(w * z{b}) / fsum(w)) / fsum(w)"
+            )
         fields[f"moment_{a}_{b}"] = f"CASE WHEN {needed[a]} AND {needed[b]} THEN {moment} END"
     return fields

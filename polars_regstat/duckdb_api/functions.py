@@ -41,7 +41,9 @@ def of_state(table: str, state: Arrow) -> Arrow:
     if table == "r2":
         return column("r2", r2(fit)).to_arrow()
     result = _table(fit, Request(table, ""))
-    return (result.frame.to_struct() if table == "summary" else result.as_lists(len(series))).to_arrow()
+    return (
+        result.frame.to_struct() if table == "summary" else result.as_lists(len(series))
+    ).to_arrow()
 
 
 def of_cells(encoded: Arrow, cells: Arrow) -> Arrow:

@@ -165,7 +165,9 @@ def arities() -> list[list[str]]:
 
 def overloaded(name: str, overloads: list[tuple[list[str], str]]) -> str:
     bodies = (f"({', '.join(parameters)}) AS {body}" for parameters, body in overloads)
-    wrapped = (fill(body, 100, initial_indent=" " * 4, subsequent_indent=" " * 8) for body in bodies)
+    wrapped = (
+        fill(body, 100, initial_indent=" " * 4, subsequent_indent=" " * 8) for body in bodies
+    )
     return f"{MACRO} {name}\n" + ",\n".join(wrapped) + ";\n"
 
 

@@ -51,7 +51,9 @@ class Request:
 
     @property
     def needs_rows(self) -> bool:
-        return self.table in ("augment", "diagnostics") or self.se != "classical" or bool(self.extra)
+        return (
+            self.table in ("augment", "diagnostics") or self.se != "classical" or bool(self.extra)
+        )
 
     def encoded(self) -> str:
         return json.dumps(asdict(self))

@@ -76,7 +76,9 @@ class Call(NamedTuple):
 
             return output.compute(Gathered.of(model, dict(zip(schema, lists, strict=True)), extra))
 
-        dtype = output.dtype if isinstance(output.dtype, pl.DataType) else output.dtype(model, schema)
+        dtype = (
+            output.dtype if isinstance(output.dtype, pl.DataType) else output.dtype(model, schema)
+        )
         lists = [_per_row(expr, response[0]).implode() for expr, _ in inputs.values()]
         result = pl.map_batches(lists, compute, dtype, is_elementwise=True)
         result = result.explode(empty_as_null=False) if output.per_row else result

@@ -55,7 +55,9 @@ class Score:
         self._weights = None
         if weights is not None:
             sound = (weights > 0) & ((weights == weights.floor()) if frequency else True)
-            self._weights = pl.when(complete).then(pl.when(sound).then(weights).otherwise(float("nan")))
+            self._weights = pl.when(complete).then(
+                pl.when(sound).then(weights).otherwise(float("nan"))
+            )
             self._weight = self._weights.sum()
             if frequency:
                 self.n = self._weight.cast(pl.Int64, strict=False).fill_null(self._used)

@@ -45,9 +45,9 @@ def embedded(frame: pl.DataFrame) -> Any:
     return alt.InlineData(values=frame.write_json(), format=alt.DataFormat(type="json"))
 
 
-def panel(contents: Contents, kind: str, points: pl.DataFrame) -> Any:
+def panel(contents: Contents, kind: str, points: pl.DataFrame, width: int = 220) -> Any:
     """One group's `fit`, `residuals` or `qq` chart, without its data."""
-    base = alt.Chart(width=230, height=190)
+    base = alt.Chart(width=width, height=200)
     dots, line = base.mark_circle(size=28, opacity=0.65, color=_INK), base.mark_line(color=_ACCENT)
     if kind == "residuals":
         x = alt.X("fitted:Q", title="Fitted", scale=_FREE)
@@ -73,8 +73,12 @@ def r2(contents: Contents, width: int | str = 420) -> Any:
     values = contents.summary.frame["r2"]
     scale = alt.Scale(domain=[0, 1])
     if contents.size <= _BARS:
-        frame = pl.DataFrame({"group": sections.entry_names(contents, range(contents.size)), "r2": values})
-        bars = alt.Chart(frame, width=width, height=alt.Step(22)).mark_bar(color=_INK, size=14)
+        frame = pl.DataFrame(
+            {"group": sections.entry_names(contents, range(contents.size)), "r2": values}
+        )
+        bars = alt.Chart(frame, width=width, height=24 * max(contents.size, 1)).mark_bar(
+            color=_INK, size=14
+        )
         y = alt.Y("group:N", title=None, sort="-x", axis=alt.Axis(labelLimit=220))
         return bars.encode(alt.X("r2:Q", title="R²", scale=scale), y)
     low = ((values.drop_nulls() * 50).floor().clip(upper_bound=49) / 50).alias("low")
@@ -87,6 +91,10 @@ def r2(contents: Contents, width: int | str = 420) -> Any:
 def _coefficients() -> Any:
     base, y = alt.Chart(width=200), alt.Y("term:N", title=None, sort=None)
     title = "Estimate, with 95% interval"
-    interval = base.mark_rule(color=_INK).encode(alt.X("conf_low:Q", title=title), alt.X2("conf_high"), y)
-    point = base.mark_circle(color=_INK, size=45, opacity=1).encode(alt.X("estimate:Q", title=title), y)
+    interval = base.mark_rule(color=_INK).encode(
+        alt.X("conf_low:Q", title=title), alt.X2("conf_high"), y
+    )
+    point = base.mark_circle(color=_INK, size=45, opacity=1).encode(
+        alt.X("estimate:Q", title=title), y
+    )
     return base.mark_rule(color="#b8bec6").encode(x=alt.datum(0)) + interval + point

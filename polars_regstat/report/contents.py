@@ -134,4 +134,6 @@ class Contents:
     def _entries(self, tables: Sequence[Table]) -> Table:
         if len(tables) == 1:
             return tables[0]
-        return interleaved([Table(t.groups * len(tables) + at, t.frame) for at, t in enumerate(tables)])
+        return interleaved(
+            [Table(t.groups * len(tables) + at, t.frame) for at, t in enumerate(tables)]
+        )

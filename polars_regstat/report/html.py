@@ -15,6 +15,7 @@ from polars_regstat.columns import FLAGS
 from polars_regstat.report import charts, numbers, sections
 from polars_regstat.report.contents import Contents
 from polars_regstat.report.sections import Grid
+from polars_regstat.states.numbering import number_column
 
 _ALL_OPEN = 12  # groups up to which every section starts open, in the order of the keys
 
@@ -76,10 +77,10 @@ def _great_table(grid: Grid) -> Markup:
     table = (
         GT(pl.DataFrame(grid.rows, schema=list(grid.header), orient="row"), id=grid.title.lower())
         .cols_align("right", grid.header[1])
+        .cols_width({grid.header[0]: "150px", grid.header[1]: "70px"})
         .tab_options(
             table_width="100%",
             table_font_size="14px",
-            table_font_names=["inherit"],
             table_border_top_style="hidden",
             table_border_bottom_style="hidden",
             column_labels_font_weight="600",
@@ -96,7 +97,8 @@ def _sort_keys(contents: Contents, count: int) -> list[list[int | None]]:
     """Each cell's rank in its column, so that sorting goes by value and not by rounded text."""
     overview = contents.overview.with_columns(pl.col("flags").list.len())
     columns = [*contents.keys, *overview.select(sections.OVERVIEW)][:count]
-    return [(c if not c.dtype.is_nested() else pl.arange(len(c), eager=True)).rank("dense").to_list() for c in columns]
+    ranks = (pl.Series(number_column(column).numbers) for column in columns)
+    return [r.set(c.is_null(), None).to_list() for r, c in zip(ranks, columns, strict=True)]
 
 
 def _chart_specs(contents: Contents, plotted: list[int]) -> dict[str, Any]:
@@ -104,9 +106,14 @@ def _chart_specs(contents: Contents, plotted: list[int]) -> dict[str, Any]:
     specs: dict[str, Any] = {"r2": _styled(charts.r2(contents, "container")), "points": {}}
     if plotted:
         points = contents.points(plotted, charts.POINTS)
-        panels = (charts.panel(contents, kind, points) for kind in ("fit", "residuals", "qq"))
-        row = alt.hconcat(*panels, data=alt.NamedData("points"), spacing=28)
-        specs["group"] = _styled(row)
+        panels = (
+            charts.panel(contents, kind, points, 285).properties(
+                title=alt.Title(title, fontSize=13)
+            )
+            for kind, title in {"fit": "Fit", "residuals": "Residuals", "qq": "Normal Q-Q"}.items()
+        )
+        row = alt.hconcat(*panels, data=alt.NamedData("points"), spacing=24)
+        specs["group"] = _styled(row.resolve_scale(color="independent"))
         if points["x"].dtype.is_temporal():
             points = points.with_columns(pl.col("x").dt.epoch("ms"))
         for (entry,), part in points.group_by("entry"):
@@ -115,7 +122,13 @@ def _chart_specs(contents: Contents, plotted: list[int]) -> dict[str, Any]:
 
 
 def _styled(chart: Any) -> dict[str, Any]:
-    axis = {"gridColor": "#eef0f3", "domainColor": "#b8bec6", "titleFontWeight": "normal"}
+    axis = {
+        "gridColor": "#eef0f3",
+        "domainColor": "#b8bec6",
+        "titleFontWeight": "normal",
+        "labelFontSize": 11,
+        "titleFontSize": 12,
+    }
     spec: dict[str, Any] = chart.configure(axis=axis, view={"stroke": None}).to_dict()
     spec.pop("$schema")
     return spec

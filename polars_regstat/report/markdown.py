@@ -10,7 +10,9 @@ from polars_regstat.report.sections import Grid
 from polars_regstat.report.text import printable
 
 # An underscore inside a word marks nothing up, and neither does `<` before a space.
-_MARKUP = re.compile(r"[\\`*\[\]|#~$&]|<(?! )|(?<! )>|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|@")
+_MARKUP = re.compile(
+    r"[\\`*\[\]|#~$&]|<(?! )|(?<! )>|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|@"
+)
 
 
 def write(contents: Contents, path: Path, title: str) -> None:

@@ -144,18 +144,24 @@ def sections(
 class _Slicer:
     """Some entries' rows of a table, taken out of Polars once."""
 
-    def __init__(self, title: str, table: Table, names: Sequence[str], entries: Sequence[int]) -> None:
+    def __init__(
+        self, title: str, table: Table, names: Sequence[str], entries: Sequence[int]
+    ) -> None:
         self.title, self.names = title, names
         wanted = np.isin(table.groups, entries)
         groups, frame = table.groups[wanted], table.frame.filter(wanted)
-        self.starts, self.stops = (np.searchsorted(groups, entries, side) for side in ("left", "right"))
+        self.starts, self.stops = (
+            np.searchsorted(groups, entries, side) for side in ("left", "right")
+        )
         self.columns = [frame[name].to_list() for name in names]
         self.header = [HEADINGS[name] for name in names]
         self.numeric = [GLOSSARY[name].dtype.is_numeric() for name in names]
 
     def grid(self, at: int) -> Grid:
         span = slice(self.starts[at], self.stops[at])
-        cells = (numbers.statistics(n, c[span]) for n, c in zip(self.names, self.columns, strict=True))
+        cells = (
+            numbers.statistics(n, c[span]) for n, c in zip(self.names, self.columns, strict=True)
+        )
         return Grid(self.title, self.header, self.numeric, list(zip(*cells, strict=True)))
 
 

@@ -26,7 +26,9 @@ def in_brief(contents: Contents) -> str:
     if contents.size > len(shown):
         tally = contents.summary.frame["fit_status"].value_counts(sort=True).rows()
         statuses = ", ".join(f"{count:,} {status}" for status, count in tally)
-        blocks.append(f"… and {contents.size - len(shown):,} more; see .summary(). In all: {statuses}")
+        blocks.append(
+            f"… and {contents.size - len(shown):,} more; see .summary(). In all: {statuses}"
+        )
     return _page(contents, blocks)
 
 
@@ -40,7 +42,9 @@ def in_full(contents: Contents, max_groups: int) -> str:
 def of_frame(frame: pl.DataFrame, carried: int) -> str:
     """One of our tables, whose first `carried` columns are the user's."""
     columns = frame.get_columns()
-    return _aligned(sections.grid("", columns[:carried], pl.DataFrame(columns[carried:]), plain=True))
+    return _aligned(
+        sections.grid("", columns[:carried], pl.DataFrame(columns[carried:]), plain=True)
+    )
 
 
 def _page(contents: Contents, blocks: Iterable[str]) -> str:
@@ -71,4 +75,6 @@ def _aligned(grid: Grid, indent: str = "") -> str:
         gap = " " * (width - _width(cell))
         return gap + cell if numeric else cell + gap
 
-    return "\n".join((indent + "  ".join(map(padded, row, widths, grid.numeric))).rstrip() for row in rows)
+    return "\n".join(
+        (indent + "  ".join(map(padded, row, widths, grid.numeric))).rstrip() for row in rows
+    )

@@ -72,7 +72,9 @@ def numeric_model(response: str, terms: Sequence[str]) -> Model:
     """The model of plain numeric columns, whatever their names."""
     # The node sets apart two terms of one name, which an aggregate macro can be given.
     variables = [
-        Variable.column(name) if name not in terms[:at] else Variable(f"{name}#{at}", "I", text=name)
+        Variable.column(name)
+        if name not in terms[:at]
+        else Variable(f"{name}#{at}", "I", text=name)
         for at, name in enumerate(terms)
     ]
     return Model(Formula((Variable.column(response),), tuple((v,) for v in variables), True), ())

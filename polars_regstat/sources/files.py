@@ -1,12 +1,13 @@
 """Data files as people save them. DuckDB and fastexcel read them; this finds the columns."""
 
 import glob
-import shutil
+import gzip
 import tempfile
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from polars_regstat.model.sql import identifier, literal
 _EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET, _DATABASE = (".parquet", ".pq"), (".duckdb", ".ddb", ".db")
 _HEADER_SEARCH = 100  # rows; titles and notes may stand above the header
+_TOTAL = r"(grand )?totals?:?|sum:?|average:?"
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class DataFile:
     pattern: str
     table: str | None = None
     sheet: str | None = None
-    encoding: str | None = None
+    encoding: str = "utf-8"
 
     @property
     def paths(self) -> list[Path]:
@@ -66,7 +68,8 @@ class DataFile:
             tables = [name for (name,) in connection.sql("SHOW TABLES").fetchall()]
             raise SourceError(f"name the database's table with --table; {suggest('', tables)}")
         relation = connection.sql(f"FROM query_table({literal(self.table)})")
-        return _renamed(relation, wanted, _positions(wanted, relation.columns))
+        found = zip(wanted, _positions(wanted, relation.columns), strict=True)
+        return relation.project(", ".join(f"#{at + 1} AS {identifier(name)}" for name, at in found))
 
     def _text(self, path: Path, wanted: Sequence[str]) -> pl.DataFrame:
         with self._as_utf8(path) as name:
@@ -79,19 +82,21 @@ class DataFile:
 
     @contextmanager
     def _as_utf8(self, path: Path) -> Iterator[str]:
-        if self.encoding is None:
-            yield glob.escape(str(path))
-            return
+        """A copy in UTF-8, with one kind of line end and no blank lines, which DuckDB needs."""
+        opener: Any = gzip.open if path.suffix == ".gz" else open
         with tempfile.TemporaryDirectory() as folder:
             copy = Path(folder) / "copy.csv"
             try:
                 with (
-                    path.open(encoding=self.encoding, newline="") as given,
+                    opener(path, "rt", encoding=self.encoding) as given,
                     copy.open("w", encoding="utf-8", newline="") as recoded,
                 ):
-                    shutil.copyfileobj(given, recoded)
-            except (LookupError, UnicodeError) as error:
-                raise SourceError(f"--encoding does not fit {path.name!r}: {error}") from error
+                    recoded.writelines(filterfalse(str.isspace, given))
+            except (LookupError, UnicodeError, EOFError) as error:
+                raise SourceError(
+                    f"cannot read {path.name!r} as {self.encoding} text ({error}); name its "
+                    "encoding, such as --encoding cp1252 or --encoding utf-16"
+                ) from error
             yield str(copy)
 
     def _sheet(self, path: Path, wanted: Sequence[str]) -> pl.DataFrame:
@@ -100,14 +105,18 @@ class DataFile:
         try:
             book = fastexcel.read_excel(path)
             if self.sheet is not None and self.sheet not in book.sheet_names:
-                raise SourceError(f"there is no sheet {self.sheet!r}; {suggest(self.sheet, book.sheet_names)}")
+                raise SourceError(
+                    f"there is no sheet {self.sheet!r}; {suggest(self.sheet, book.sheet_names)}"
+                )
             tops = {
                 name: book.load_sheet(name, header_row=None, dtypes="string", n_rows=_HEADER_SEARCH)
                 for name in ([self.sheet] if self.sheet is not None else book.sheet_names)
             }
             fitting = [n for n, top in tops.items() if _has_header(top.to_polars().rows(), wanted)]
             if len(fitting) > 1:
-                raise SourceError(f"several sheets have these columns; pick one with --sheet: {fitting}")
+                raise SourceError(
+                    f"several sheets have these columns; pick one with --sheet: {fitting}"
+                )
             name = (fitting or list(tops))[0]
             text, numbers = (
                 book.load_sheet(name, header_row=None, dtypes=dtype).to_polars()
@@ -138,7 +147,9 @@ def _positions(wanted: Sequence[str], header: Sequence[str | None]) -> list[int]
         found = [at for at, cell in enumerate(header) if cell == name]
         found = found or [at for at, cell in enumerate(header) if _folded(cell) == _folded(name)]
         if not found:
-            raise ColumnError(f"{name!r} is not a column; {suggest(name, [c for c in header if c])}")
+            raise ColumnError(
+                f"{name!r} is not a column; {suggest(name, [c for c in header if c])}"
+            )
         if len(found) > 1:
             raise ColumnError(f"{len(found)} columns are named {name!r}; rename all but one")
         positions += found
@@ -153,30 +164,26 @@ def _has_header(rows: Sequence[Sequence[str | None]], wanted: Sequence[str]) -> 
     return any(_matches(row, wanted) == len(set(map(_folded, wanted))) for row in rows)
 
 
-def _renamed(
-    relation: duckdb.DuckDBPyRelation, wanted: Sequence[str], positions: Sequence[int]
-) -> duckdb.DuckDBPyRelation:
-    pairs = zip(positions, wanted, strict=True)
-    return relation.project(", ".join(f"#{at + 1} AS {identifier(name)}" for at, name in pairs))
-
-
 def _below_header(cells: duckdb.DuckDBPyRelation, wanted: Sequence[str]) -> pl.DataFrame:
     """The wanted columns of a grid of text, from below the row that names them."""
     filled = cells.filter("trim(concat(*COLUMNS(*))) <> ''")
     if not (top := filled.limit(_HEADER_SEARCH).fetchall()):
         raise SourceError("the file is empty")
     header = max(top, key=lambda row: (_matches(row, wanted), sum(map(bool, row))))
-    frame = _renamed(filled, wanted, _positions(wanted, header)).pl().slice(top.index(header))
-    frame.columns = list(wanted)
+    total = f"regexp_full_match(lower(trim(coalesce(*COLUMNS(*)))), {literal(_TOTAL)})"
+    picked = filled.project(
+        ", ".join([*(f"#{at + 1}" for at in _positions(wanted, header)), total])
+    )
+    *columns, totals = picked.pl().slice(top.index(header))
+    if totals[-1] and totals.sum() == 1:
+        raise SourceError("the last row is a total, not data; delete it")
+    frame = pl.DataFrame(dict(zip(wanted, columns, strict=True)))
     # Files that were joined end to end repeat their header.
-    names = zip(frame, frame.row(0), strict=True)
-    return frame.filter(~pl.all_horizontal(column.eq_missing(name) for column, name in names))
+    return frame.filter(~pl.all_horizontal(column.eq_missing(column[0]) for column in frame))
 
 
 def _csv_problem(error: Exception) -> str:
     text = str(error)
-    if "utf-8" in text.lower() or "unicode" in text.lower():
-        return "it is not UTF-8; name its encoding, such as --encoding cp1252 or --encoding utf-16"
     if "sniffing" in text:
         return "its lines do not all have the same separators and quotes"
     return "; ".join(line for line in text.split("Possible")[0].splitlines() if line.strip())

@@ -13,41 +13,66 @@ _DAYS = (
     "%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y",
     "%d %B %Y", "%d-%b-%Y", "%B %d, %Y",
 )  # fmt: skip
-_TIMES = ("", " %H:%M", " %H:%M:%S%.f", "T%H:%M", "T%H:%M:%S%.f", "T%H:%M:%S%.f%#z", " %H:%M:%S%.f%#z")
+_TIMES = (
+    "",
+    " %H:%M",
+    " %H:%M:%S%.f",
+    "T%H:%M",
+    "T%H:%M:%S%.f",
+    "T%H:%M:%S%.f%#z",
+    " %H:%M:%S%.f%#z",
+)
 
 
 @dataclass(frozen=True)
 class Spelling:
     decimal: str = "."
     missing: tuple[str, ...] = ()  # in every column
+    exact_labels: bool = False
 
     def label(self, column: pl.Series) -> pl.Series:
         """A key or a level. It becomes a number, to sort as one, only if it reads back the same."""
-        text = _without(column.str.strip_chars(), ("", *self.missing))
-        known = _without(text, _MISSING)
+        text, known = self._cleaned(column)
         for numbers in (known.cast(pl.Int64, strict=False), self._floats(known)):
             written = numbers.cast(pl.String).str.replace(".", self.decimal, literal=True)
             same = written.eq_missing(known) | written.eq_missing(known + self.decimal + "0")
             if numbers.count() and same.all() and numbers.n_unique() == known.n_unique():
                 return numbers
-        return text
+        return self._labels(text)
 
     def value(self, column: pl.Series, *, may_be_factor: bool) -> pl.Series:
-        text = _without(column.str.strip_chars(), ("", *self.missing))
-        known = _without(text, _MISSING)
+        text, known = self._cleaned(column)
         numbers = self._floats(known)
         if numbers.count() == known.count():
             return numbers
         if _mostly(known, _DATE):
             return _dates(known)
         if may_be_factor and not _mostly(known, NUMBER):
-            return text
+            return self._labels(text)
         odd = known.filter(numbers.is_null() & known.is_not_null())
         raise ColumnError(
             f"{column.name!r} should hold numbers, but has {odd[0]!r}"
             f"{f' and {len(odd) - 1:,} more like it' if len(odd) > 1 else ''}; "
             + self._advice(odd.head(1), may_be_factor)
         )
+
+    def _cleaned(self, column: pl.Series) -> tuple[pl.Series, pl.Series]:
+        """The text with what is missing as null: as a label, and as a number."""
+        text = _without(column.str.strip_chars(), ("", *self.missing))
+        return text, _without(text, _MISSING)
+
+    def _labels(self, text: pl.Series) -> pl.Series:
+        """Refuse labels so alike that they may be one, typed twice. `AA` and `Aa` may also be two."""
+        text = text.str.normalize("NFC")
+        labels = text.drop_nulls().unique(maintain_order=True)
+        folded = labels.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+        if not self.exact_labels and (alike := folded.filter(folded.is_duplicated())).len():
+            first, second = labels.filter(folded == alike[0]).head(2)
+            raise ColumnError(
+                f"{text.name!r} has both {first!r} and {second!r}; spell them alike or, if they "
+                "are different things, give --exact-labels"
+            )
+        return text
 
     def _floats(self, text: pl.Series) -> pl.Series:
         text = text.str.replace("−", "-", literal=True)

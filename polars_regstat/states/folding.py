@@ -63,7 +63,9 @@ def fold_rows(
         order, bounds = sort_by_number(placement.per_row(), n_cells)
         targets = every
     spans = bounds
-    threads.over_segments(lambda a, b: add(cells, order, spans[a : b + 1], targets[a:b]), spans, cost)
+    threads.over_segments(
+        lambda a, b: add(cells, order, spans[a : b + 1], targets[a:b]), spans, cost
+    )
     return cells
 
 

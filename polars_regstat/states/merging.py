@@ -49,7 +49,9 @@ def merge(parts: Sequence[States], by: Sequence[str]) -> States:
     """Merge states of one model into the groups that the keys `by` make."""
     layouts = [part.layout for part in parts]
     keys = [
-        stack([k.gather(layout.groups) for layout in layouts for k in layout.keys if k.name == name])
+        stack(
+            [k.gather(layout.groups) for layout in layouts for k in layout.keys if k.name == name]
+        )
         for name in by
     ]
     levels = zip(*(layout.cell_levels() for layout in layouts), strict=True)

@@ -84,7 +84,9 @@ class Analysis:
 
     def cleaned(self, ss: Floats) -> Floats:
         """Sums of squares with rounding noise set to zero, and untrusted groups' to NaN."""
-        return np.where(self.trusted, np.where((ss <= self._noise_ss) | self.constant, 0, ss), np.nan)
+        return np.where(
+            self.trusted, np.where((ss <= self._noise_ss) | self.constant, 0, ss), np.nan
+        )
 
     @cached_property
     def column_groups(self) -> Ints:

@@ -72,7 +72,8 @@ class Comparison:
             if self.within is not None:
                 side[self.within] = self.slices[family]
         averages = {
-            name: fit.tallies[:, COVARIATES + at] / fit.n for at, name in enumerate(model.covariates)
+            name: fit.tallies[:, COVARIATES + at] / fit.n
+            for at, name in enumerate(model.covariates)
         }
         numeric = [values.evaluate(product, averages)[groups] for product in model.products]
         value, variance = projection.at_levels(

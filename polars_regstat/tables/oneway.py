@@ -96,7 +96,12 @@ class _Treatments:
         spread = self.total(unevenness) / (self.count**2 - 1)
         f = self.between(precision) / (self.df * (1 + 2 * (self.count - 2) * spread))
         df2 = 1 / (3 * spread)
-        return {"statistic": f, "df1": self.count - 1, "df2": df2, "p_value": f_tail(f, self.df, df2)}
+        return {
+            "statistic": f,
+            "df1": self.count - 1,
+            "df2": df2,
+            "p_value": f_tail(f, self.df, df2),
+        }
 
     def bartlett(self) -> Test:
         pooled = self.total(self.ss) / self.df_within

@@ -1,0 +1,58 @@
+"""`python -m benchmarks [SECTION …] [--write]`: time everything, and print the ratios."""
+
+import argparse
+import os
+import platform
+from importlib.metadata import version
+from pathlib import Path
+
+from benchmarks import features, processes, regressions, width
+from benchmarks.pages import fill
+from benchmarks.timing import HEADER, Result, markdown
+
+SECTIONS = {
+    "regressions": (HEADER, regressions.run),
+    "features": (HEADER, features.run),
+    "startup": (HEADER, processes.startup),
+    "memory": (HEADER, processes.memory),
+    "inputs": (width.INPUT_HEADER, width.inputs),
+    "width": (width.FEATURE_HEADER, width.features),
+}
+PACKAGES = "polars duckdb numba numpy scipy polars-ds polars-ols polars-statistics statsmodels"
+
+
+def machine() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    cpu = next(
+        (line.split(":")[1].strip() for line in lines if "model name" in line), platform.machine()
+    )
+    versions = ", ".join(f"{name} {version(name)}" for name in PACKAGES.split())
+    return f"{cpu}, {os.cpu_count()} cores, Linux, Python {platform.python_version()}; {versions}."
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+    parser.add_argument(
+        "--write", action="store_true", help="put the tables in docs/performance.md"
+    )
+    arguments = parser.parse_args()
+    blocks, missed = {"machine": machine()}, []
+    for name in arguments.sections or SECTIONS:
+        header, run = SECTIONS[name]
+        rows = []
+        for row in run():
+            rows.append(row.cells() if isinstance(row, Result) else row)
+            missed += [rows[-1]] * (isinstance(row, Result) and not row.met)
+            print(" | ".join(rows[-1]), flush=True)
+        blocks[name] = markdown(header, rows)
+    print(f"\n{len(missed)} targets missed")
+    if not arguments.sections:
+        blocks["missed"] = (
+            markdown(HEADER, missed) if missed else "Every target was met in this run."
+        )
+    if arguments.write:
+        fill("performance.md", blocks)
+
+
+main()

@@ -1,0 +1,99 @@
+"""What only a fresh process shows: start-up, compiling, and peak memory."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import duckdb
+
+from benchmarks.timing import Result, best
+
+_DATA = "{'x': [1., 2, 3, 4], 'z': [1, 0, 0, 2], 'y': [1., 3, 2, 5]}"
+_FIT = f"import polars as pl, polars_regstat as rs; d = pl.DataFrame({_DATA}); "
+_OURS = _FIT + "f = rs.fit(d, 'y ~ x'); f.summary(); f.coefficients()"
+_OTHER_MODEL = _FIT + "rs.fit(d.cast({'x': pl.Float32}), 'y ~ x + z').coefficients()"
+_THEIRS = (
+    "import pandas as pd, statsmodels.formula.api as smf; "
+    f"f = smf.ols('y ~ x', pd.DataFrame({_DATA})).fit(); f.rsquared, f.pvalues"
+)
+_SCANS = {
+    "`rs.fit` on a Polars scan": "rs.fit(pl.scan_parquet(path), 'y ~ x0 + x1 + x2', by='g').summary()",
+    "`rs.fit` on a DuckDB relation": "rs.fit(con.read_parquet(path), 'y ~ x0 + x1 + x2', by='g').summary()",
+    "`regstat_summary` on Parquet": "con.read_parquet(path).aggregate('g, regstat_summary(y, x0, x1, x2)', 'g').pl()",
+}
+_MEASURED = """
+import sys, time, duckdb, polars as pl, polars_regstat as rs
+con = duckdb.connect(); rs.register(con)
+for path in sys.argv[1:]:  # a tiny file first, to load the code
+    start = time.perf_counter(); table = {query}; seconds = time.perf_counter() - start
+peak = next(line for line in open('/proc/self/status') if line.startswith('VmHWM'))
+print(seconds, int(peak.split()[1]) * 1024 / 1e6, table.height)
+"""
+
+
+def python(code: str, *arguments: object, **environment: str) -> str:
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    return subprocess.run(
+        command, env=os.environ | environment, check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
+
+
+def once(code: str, **environment: str) -> float:
+    start = time.perf_counter()
+    python(code, **environment)
+    return time.perf_counter() - start
+
+
+def startup() -> Iterator[Result]:
+    ours, polars = (
+        best(lambda m=m: python(f"import {m}"), budget=3) for m in ("polars_regstat", "polars")
+    )
+    yield Result("`import polars_regstat`", ours, "`import polars`", polars, within=1.3)
+    ours, theirs = (best(lambda c=c: python(c), budget=5) for c in (_OURS, _THEIRS))
+    yield Result("First fit in a new process", ours, "statsmodels script", theirs, within=1)
+    with tempfile.TemporaryDirectory() as cache:
+        yield Result(
+            "First fit ever (compiling)", once(_OURS, NUMBA_CACHE_DIR=cache), "limit", 10, within=1
+        )
+        again = once(_OTHER_MODEL, NUMBA_CACHE_DIR=cache)
+        yield Result(
+            "Then other predictors and types", again, "statsmodels script", theirs, within=1
+        )
+    code = "import time, duckdb, polars_regstat as rs; c = duckdb.connect(); t = time.perf_counter(); rs.register(c); print(time.perf_counter() - t)"
+    yield Result(
+        "`rs.register`, first call",
+        min(float(python(code)) for _ in range(3)),
+        "limit",
+        0.3,
+        within=1,
+    )
+
+
+def memory() -> Iterator[Result]:
+    with tempfile.TemporaryDirectory() as folder:
+        files = {rows: Path(folder) / f"{rows}.parquet" for rows in (1000, 10**7, 10**8)}
+        for rows, path in files.items():
+            columns = ", ".join(f"random() AS {name}" for name in ("x0", "x1", "x2", "y"))
+            query = f"SELECT (hash(range) % 10000)::BIGINT AS g, {columns} FROM range({rows})"
+            duckdb.sql(query).write_parquet(str(path))
+        for name, query in _SCANS.items():
+            code = _MEASURED.format(query=query)
+            (short, little, _), (long, much, groups) = (
+                min(
+                    tuple(map(float, python(code, files[1000], files[rows]).split()))
+                    for _ in range(2)
+                )
+                for rows in (10**7, 10**8)
+            )
+            assert groups == 10_000
+            yield Result(
+                f"{name}: peak memory, 100M rows", much, "limit", 1000, within=1, unit="MB"
+            )
+            yield Result(
+                f"{name}: peak memory, 100M rows", much, "10M rows", little, within=1.3, unit="MB"
+            )
+            yield Result(f"{name}: time, 100M rows", long, "10M rows", short, within=11)
