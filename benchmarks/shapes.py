@@ -11,7 +11,7 @@ def regression(rows: int, groups: int, predictors: int = 3, seed: int = 0) -> pl
     rng = np.random.default_rng(seed)
     x = {f"x{at}": rng.normal(size=rows) for at in range(predictors)}
     y = 1 + sum(column / (at + 1) for at, column in enumerate(x.values())) + rng.normal(size=rows)
-    return pl.DataFrame({"g": rng.integers(0, groups, rows), **x, "y": y})
+    return pl.DataFrame({"g": rng.permutation(rows) % groups, **x, "y": y})
 
 
 def factorial(groups: int = 20_000, seed: int = 0) -> pl.DataFrame:

@@ -11,14 +11,19 @@ def best(*forms: Callable[[], object], budget: float = 1.5) -> float:
     """Seconds for the fastest run of the fastest form, after one run of each to warm it."""
     fastest = np.inf
     for form in forms:
-        form()
-        runs = []
-        while not runs or (sum(runs) < budget / len(forms) and len(runs) < 200):
-            start = time.perf_counter()
-            form()
-            runs.append(time.perf_counter() - start)
+        runs = [_seconds(form)]
+        if runs[0] < 3:  # past that, warming is lost in the run
+            runs = [_seconds(form)]
+        while sum(runs) < budget / len(forms) and len(runs) < 200:
+            runs.append(_seconds(form))
         fastest = min(fastest, *runs)
     return fastest
+
+
+def _seconds(form: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    form()
+    return time.perf_counter() - start
 
 
 def both(data, query: Callable) -> tuple[Callable, Callable]:

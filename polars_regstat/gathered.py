@@ -24,6 +24,8 @@ from polars_regstat.tables.robust import robust_coefficients
 from polars_regstat.tables.summary import r2, summary
 from polars_regstat.tables.table import Table, column
 
+_NUMBERS = pl.List(pl.Float64)
+
 
 @dataclass(frozen=True)
 class Gathered:
@@ -33,15 +35,14 @@ class Gathered:
 
     @classmethod
     def of(cls, model: Model, lists: Mapping[str, pl.Series], extra: Sequence[str]) -> "Gathered":
-        (first, bounds), *others = ((name, ragged.bounds_of(c)) for name, c in lists.items())
-        for name, theirs in others:
-            if not np.array_equal(bounds, theirs):
+        (first, (bounds, _)), *others = parts = [(n, _opened(n, c)) for n, c in lists.items()]
+        for name, (theirs, _) in others:
+            if (bounds != theirs).any():
                 raise ColumnError(
                     f"{name!r} and {first!r} have different numbers of rows; filter the frame, "
                     "or every input alike"
                 )
-        frame = {name: ragged.flattened(values) for name, values in lists.items()}
-        return cls.flat(model, frame, bounds, extra)
+        return cls.flat(model, {name: values for name, (_, values) in parts}, bounds, extra)
 
     @classmethod
     def flat(cls, model: Model, frame: Frame, bounds: Ints, extra: Sequence[str]) -> "Gathered":
@@ -87,3 +88,12 @@ class Gathered:
         cells = packing.pack(states)
         model = pl.repeat(packing.describe(states.model), len(cells), eager=True)
         return pl.DataFrame({"model": model, "cells": cells}).to_struct()
+
+
+def _opened(name: str, lists: pl.Series) -> tuple[Ints, pl.Series]:
+    if lists.dtype == _NUMBERS:  # Arrow is the quicker way in, but has no 128-bit integers
+        bounds, values = ragged.opened(lists.to_arrow())
+        return bounds, pl.Series(name, values)
+    return ragged.offsets_of(lists.list.len().to_numpy()), lists.explode(empty_as_null=False).alias(
+        name
+    )

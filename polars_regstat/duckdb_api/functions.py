@@ -120,6 +120,6 @@ def _table(fit: Analysis, request: Request) -> Table:
 def _opened(lists: Arrow) -> tuple[Ints, dict[str, pl.Series]]:
     """The bounds of a column of lists of structs, and the structs' fields."""
     whole = lists.chunk(0) if lists.num_chunks == 1 else lists.combine_chunks()
-    offsets, structs = whole.offsets.to_numpy().astype(np.int64), whole.flatten()
+    bounds, structs = ragged.opened(whole)
     named = zip(structs.type.names, structs.flatten(), strict=True)
-    return offsets - offsets[0], {name: to_series(name, v, ranked=True) for name, v in named}
+    return bounds, {name: to_series(name, values, ranked=True) for name, values in named}

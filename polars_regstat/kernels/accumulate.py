@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from polars_regstat.kernels import lanes
 from polars_regstat.kernels.householder import BLOCK, fold
-from polars_regstat.kernels.jit import Floats, Ints, floats_at, ints_at, kernel, summing_kernel
+from polars_regstat.kernels.jit import Floats, Ints, address_of, floats_at, inlined, kernel
+from polars_regstat.kernels.lanes import LANES
 
 # Columns of `Cells.tallies`. All of them add up when states merge.
 USED, DROPPED, INVALID, WEIGHT, LOG_WEIGHT, ROUGH, COVARIATES = range(7)
@@ -20,7 +22,7 @@ class Cells(NamedTuple):
     factors: Floats  # (cells, width, width), upper triangular
 
 
-@kernel
+@inlined
 def _keep_complete(block: Floats, rows: int, frequency: bool, tallies: Floats, cell: int) -> int:
     """Move the usable rows to the front of `block`, whose first column holds the weights."""
     marks = block.shape[0] - 1  # 0 for a finite row, infinity for an infinite one, else NaN
@@ -51,32 +53,11 @@ def _keep_complete(block: Floats, rows: int, frequency: bool, tallies: Floats, c
     return kept
 
 
-@summing_kernel
-def _load(block: Floats, addresses: Ints, order: int, start: int, rows: int) -> bool:
-    """Copy rows into `block`, through the index at `order` if there is one. True if all finite."""
-    probe = 0.0
-    for j in range(len(addresses)):
-        if addresses[j] == 0:
-            for i in range(rows):
-                block[j, i] = 1.0
-        elif order:
-            values, index = floats_at(addresses[j]), ints_at(order + 8 * start)
-            for i in range(rows):
-                block[j, i] = values[index[i]]
-                probe += block[j, i]
-        else:
-            values = floats_at(addresses[j] + 8 * start)
-            for i in range(rows):
-                block[j, i] = values[i]
-                probe += values[i]
-    return abs(probe) < math.inf
-
-
 @kernel
 def add_runs(
     addresses: Ints,
+    stride: int,
     frequency: bool,
-    order: int,
     bounds: Ints,
     targets: Ints,
     block: Floats,
@@ -85,14 +66,36 @@ def add_runs(
     """Fold rows `bounds[r]:bounds[r + 1]` into the cell `targets[r]`, for each run r.
 
     `addresses` lists the weights (0 if none), the numeric columns, the response and the covariates.
+    A column's values are `stride` elements apart.
     """
     tallies, shifts, factors = cells
     width, weighted = shifts.shape[1], addresses[0] != 0
+    base, pitch, side = address_of(block), block.strides[0], factors.strides[0]
+    zero, one = lanes.spread(0.0), lanes.spread(1.0)
     for run in range(len(targets)):
         cell = targets[run]
         for start in range(bounds[run], bounds[run + 1], BLOCK):
             rows = min(BLOCK, bounds[run + 1] - start)
-            if _load(block, addresses, order, start, rows) and not weighted:
+            probe = zero  # stays 0 while every value is finite
+            for j in range(len(addresses)):
+                column, source = base + j * pitch, addresses[j] + 8 * start * stride
+                whole = 0
+                if addresses[j] == 0:
+                    for at in range(0, 8 * rows, 8 * LANES):
+                        lanes.store(column + at, one)
+                    continue
+                if stride == 1:
+                    whole = rows - rows % LANES
+                    for at in range(0, 8 * whole, 8 * LANES):
+                        values = lanes.load(source + at)
+                        lanes.store(column + at, values)
+                        probe = lanes.multiply_add(values, zero, probe)
+                lanes.store(column + 8 * rows, zero)
+                for i in range(whole, rows):
+                    floats_at(column)[i] = floats_at(source)[i * stride]
+                for at in range(8 * whole, 8 * rows, 8 * LANES):
+                    probe = lanes.multiply_add(lanes.load(column + at), zero, probe)
+            if lanes.total(probe) == 0.0 and not weighted:
                 tallies[cell, WEIGHT] += rows
             else:
                 rows = _keep_complete(block, rows, frequency, tallies, cell)
@@ -107,14 +110,14 @@ def add_runs(
                 for i in range(rows):
                     total += block[j, i] * (block[0, i] if frequency else 1.0)
                 tallies[cell, COVARIATES + j - width] += total
-            if weighted:
-                for i in range(rows):
-                    block[0, i] = math.sqrt(block[0, i])
+            for i in range(rows if weighted else 0):
+                block[0, i] = math.sqrt(block[0, i])
             for j in range(1, width):
-                shift = shifts[cell, j]
-                for i in range(rows):
-                    block[j, i] = (block[j, i] - shift) * block[0, i]
-            fold(block, rows, factors, cell, width)
+                column, minus_shift = base + j * pitch, lanes.spread(-shifts[cell, j])
+                for at in range(0, 8 * rows, 8 * LANES):
+                    moved = lanes.multiply_add(lanes.load(column + at), one, minus_shift)
+                    lanes.store(column + at, lanes.multiply_add(moved, lanes.load(base + at), zero))
+            fold(base, pitch, rows, address_of(factors) + cell * side, width, width)
 
 
 @kernel
@@ -135,6 +138,7 @@ def add_cells(source: Cells, targets: Ints, block: Floats, cells: Cells) -> None
                 for i in range(width):
                     block[j, i] = more_factors[at, i, j]
                 block[j, 0] += more_factors[at, 0, 0] * (more_shifts[at, j] - shifts[cell, j])
-            fold(block, width, factors, cell, width)
+            factor = address_of(factors) + cell * factors.strides[0]
+            fold(address_of(block), block.strides[0], width, factor, width, width)
         for j in range(tallies.shape[1]):
             tallies[cell, j] += more_tallies[at, j]

@@ -5,25 +5,24 @@ import math
 import numpy as np
 
 from polars_regstat.kernels.householder import fold
-from polars_regstat.kernels.jit import Floats, kernel
+from polars_regstat.kernels.jit import Floats, address_of, kernel
 
 _EXHAUSTED = 2.0**-52  # the share of a sum of squares below which what is left is rounding
 
 
 @kernel
-def factor_comoments(moments: Floats, factors: Floats) -> None:
+def factor_comoments(moments: Floats, block: Floats, factors: Floats) -> None:
     """Fill the lower right of each factor from its centred cross-products, which are overwritten.
 
     Pivoting on the least explained column keeps this stable when the matrix is singular, as it
     is in every small cell. Folding the pivoted rows restores the columns' order.
     """
     size = moments.shape[1]
-    block = np.empty((size + 1, size + 1))
     whole = np.empty(size)
     for cell in range(len(moments)):
         for j in range(size):
             whole[j] = moments[cell, j, j]
-        rows = 0
+        rows = np.int64(0)
         while rows < size:
             best, share = -1, _EXHAUSTED
             for j in range(size):
@@ -40,4 +39,5 @@ def factor_comoments(moments: Floats, factors: Floats) -> None:
                     moments[cell, j, c] -= block[j + 1, rows] * block[c + 1, rows]
             moments[cell, best, best] = 0.0
             rows += 1
-        fold(block, rows, factors, cell, size + 1)
+        factor = address_of(factors) + cell * factors.strides[0]
+        fold(address_of(block), block.strides[0], rows, factor, size + 1, size + 1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from polars_regstat.kernels.jit import Ints, ints_at, kernel
+from polars_regstat.kernels.jit import Ints, address_of, ints_at, kernel
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴/φ spreads regular keys evenly over a table
 
@@ -49,16 +49,18 @@ def number_by_hashing(
 
 
 @kernel
-def counting_sort(numbers: Ints, start: int, stop: int, bounds: Ints, order: Ints) -> None:
-    """List rows `start:stop` in `order`, stably by number; `bounds` gets each number's span."""
-    for number in range(len(bounds)):
-        bounds[number] = 0
+def count(numbers: Ints, start: int, stop: int, counts: Ints) -> None:
+    keys, totals = ints_at(address_of(numbers)), ints_at(address_of(counts))
     for row in range(start, stop):
-        bounds[np.uint64(numbers[np.uint64(row)] + 1)] += 1
-    before = 0
-    for number in range(len(bounds)):
-        before, bounds[number] = before + bounds[number], before
+        totals[keys[row]] += 1
+
+
+@kernel
+def scatter(numbers: Ints, start: int, stop: int, cursors: Ints, addresses: Ints, out: int) -> None:
+    """Copy rows of 8-byte columns to the row of the matrix at `out` that their number is up to."""
+    keys, places, width = ints_at(address_of(numbers)), ints_at(address_of(cursors)), len(addresses)
     for row in range(start, stop):
-        slot = np.uint64(numbers[np.uint64(row)] + 1)  # unsigned: no test for a negative index
-        order[np.uint64(bounds[slot])] = row
-        bounds[slot] += 1
+        target = ints_at(out + 8 * width * places[keys[row]])
+        places[keys[row]] += 1
+        for j in range(width):
+            target[j] = ints_at(addresses[j])[row]

@@ -2,33 +2,56 @@
 
 import math
 
-from polars_regstat.kernels.jit import Floats, summing_kernel
+import numpy as np
+
+from polars_regstat.kernels import lanes
+from polars_regstat.kernels.jit import Floats, floats_at, kernel
+from polars_regstat.kernels.lanes import LANES
 
 BLOCK = 256  # rows per update: a block of a few columns stays in the first-level cache
 
 
-@summing_kernel
-def fold(block: Floats, rows: int, factors: Floats, cell: int, width: int) -> None:
-    """Replace `factors[cell]` by the QR factor of itself stacked on `rows` rows of `block`.
+def new_block(columns: int, rows: int = BLOCK) -> Floats:
+    """Scratch for `fold`. Each column starts on a cache line, and has room to spare at its end."""
+    length = (rows // LANES + 2) * LANES + 8
+    raw = np.empty(columns * length + 8)
+    skip = -raw.ctypes.data % 64 // 8
+    return raw[skip : skip + columns * length].reshape(columns, length)
 
-    `block` is (columns, rows) and is overwritten. The diagonal stays non-negative.
+
+@kernel
+def fold(block: int, pitch: int, rows: int, factor: int, side: int, width: int) -> None:
+    """Replace a triangular factor by the QR factor of itself stacked on `rows` rows of a block.
+
+    `block` is the address of a `new_block`, whose columns are `pitch` bytes apart; it is
+    overwritten. `factor` is the address of a `side` × `side` array, of which the leading `width`
+    columns take part. Its diagonal stays non-negative.
     """
+    r, zero, size = floats_at(factor), lanes.spread(0.0), 8 * rows
+    # Each column's last slot holds its dot product with the column that is reflected next.
+    for c in range(width):
+        column = block + c * pitch
+        lanes.store(column + size, zero)
+        dot = zero
+        for at in range(0, size, 8 * LANES):
+            dot = lanes.multiply_add(lanes.load(block + at), lanes.load(column + at), dot)
+        floats_at(column + pitch)[-1] = lanes.total(dot)
     for j in range(width):
-        squares = 0.0
-        for i in range(rows):
-            squares += block[j, i] * block[j, i]
-        if squares == 0.0:
-            continue
-        old = factors[cell, j, j]
-        new = math.sqrt(old * old + squares)
-        factors[cell, j, j] = new
+        pivot = block + j * pitch
+        squares, old = floats_at(pivot + pitch)[-1], r[j * side + j]
+        whole = old * old + squares
+        r[j * side + j] = new = math.sqrt(whole) if squares != 0.0 else old
         for c in range(j + 1, width):
-            dot = 0.0
-            for i in range(rows):
-                dot += block[j, i] * block[c, i]
-            before = factors[cell, j, c]
-            after = (old * before + dot) / new
-            factors[cell, j, c] = after
-            step = (before + after) / (old + new)
-            for i in range(rows):
-                block[c, i] -= step * block[j, i]
+            column, step = block + c * pitch, 0.0
+            if squares != 0.0:
+                before, product = r[j * side + c], floats_at(column + pitch)[-1]
+                r[j * side + c] = (old * before + product) / new
+                step = ((old + new) * before + product) / (whole + old * new)
+            dot, minus_step = zero, lanes.spread(-step)
+            for at in range(0, size, 8 * LANES):
+                left = lanes.multiply_add(
+                    minus_step, lanes.load(pivot + at), lanes.load(column + at)
+                )
+                lanes.store(column + at, left)
+                dot = lanes.multiply_add(left, lanes.load(pivot + pitch + at), dot)
+            floats_at(column + pitch)[-1] = lanes.total(dot)

@@ -15,20 +15,19 @@ Bools = NDArray[np.bool_]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def _compiler(**settings: object) -> Callable[[_Function], _Function]:
-    def compile_lazily(function: _Function) -> _Function:
-        try:
-            compiled = numba.njit(function, cache=True, error_model="numpy", **settings)
-        except RuntimeError:  # neither the install nor the home folder can hold a cache
-            compiled = numba.njit(function, error_model="numpy", **settings)
-        return cast(_Function, compiled)
+def kernel(function: _Function) -> _Function:
+    """Compile on first use, and keep the result on disk. NaN and infinity keep their meaning."""
+    settings = {"nogil": True, "error_model": "numpy"}
+    try:
+        compiled = numba.njit(function, cache=True, **settings)
+    except RuntimeError:  # neither the install nor the home folder can hold a cache
+        compiled = numba.njit(function, **settings)
+    return cast(_Function, compiled)
 
-    return compile_lazily
 
-
-kernel = _compiler(nogil=True)
-# Sums may be regrouped and fused, so that they vectorise. NaN and infinity keep their meaning.
-summing_kernel = _compiler(nogil=True, fastmath={"reassoc", "contract"})
+def inlined(function: _Function) -> _Function:
+    """A part of a kernel. It is compiled only inside it, which saves compiling and passing arrays."""
+    return cast(_Function, numba.njit(function, inline="always"))
 
 
 def addresses_of(columns: Sequence[Floats | None]) -> Ints:
@@ -51,5 +50,14 @@ def _pointer_cast(element: Any) -> Callable[[Any], Any]:
     return cast(Callable[[Any], Any], intrinsic(typed))
 
 
+def _address_of(_context: Any, array: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        return builder.ptrtoint(data, context.get_value_type(numba.int64))
+
+    return numba.int64(array), generate
+
+
+address_of = intrinsic(_address_of)
 floats_at = _pointer_cast(numba.float64)
 ints_at = _pointer_cast(numba.int64)

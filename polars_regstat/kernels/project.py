@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polars_regstat.kernels.jit import Floats, Ints, floats_at, kernel
+from polars_regstat.kernels.jit import Floats, Ints, address_of, floats_at, inlined, kernel
 from polars_regstat.kernels.solve import PIVOT, Entries, Plan, Solved
 
 
@@ -18,7 +18,7 @@ class Points(NamedTuple):
     addresses: Ints  # of each state column's values, one per point; unused for the constant
 
 
-@kernel
+@inlined
 def _design_row(
     point: int, points: Points, entries: Entries, plan: Plan, origins: Floats, row: Floats
 ) -> tuple[int, int]:
@@ -45,40 +45,71 @@ def project(
     plan: Plan,
     solved: Solved,
     deficient: Ints,
+    response: int,
+    q: Floats,
     fitted: Floats,
     variance: Floats,
 ) -> None:
     """Give each point's fitted value, measured from the origin; NaN if it cannot be estimated.
 
-    Unless `variance` is empty it gets the fitted value's variance, in units of σ².
+    With the address of a `response`, give its residual instead.
+    Unless `variance` is empty it gets the fitted value's variance, in units of σ². Neighbouring
+    points of one cell are taken together, as many as the scratch `q` has columns.
     """
+    cells, groups, patterns, addresses = points
+    entry_offsets, entry_columns, entry_terms, entry_values = entries
+    _, _, sources, anchors, _ = plan
     offsets, columns, _, _, _, origins, basis_offsets, bases = solved
-    row, q = np.empty(len(entries.values)), np.empty(plan.widest)
-    for point in range(first, last):
-        cell = points.cells[point]
-        value = squares = math.nan
-        if points.patterns[cell] >= 0:
-            g = points.groups[cell]
-            start, count = _design_row(point, points, entries, plan, origins, row)
-            width, base = offsets[g + 1] - offsets[g], basis_offsets[g]
-            value = squares = 0.0
-            for e in range(count):
-                value -= row[e] * bases[0, base + (entries.columns[start + e] + 1) * width - 1]
-            if len(variance) or deficient[g]:
-                for c in range(width - 1):
-                    q[c] = 0.0
-                for e in range(count):
-                    line = base + entries.columns[start + e] * width
-                    for c in range(width - 1):
-                        q[c] += row[e] * bases[0, np.uint64(line + c)]
-                for c in range(width - 1):
-                    if columns[PIVOT, np.uint64(offsets[g] + c)] > 0.0:
-                        squares += q[c] * q[c]
-                    elif abs(q[c]) > 1.0:
-                        value = math.nan
-        fitted[point] = value
-        if len(variance):
-            variance[point] = squares + 0.0 * value
+    low, wanted = first, len(variance) > 0
+    while low < last:
+        cell, size = cells[low], 1
+        while size < q.shape[1] and low + size < last and cells[low + size] == cell:
+            size += 1
+        pattern, g = patterns[cell], groups[cell]
+        value, squares = (
+            floats_at(address_of(fitted) + 8 * low),
+            floats_at(address_of(variance) + 8 * low),
+        )
+        for i in range(size):
+            value[i] = 0.0 if pattern >= 0 else math.nan
+        for i in range(size if wanted else 0):
+            squares[i] = value[i]
+        if pattern >= 0:
+            y = offsets[g + 1] - offsets[g]
+            coordinates = y if wanted or deficient[g] else 0
+            for c in range(coordinates):
+                for i in range(size):
+                    q[c, i] = 0.0
+            for e in range(entry_offsets[pattern], entry_offsets[pattern + 1]):
+                j, source = entry_columns[e], sources[entry_terms[e]]
+                origin = origins[g, source] if anchors[entry_terms[e]] >= 0 else 0.0
+                line, x = basis_offsets[g] + j * (y + 1), floats_at(addresses[source] + 8 * low)
+                for c in range(j if coordinates else y, y + 1):
+                    target = value if c == y else floats_at(address_of(q) + c * q.strides[0])
+                    weight = entry_values[e] * (
+                        -bases[0, line + c] if c == y else bases[0, line + c]
+                    )
+                    if source:
+                        for i in range(size):
+                            target[i] += (x[i] - origin) * weight
+                    else:
+                        for i in range(size):
+                            target[i] += weight
+            for c in range(coordinates):
+                if columns[PIVOT, offsets[g] + c] > 0.0:
+                    for i in range(size if wanted else 0):
+                        squares[i] += q[c, i] * q[c, i]
+                else:
+                    for i in range(size):
+                        value[i] = math.nan if abs(q[c, i]) > 1.0 else value[i]
+            if response:
+                observed, origin = (
+                    floats_at(response + 8 * low),
+                    origins[g, -1] if anchors[-1] >= 0 else 0.0,
+                )
+                for i in range(size):
+                    value[i] = (observed[i] - origin) - value[i]
+        low += size
 
 
 @kernel
@@ -103,7 +134,7 @@ def sandwich(
     row, effect, bread = np.empty(len(entries.values)), np.zeros(widest), np.empty((widest, widest))
     for g in range(first, last):
         at, base = offsets[g], basis_offsets[g]
-        width = offsets[g + 1] - at
+        width = offsets[g + 1] - at + 1
         for j in range(width - 1):
             for k in range(width - 1):
                 total = 0.0
@@ -145,7 +176,7 @@ def serial_traces(
     q, cross = np.empty((4, widest)), np.empty((widest, widest))  # q: row, last row, step, bend
     for g in range(first, last):
         at, base = offsets[g], basis_offsets[g]
-        width = offsets[g + 1] - at
+        width = offsets[g + 1] - at + 1
         size, start, count, steps, bends, squared = width - 1, 0, 0, 0.0, 0.0, 0.0
         for j in range(size):
             q[0, j] = q[2, j] = 0.0

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from polars_regstat.kernels.accumulate import ROUGH, USED, WEIGHT, Cells
-from polars_regstat.kernels.householder import fold
-from polars_regstat.kernels.jit import Floats, Ints, kernel
+from polars_regstat.kernels.householder import BLOCK, fold
+from polars_regstat.kernels.jit import Floats, Ints, address_of, inlined, kernel
 from polars_regstat.model.precision import DRIFT, EPSILON, ROUGH_MARGIN
 
 
@@ -20,9 +20,9 @@ ESTIMABLE = 1e-8  # of a column's norm: how far a point may stray from an aliasi
 # Rows of `Solved.columns`.
 PIVOT, ESTIMATE, VARIANCE, VIF, DOUBT = range(5)
 # Rows of `Solved.groups`.
-SS_RESID, FLOOR, OWN_FLOOR, OWN_NOISE, RESID_NOISE = range(5)
+SS_RESID, FLOOR, OWN_FLOOR, OWN_NOISE, RESID_NOISE, RESID_DOUBT = range(6)
 # Rows of the scratch array, one entry per design column.
-_NORM, _OFFSET, _EXACT, _NOISE, _FLOOR, _ALL_NOISE, SCRATCH_ROWS = range(7)
+_NORM, _OFFSET, _EXACT, _NOISE, _FLOOR, _ALL_NOISE, _DOUBT, SCRATCH_ROWS = range(8)
 
 
 class Entries(NamedTuple):
@@ -49,7 +49,7 @@ class Plan(NamedTuple):
 class Solved(NamedTuple):
     offsets: Ints  # (groups + 1): where each group's design columns start
     columns: Floats  # (5, columns); PIVOT is 0 for an aliased column
-    groups: Floats  # (5, groups)
+    groups: Floats  # (6, groups)
     ss: Floats  # (terms, groups): sequential sums of squares
     df: Floats  # (terms, groups)
     origins: Floats  # (groups, state width)
@@ -59,7 +59,7 @@ class Solved(NamedTuple):
     bases: Floats
 
 
-@kernel
+@inlined
 def _stack(
     cells: Cells,
     first: int,
@@ -72,21 +72,21 @@ def _stack(
     block: Floats,
     r: Floats,
 ) -> None:
-    """Fold the cells `first:last` into `r[0]`, the QR factor of the group's design and response."""
+    """Fold the cells `first:last` into `r`, the QR factor of the group's design and response."""
     _, shifts, factors = cells
     offsets, columns, terms, values = entries
     sources, anchors = plan.sources, plan.anchors
     depth, response = shifts.shape[1] - 1, len(sources) - 1
-    rows, pure_error = 0, 0.0
+    rows, pure_error = np.int64(0), 0.0
     for j in range(width):
         for c in range(j, width):
-            r[0, j, c] = 0.0
+            r[j, c] = 0.0
     for cell in range(first, last):
         pattern = patterns[cell]
         if pattern < 0:
             continue
-        if rows + depth > block.shape[1]:
-            fold(block, rows, r, 0, width)
+        if rows + depth > max(BLOCK, depth):
+            fold(address_of(block), block.strides[0], rows, address_of(r), len(r), width)
             rows = 0
         for j in range(width):
             for i in range(depth):
@@ -102,7 +102,7 @@ def _stack(
             block[j, rows] += value * factors[cell, 0, 0] * shift
         pure_error += factors[cell, depth, depth] ** 2
         rows += depth
-    triangular = rows == depth and width == depth + 1 and r[0, 0, 0] == 0.0
+    triangular = rows == depth and width == depth + 1 and r[0, 0] == 0.0
     for j in range(depth if triangular else 0):
         for i in range(j + 1, depth):
             triangular = triangular and block[j, i] == 0.0
@@ -110,13 +110,13 @@ def _stack(
     if triangular:  # one cell in the model's own order is already the answer
         for j in range(width):
             for i in range(min(j + 1, depth)):
-                r[0, i, j] = block[j, i]
+                r[i, j] = block[j, i]
     else:
-        fold(block, rows, r, 0, width)
-    r[0, width - 1, width - 1] = math.sqrt(r[0, width - 1, width - 1] ** 2 + pure_error)
+        fold(address_of(block), block.strides[0], rows, address_of(r), len(r), width)
+    r[width - 1, width - 1] = math.sqrt(r[width - 1, width - 1] ** 2 + pure_error)
 
 
-@kernel
+@inlined
 def _eliminate(
     r: Floats,
     width: int,
@@ -125,8 +125,6 @@ def _eliminate(
     work: Floats,
     block: Floats,
     null: Floats,
-    out: Floats,
-    at: int,
 ) -> None:
     """Drop each column that the earlier ones explain to within rounding.
 
@@ -139,23 +137,22 @@ def _eliminate(
         for i in range(j - 1, -1, -1):
             total = 0.0
             for c in range(i + 1, j + 1):
-                total += r[0, i, np.uint64(c)] * null[j, np.uint64(c)]
-            null[j, i] = -total / r[0, i, i] if r[0, i, i] > 0.0 else 0.0
+                total += r[i, np.uint64(c)] * null[j, np.uint64(c)]
+            null[j, i] = -total / r[i, i] if r[i, i] > 0.0 else 0.0
             inherited += abs(null[j, i]) * work[_EXACT, i]
             noise += abs(null[j, i]) * work[_NOISE, i]
         limit = (MAX_INHERITED_ROUGH if rough else MAX_INHERITED) * work[_NORM, j]
         work[_FLOOR, j] = work[_EXACT, j] + min(inherited + ROUGH_MARGIN * noise, limit)
-        pivot = r[0, j, j]
-        out[DOUBT, at + j] = (noise / pivot) ** 2 if noise > 0.0 else 0.0
+        pivot = r[j, j]
+        work[_DOUBT, j] = (noise / pivot) ** 2 if noise > 0.0 else 0.0
         work[_ALL_NOISE, j] = noise
         if pivot > work[_FLOOR, j] and rank < rows:
             rank += 1
         elif pivot > 0.0:
             for c in range(width):
-                block[c, 0] = r[0, j, c] if c > j else 0.0
-                r[0, j, c] = 0.0
-            fold(block, np.int64(1), r, 0, width)
-        out[PIVOT, at + j] = r[0, j, j]
+                block[c, 0] = r[j, c] if c > j else 0.0
+                r[j, c] = 0.0
+            fold(address_of(block), block.strides[0], np.int64(1), address_of(r), len(r), width)
 
 
 @kernel
@@ -182,8 +179,8 @@ def solve_groups(
     offsets, columns, groups, ss, df, origins, basis_offsets, bases = solved
     for g in range(first, last):
         shape, at = shapes[g], offsets[g]
-        width = offsets[g + 1] - at
-        y = width - 1
+        y = offsets[g + 1] - at
+        width = y + 1
         rows, weight, rough = 0.0, 0.0, False
         for cell in range(cell_offsets[g], cell_offsets[g + 1]):
             if patterns[cell] >= 0:
@@ -205,7 +202,7 @@ def solve_groups(
             for j in range(starts[shape, term], starts[shape, term + 1]):
                 squares = 0.0
                 for i in range(j + 1):
-                    squares += r[0, i, j] ** 2
+                    squares += r[i, j] ** 2
                 norm = whole = work[_NORM, j] = math.sqrt(squares)
                 partners[j], work[_OFFSET, j] = j, 0.0
                 if anchor >= 0:
@@ -222,23 +219,24 @@ def solve_groups(
         for j in range(width):
             overflow += work[_NORM, j] * 0.0
 
-        _eliminate(r, width, rows, rough, work, block, null, columns, at)
-        groups[SS_RESID, g] = r[0, y, y] ** 2 + overflow
+        _eliminate(r, width, rows, rough, work, block, null)
+        groups[SS_RESID, g] = r[y, y] ** 2 + overflow
         groups[FLOOR, g], groups[OWN_FLOOR, g] = work[_FLOOR, y], work[_EXACT, y]
         groups[OWN_NOISE, g], groups[RESID_NOISE, g] = work[_NOISE, y], work[_ALL_NOISE, y]
+        groups[RESID_DOUBT, g] = work[_DOUBT, y]
         for term in range(len(sources) - 1):
             squares, rank = 0.0, 0
             for j in range(starts[shape, term], starts[shape, term + 1]):
-                if r[0, j, j] > 0.0:
-                    squares, rank = squares + r[0, j, y] ** 2, rank + 1
+                if r[j, j] > 0.0:
+                    squares, rank = squares + r[j, y] ** 2, rank + 1
             ss[term, g], df[term, g] = squares, rank
 
         for plane in range(2):
             if plane == 1:
                 _restore_offsets(r, width, work, partners, null)
             for c in range(width if len(basis_offsets) else 0):
-                scale = 1.0 if c == y else 1.0 / r[0, c, c]
-                if c < y and r[0, c, c] == 0.0:  # scaled so that estimable points stay below 1
+                scale = 1.0 if c == y else 1.0 / r[c, c]
+                if c < y and r[c, c] == 0.0:  # scaled so that estimable points stay below 1
                     slack = ESTIMABLE * work[_NORM, c] + 4 * work[_FLOOR, c]
                     scale = math.sqrt(weight / rows) / max(slack, 1e-150)
                 for j in range(c + 1):
@@ -247,16 +245,17 @@ def solve_groups(
         for j in range(y):
             variance, spread = 0.0, 0.0
             for c in range(j, y):
-                if r[0, c, c] > 0.0:
-                    variance += (null[c, j] / r[0, c, c]) ** 2
+                if r[c, c] > 0.0:
+                    variance += (null[c, j] / r[c, c]) ** 2
             for i in range(1, j + 1):
-                moved = r[0, i, partners[j]] * work[_OFFSET, j] if i <= partners[j] else 0.0
-                spread += (r[0, i, j] + moved) ** 2
+                moved = r[i, partners[j]] * work[_OFFSET, j] if i <= partners[j] else 0.0
+                spread += (r[i, j] + moved) ** 2
+            columns[PIVOT, at + j], columns[DOUBT, at + j] = r[j, j], work[_DOUBT, j]
             columns[ESTIMATE, at + j] = 0.0 - null[y, j]
             columns[VARIANCE, at + j], columns[VIF, at + j] = variance, variance * spread
 
 
-@kernel
+@inlined
 def _restore_offsets(r: Floats, width: int, work: Floats, partners: Ints, null: Floats) -> None:
     """Rewrite `null` for design columns that are not measured from the group's origin."""
     for c in range(width):
@@ -264,6 +263,6 @@ def _restore_offsets(r: Floats, width: int, work: Floats, partners: Ints, null: 
             null[c, partners[j]] -= work[_OFFSET, j] * null[c, j]
         for j in range(c - 1, -1, -1):  # an aliased partner hands its share to its own regressors
             share = null[c, j]
-            if r[0, j, j] == 0.0 and share != 0.0:
+            if r[j, j] == 0.0 and share != 0.0:
                 for i in range(j + 1):
                     null[c, i] -= share * null[j, i]

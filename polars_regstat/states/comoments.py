@@ -12,6 +12,7 @@ from polars_regstat.kernels.accumulate import (
     WEIGHT,
     Cells,
 )
+from polars_regstat.kernels.householder import new_block
 from polars_regstat.kernels.jit import Floats
 from polars_regstat.states.state import empty_cells
 
@@ -45,5 +46,5 @@ def from_comoments(
     cells.shifts[:, 1:] = np.where(good[:, None], means, 0)
     cells.factors[:, 0, 0] = np.sqrt(tallies[:, WEIGHT])
     moments[~good] = 0
-    cholesky.factor_comoments(moments, cells.factors)
+    cholesky.factor_comoments(moments, new_block(size + 1, size), cells.factors)
     return cells

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from polars_regstat.kernels import accumulate, grouping, threads
+from polars_regstat.kernels import accumulate, threads
 from polars_regstat.kernels.accumulate import Cells
-from polars_regstat.kernels.householder import BLOCK
+from polars_regstat.kernels.householder import new_block
 from polars_regstat.kernels.jit import Floats, Ints, addresses_of
 from polars_regstat.states.layout import Placement
-from polars_regstat.states.numbering import sort_by_number
+from polars_regstat.states.sorting import sort_all, sort_range
 from polars_regstat.states.state import empty_cells
 
 _BATCH = 1 << 15  # rows sorted at a time, so that gathering them stays in cache
@@ -28,16 +28,21 @@ def fold_rows(
 ) -> Cells:
     """Reduce `columns`, the response last, to one state per cell."""
     addresses = addresses_of([weights, *columns, *covariates])
+    present = addresses[weights is None :]
     height, cost = len(columns[0]), len(addresses) / 4
     targets, bounds = placement
 
     def blank() -> Cells:
         return empty_cells(n_cells, len(columns) + 1, len(covariates))
 
-    def add(cells: Cells, order: Ints | None, bounds: Ints, targets: Ints) -> None:
-        index = 0 if order is None else order.ctypes.data
-        block = _scratch(len(addresses) + 1, BLOCK)
-        accumulate.add_runs(addresses, frequency, index, bounds, targets, block, cells)
+    def add(cells: Cells, matrix: Floats | None, bounds: Ints, targets: Ints) -> None:
+        """Fold runs of the columns themselves, or of their sorted copy in `matrix`."""
+        where, stride = addresses, 1
+        if matrix is not None:
+            where, stride = addresses.copy(), len(present)
+            where[-stride:] = matrix.ctypes.data + 8 * np.arange(stride)
+        block = new_block(len(addresses) + 1)
+        accumulate.add_runs(where, stride, frequency, bounds, targets, block, cells)
 
     def own_rows(low: int, high: int) -> Cells:
         cells = blank()
@@ -45,10 +50,10 @@ def fold_rows(
             add(cells, None, np.minimum(np.maximum(bounds, low), high), targets)
             return cells
         batch = max(_BATCH, _RUN * n_cells)
-        order, spans = np.empty(min(batch, high - low), np.int64), np.empty(n_cells + 1, np.int64)
+        matrix = np.empty((min(batch, high - low), len(present)))
         for start in range(low, high, batch):
-            grouping.counting_sort(targets, start, min(start + batch, high), spans, order)
-            add(cells, order, spans, every)
+            stop = min(start + batch, high)
+            add(cells, matrix, sort_range(targets, n_cells, start, stop, present, matrix), every)
         return cells
 
     every, parts = np.arange(n_cells), threads.shares(height * cost)
@@ -58,24 +63,17 @@ def fold_rows(
             add_cells(other, every, cells)
         return cells
     # Many small cells: each thread takes whole cells, and all write to one set of states.
-    cells, order = blank(), None
+    cells, matrix = blank(), None
     if bounds is None or len(targets) > n_cells:
-        order, bounds = sort_by_number(placement.per_row(), n_cells)
-        targets = every
-    spans = bounds
+        matrix = np.empty((height, len(present)))
+        bounds, targets = sort_all(placement.per_row(), n_cells, present, matrix), every
+    runs = bounds
     threads.over_segments(
-        lambda a, b: add(cells, order, spans[a : b + 1], targets[a:b]), spans, cost
+        lambda a, b: add(cells, matrix, runs[a : b + 1], targets[a:b]), runs, cost
     )
     return cells
 
 
 def add_cells(source: Cells, targets: Ints, cells: Cells) -> None:
     width = cells.shifts.shape[1]
-    accumulate.add_cells(source, targets, np.empty((width, width)), cells)
-
-
-def _scratch(columns: int, rows: int) -> Floats:
-    """A block that starts on a cache line; vector loads that straddle two cost double."""
-    raw = np.empty(columns * rows + 8)
-    skip = -raw.ctypes.data % 64 // 8
-    return raw[skip : skip + columns * rows].reshape(columns, rows)
+    accumulate.add_cells(source, targets, new_block(width, width), cells)

@@ -80,13 +80,6 @@ def number_rows(columns: Sequence[pl.Series], height: int) -> Numbering:
     return number_jointly([(numbers, len(examples)) for numbers, examples in parts])
 
 
-def sort_by_number(numbers: Ints, size: int) -> tuple[Ints, Ints]:
-    """Rows in stable order of their numbers, and the bounds of each number's rows."""
-    order, bounds = np.empty(len(numbers), dtype=np.int64), np.empty(size + 1, dtype=np.int64)
-    grouping.counting_sort(numbers, 0, len(numbers), bounds, order)
-    return order, bounds
-
-
 def _looked_up(keys: Ints, low: int, table: Ints, out: Ints) -> Ints:
     address = keys.ctypes.data
     threads.over_range(lambda a, b: grouping.look_up(address, a, b, low, table, out), len(out), 0.2)

@@ -1,7 +1,10 @@
 """Flat arrays that hold a different number of elements for each owner."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from polars_regstat.kernels.jit import Floats, Ints
 
@@ -46,18 +49,13 @@ def _reduce(operation: np.ufunc, values: Floats, offsets: Ints, empty: float) ->
 
 
 def as_lists(values: pl.Series, offsets: Ints) -> pl.Series:
-    import pyarrow as pa
-
     flat = values.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
     ends = pa.Array.from_buffers(pa.int64(), len(offsets), [None, pa.py_buffer(offsets)])
     return pl.Series(values.name, pa.LargeListArray.from_arrays(ends, flat))
 
 
-def bounds_of(lists: pl.Series) -> Ints:
-    """The offsets of a list column's values, once flattened. A null list is empty."""
-    sizes = lists.list.len()
-    return offsets_of((sizes.fill_null(0) if sizes.has_nulls() else sizes).to_numpy())
-
-
-def flattened(lists: pl.Series) -> pl.Series:
-    return lists.explode(empty_as_null=False, keep_nulls=False)
+def opened(lists: Any) -> tuple[Ints, Any]:
+    """An Arrow list array's offsets, counted from 0, and the values that they span."""
+    kind = np.int64 if pa.types.is_large_list(lists.type) else np.int32
+    ends = np.frombuffer(lists.buffers()[1], kind, lists.offset + len(lists) + 1)[lists.offset :]
+    return np.subtract(ends, ends[0], dtype=np.int64), lists.values[ends[0] : ends[-1]]

@@ -36,13 +36,14 @@ class Analysis:
         self.n = tallies[:, WEIGHT if self.model.frequency else USED] + tallies[:, INVALID]
         self.n_dropped, self.log_weight = tallies[:, DROPPED], tallies[:, LOG_WEIGHT]
 
+        self.widths = ragged.sizes_of(solved.offsets)  # design columns
         rank, ss_resid = solved.df.sum(axis=0), solved.groups[kernel.SS_RESID]
         ss_total = solved.ss[first:].sum(axis=0) + ss_resid
         invalid = (tallies[:, INVALID] > 0) | ~np.isfinite(ss_total)
         self.valid = (self.n > 0) & ~invalid
         self.constant = np.sqrt(ss_total) <= solved.groups[kernel.OWN_FLOOR]
         self.exact = (ss_resid == 0) | self.constant
-        self.deficient = rank < ragged.sizes_of(solved.offsets) - 1
+        self.deficient = rank < self.widths
 
         # What co-moments leave in doubt: everything, or the residual sum, or some coefficients.
         self.rough = bool(tallies[:, ROUGH].any())
@@ -55,7 +56,7 @@ class Analysis:
             lost_total = solved.groups[kernel.OWN_NOISE] ** 2 > SIX_DIGITS * ss_total
             lost_total &= ~self.constant
             lost_model = lost_total | ((self._design_doubt > SIX_DIGITS) & ~self.constant)
-            lost_resid = solved.columns[kernel.DOUBT, solved.offsets[1:] - 1] > SIX_DIGITS
+            lost_resid = solved.groups[kernel.RESID_DOUBT] > SIX_DIGITS
             lost_resid &= ~self.exact
             unsure = ragged.sums(self.doubtful_columns.astype(float), solved.offsets) > 0
             ill = lost_model | lost_resid | unsure
@@ -91,15 +92,14 @@ class Analysis:
     @cached_property
     def column_groups(self) -> Ints:
         """The group of each entry of `solved.columns`."""
-        return ragged.owners(ragged.sizes_of(self.solved.offsets))
+        return ragged.owners(self.widths)
 
     @cached_property
     def _design_doubt(self) -> Floats:
         """The relative error that co-moments leave in the worst pivot that was kept."""
         columns, offsets = self.solved.columns, self.solved.offsets
         doubt = np.where(columns[kernel.PIVOT] > 0, columns[kernel.DOUBT], 0)
-        doubt[offsets[1:] - 1] = 0
-        return ragged.maxima(doubt, offsets)
+        return np.fmax(ragged.maxima(doubt, offsets), 0)
 
     @cached_property
     def doubtful_columns(self) -> Bools:
@@ -116,5 +116,8 @@ class Analysis:
     def short_of_ten_digits(self) -> Bools:
         """Groups whose co-moments cannot match a fit on their rows, or cannot tell if they do."""
         doubt = np.where(self.doubtful_columns, 1, self.solved.columns[kernel.DOUBT])
-        short: Bools = ragged.maxima(doubt, self.solved.offsets) > TEN_DIGITS
+        worst = np.fmax(
+            ragged.maxima(doubt, self.solved.offsets), self.solved.groups[kernel.RESID_DOUBT]
+        )
+        short: Bools = worst > TEN_DIGITS
         return short | (self.tallies[:, INVALID] > 0)

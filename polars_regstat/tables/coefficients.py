@@ -10,61 +10,62 @@ from polars_regstat.states import ragged
 from polars_regstat.states.layout import level_labels
 from polars_regstat.tables.analysis import Analysis
 from polars_regstat.tables.distributions import t_critical, t_tails
-from polars_regstat.tables.table import Table, frame_of, labels, padded, quietly
+from polars_regstat.tables.table import Labels, Table, Values, frame_of, padded, quietly
 
 _NOISE = 1e-12  # of the classical error: a robust one this small rests on residuals that are zero
 
 
 @quietly
-def estimates(fit: Analysis, at: Ints, groups: Ints) -> tuple[Floats, Floats]:
-    """The estimates and classical standard errors at some entries of `solved.columns`."""
+def estimates(fit: Analysis) -> tuple[Floats, Floats]:
+    """Each design column's estimate and classical standard error."""
     columns = fit.solved.columns
-    known = (columns[kernel.PIVOT][at] > 0) & fit.trusted[groups]
-    if fit.rough:
-        known &= ~fit.doubtful_columns[at]
-    estimate = np.where(known, columns[kernel.ESTIMATE][at], np.nan)
-    error = np.sqrt(columns[kernel.VARIANCE][at]) * np.sqrt(fit.mse)[groups]
-    return estimate, np.where(known, error, np.nan)
+    estimate, error = columns[kernel.ESTIMATE], fit.mse.repeat(fit.widths)
+    error *= columns[kernel.VARIANCE]
+    np.sqrt(error, out=error)
+    if fit.rough or fit.deficient.any() or not fit.trusted.all():
+        known = (columns[kernel.PIVOT] > 0) & fit.trusted.repeat(fit.widths) & ~fit.doubtful_columns
+        return np.where(known, estimate, np.nan), np.where(known, error, np.nan)
+    return estimate, error
 
 
 @quietly
 def coefficients(fit: Analysis, level: float, robust: Floats | None = None) -> Table:
-    """`robust` replaces the standard errors; it has one per entry of `solved.columns`."""
-    columns = fit.solved.columns
-    groups, position = ragged.expand(ragged.sizes_of(fit.solved.offsets) - 1)
-    at = np.arange(len(groups)) + groups  # each group ends with its response's entry
-    estimate, error = estimates(fit, at, groups)
-    df = fit.df_error
+    """`robust` replaces the standard errors."""
+    columns, widths, groups = fit.solved.columns, fit.widths, fit.column_groups
+    estimate, error = estimates(fit)
     if robust is not None:
-        error = np.where(robust[at] <= _NOISE * error, 0, robust[at]) + 0 * error
+        error = np.where(robust <= _NOISE * error, 0, robust) + 0 * error
     t = estimate / error
     if (error == 0).any():  # zero over zero, even where the zero above is only rounding
-        least = np.sqrt(columns[kernel.VARIANCE][at]) * fit.resolution[groups]
+        least = np.sqrt(columns[kernel.VARIANCE]) * fit.resolution[groups]
         t[(error == 0) & (np.abs(estimate) <= least)] = np.nan
-    margin = t_critical(level, df)[groups] * error
-    has_vif = (position > 0) & ~np.isnan(estimate) & fit.model.intercept
+    margin = t_critical(level, fit.df_error).repeat(widths)
+    margin *= error
+    vif = np.maximum(columns[kernel.VIF], 1)
+    vif[np.isnan(estimate)] = np.nan
+    vif[fit.solved.offsets[:-1] if fit.model.intercept else slice(None)] = np.nan
     values = {
         "estimate": estimate,
         "std_error": error,
         "t": t,
-        "p_value": t_tails(t, df[groups]),
+        "p_value": t_tails(t, fit.df_error.repeat(widths)),
         "conf_low": estimate - margin,
-        "conf_high": estimate + margin,
-        "vif": np.where(has_vif, np.maximum(columns[kernel.VIF][at], 1), np.nan),
-        "fit_status": fit.status[groups],
+        "conf_high": np.add(estimate, margin, out=margin),
+        "vif": vif,
+        "fit_status": fit.status.repeat(widths),
     }
-    table = Table(groups, frame_of("coefficients", {**values, **_names(fit, groups, position)}))
+    table = Table(groups, frame_of("coefficients", {**values, **_names(fit)}))
     return table if fit.model.intercept else padded(table, fit.status)
 
 
-def _names(fit: Analysis, groups: Ints, position: Ints) -> dict[str, pl.Series]:
+def _names(fit: Analysis) -> Values:
     """Each design column's name, and the levels that it is measured against."""
     if not fit.model.factors:
-        names = labels([term.label for term in fit.terms], position)
-        return {"term": names, "reference": names.clear(len(names))}
+        picks = np.arange(len(fit.terms))[None].repeat(fit.n_groups, axis=0).ravel()
+        return {"term": Labels(tuple(term.label for term in fit.terms), picks)}
     plan, parts = fit.design.plan, []
-    order = np.empty(len(groups), dtype=np.int64)
-    first = fit.solved.offsets[:-1] - np.arange(fit.n_groups)
+    order = np.empty(fit.solved.offsets[-1], dtype=np.int64)
+    first = fit.solved.offsets[:-1]
     done = 0
     for at, term in enumerate(fit.terms):
         start, stop = plan.starts[plan.shapes, at], plan.starts[plan.shapes, at + 1]

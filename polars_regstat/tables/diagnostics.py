@@ -13,7 +13,8 @@ from polars_regstat.kernels.solve import SS_RESID, Solved
 from polars_regstat.model.terms import Term
 from polars_regstat.states import limits, ragged
 from polars_regstat.states.folding import fold_rows
-from polars_regstat.states.numbering import number_rows, sort_by_number
+from polars_regstat.states.numbering import number_rows
+from polars_regstat.states.sorting import sort_by_number
 from polars_regstat.states.rows import Rows
 from polars_regstat.tables import normality
 from polars_regstat.tables.analysis import Analysis

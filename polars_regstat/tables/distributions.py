@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from polars_regstat.kernels import threads
+from polars_regstat.kernels import student, threads
 from polars_regstat.kernels.jit import Floats
+from polars_regstat.states.numbering import number_integers
 
 
 def f_tail(f: Floats, df1: Floats, df2: Floats) -> Floats:
@@ -14,7 +15,11 @@ def f_tail(f: Floats, df1: Floats, df2: Floats) -> Floats:
 
 
 def t_tails(t: Floats, df: Floats) -> Floats:
-    return 2 * _threaded(special.stdtr, df, -np.abs(t))
+    out = np.empty(len(t))
+    threads.over_range(lambda a, b: student.two_tails(t[a:b], df[a:b], out[a:b]), len(t))
+    if (rest := (out < 0).nonzero()[0]).size:
+        out[rest] = 2 * _threaded(special.stdtr, df[rest], -np.abs(t[rest]))
+    return out
 
 
 def chi2_tail(statistic: Floats, df: Floats) -> Floats:
@@ -27,8 +32,8 @@ def normal_tail(z: Floats) -> Floats:
 
 def t_critical(level: float, df: Floats) -> Floats:
     """Half-width of a two-sided interval in standard errors, found once per distinct df."""
-    distinct, which = np.unique(df, return_inverse=True)
-    critical: Floats = -special.stdtrit(distinct, (1 - level) / 2)
+    which, examples = number_integers(np.fmax(df, 0).astype(np.int64))
+    critical: Floats = -special.stdtrit(df[examples], (1 - level) / 2)
     return critical[which]
 
 

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from polars_regstat.errors import RegstatError
 from polars_regstat.model.terms import Term
 from polars_regstat.tables import summary
@@ -35,8 +33,8 @@ def _alone(joint: Analysis, term: Term) -> Table:
         "ss_joint": term_sums(joint, term, 2)[0],
     }
     if not term.factors:
-        groups, starts = np.arange(fit.n_groups), fit.solved.offsets[:-1]
-        row["slope"], row["std_error"] = estimates(fit, starts + len(intercept), groups)
+        estimate, error = (values.reshape(-1, len(fit.terms)) for values in estimates(fit))
+        row["slope"], row["std_error"] = estimate[:, -1], error[:, -1]
         if intercept:
-            row["intercept"] = estimates(fit, starts, groups)[0]
+            row["intercept"] = estimate[:, 0]
     return by_row("marginal", "term", [term.label], [row], fit.status)

@@ -16,7 +16,7 @@ from polars_regstat.states.levels import AVERAGE
 from polars_regstat.tables import projection, studentized_range
 from polars_regstat.tables.analysis import Analysis
 from polars_regstat.tables.distributions import t_critical
-from polars_regstat.tables.table import Table, Values, frame_of, labels, padded, quietly
+from polars_regstat.tables.table import Table, Values, frame_of, padded, quietly
 
 
 def find_factor(model: Model, name: str, argument: str) -> int:
@@ -149,6 +149,6 @@ class Comparison:
             ascii_letters[at % 52] + (str(at // 52 + 1) if at >= 52 else "")
             for at in range(letters.max(initial=0) + 1)
         ]
-        flat = labels(alphabet, letters[np.argsort(rows, kind="stable")])
+        flat = pl.Series(alphabet).gather(letters[np.argsort(rows, kind="stable")])
         lists = ragged.as_lists(flat, ragged.offsets_of(np.bincount(rows, minlength=len(mean))))
         return lists.list.join("").replace("", None)

@@ -9,7 +9,7 @@ import polars as pl
 from polars_regstat.kernels.jit import Bools, Floats, Ints
 from polars_regstat.states import limits
 from polars_regstat.states.layout import Placement
-from polars_regstat.states.numbering import sort_by_number
+from polars_regstat.states.sorting import sort_by_number
 from polars_regstat.states.rows import Rows
 from polars_regstat.tables import projection
 from polars_regstat.tables.analysis import Analysis
@@ -27,20 +27,19 @@ class RowFit:
         self.rows = rows
         self.fit = fit = fit or Analysis(limits.checked(rows.states), basis=True)
         layout, self.cells = rows.layout, rows.placement.per_row()
-        self.groups: Ints = layout.groups[self.cells] if fit.model.factors else self.cells
         patterns = fit.states.levels.cell_patterns.numbers
         self.points = projection.points_of(fit, self.cells, layout.groups, patterns, rows.numeric)
-        explained, self.variance = projection.project(
-            fit, self.points, fit.entries, variance=leverage
+        self.resid, self.variance = resid, _ = projection.project(
+            fit, self.points, fit.entries, variance=leverage, response=rows.responses[0]
         )
-        self.resid = resid = projection.origin(fit)[self.groups]
-        np.subtract(rows.responses[0], resid, out=resid)
-        resid -= explained
         if rows.weights is not None:  # zero-weight rows are fitted, but may hold anything
             resid[np.isnan(rows.weights) | np.isinf(resid)] = np.nan
         if (fit.exact & fit.trusted).any():
             resid[fit.exact[self.groups] & self.used] = 0
-        self._explained = explained
+
+    @cached_property
+    def groups(self) -> Ints:
+        return self.rows.layout.groups[self.cells] if self.fit.model.factors else self.cells
 
     @property
     def used(self) -> Bools:
@@ -50,11 +49,11 @@ class RowFit:
     @cached_property
     def explained(self) -> Floats:
         """Fitted values measured from the group's origin."""
-        return self._explained + 0 * self.resid
+        return (self.rows.responses[0] - projection.origin(self.fit)[self.groups]) - self.resid
 
     @property
     def fitted(self) -> Floats:
-        return self.explained + projection.origin(self.fit)[self.groups]
+        return self.rows.responses[0] - self.resid
 
     @cached_property
     def weights(self) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from polars_regstat.kernels import solve as kernel
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.accumulate import USED, Cells
-from polars_regstat.kernels.householder import BLOCK
+from polars_regstat.kernels.householder import BLOCK, new_block
 from polars_regstat.kernels.solve import Entries, Solved
 from polars_regstat.model.terms import Term
 from polars_regstat.states import limits, ragged
@@ -37,14 +37,14 @@ def solve(
     patterns = np.where(cells.tallies[:, USED] > 0, levels.cell_patterns.numbers, -1)
     widths, groups = plan.starts[:, -1][plan.shapes], layout.n_groups
     widest = plan.widest
-    offsets = ragged.offsets_of(widths)
+    offsets = ragged.offsets_of(widths - 1)
     basis_offsets = ragged.offsets_of(widths * widths) if basis else offsets[:0]
     area = int(basis_offsets[-1]) if basis else 0
     limits.require_memory(16.0 * area, "the groups' covariance matrices", "take fewer at a time")
     solved = Solved(
         offsets,
-        np.zeros((5, offsets[-1])),
-        np.empty((5, groups)),
+        np.empty((5, offsets[-1])),
+        np.empty((6, groups)),
         np.empty((len(terms), groups)),
         np.empty((len(terms), groups)),
         np.zeros((groups, depth)),
@@ -56,8 +56,8 @@ def solve(
     def run(first: int, last: int) -> None:
         kernel.solve_groups(
             first, last, cells, layout.offsets, patterns, entries, plan, raw_sums,
-            np.empty((widest, max(BLOCK, depth))),
-            np.empty((1, widest, widest)),
+            new_block(widest, max(BLOCK, depth)),
+            np.empty((widest, widest)),
             np.empty((widest, widest)),
             np.empty((kernel.SCRATCH_ROWS, widest)),
             np.empty(widest, dtype=np.int64),

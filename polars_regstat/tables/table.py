@@ -1,22 +1,34 @@
 """Results as Polars columns. Up to here, NaN stands for an undefined statistic."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from polars_regstat.columns import GLOSSARY, SCHEMAS, STATUSES
 from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.states import ragged
 
-Values = Mapping[str, NDArray[Any] | pl.Series]
+_STATUSES = tuple(STATUSES)
+_ARROW_TYPES = {pl.Int64: pa.int64(), pl.Float64: pa.float64(), pl.String: pa.string_view()}
 
 # 0/0 and its kin are how statistics become undefined, so NumPy is not to warn of them.
 quietly = np.errstate(all="ignore")
 
-_STATUSES = pl.Series("fit_status", list(STATUSES))
+
+class Labels(NamedTuple):
+    """A text column that picks from a few names."""
+
+    names: tuple[str, ...]
+    picks: Ints
+
+
+Value = NDArray[Any] | pl.Series | Labels
+Values = Mapping[str, Value]
 
 
 class Table(NamedTuple):
@@ -24,31 +36,58 @@ class Table(NamedTuple):
     frame: pl.DataFrame
 
     def with_keys(self, keys: Sequence[pl.Series]) -> pl.DataFrame:
-        return pl.DataFrame([*(key.gather(self.groups) for key in keys), *self.frame.get_columns()])
+        if keys and not np.array_equal(self.groups, np.arange(len(keys[0]))):
+            keys = [key.gather(self.groups) for key in keys]
+        return pl.DataFrame([*keys, *self.frame.get_columns()])
 
     def as_lists(self, n_groups: int) -> pl.Series:
         sizes = np.bincount(self.groups, minlength=n_groups)
         return ragged.as_lists(self.frame.to_struct(), ragged.offsets_of(sizes))
 
 
-def column(name: str, values: NDArray[Any] | pl.Series) -> pl.Series:
-    if isinstance(values, pl.Series):
-        return values.alias(name)
-    if name == "fit_status":
-        return _STATUSES.gather(values)
-    if not isinstance(GLOSSARY[name].dtype, pl.Int64):
-        return pl.Series(name, values, nan_to_null=bool(np.isnan(values).any()))
-    if np.isnan(values).any():
-        return pl.Series(name, values, nan_to_null=True).cast(pl.Int64)
-    return pl.Series(name, values.astype(np.int64))
+def column(name: str, values: Value) -> pl.Series:
+    return pl.Series(name, _to_arrow(name, values))
 
 
 def frame_of(table: str, values: Values) -> pl.DataFrame:
-    return pl.DataFrame([column(name, values[name]) for name in SCHEMAS[table]])
+    """The table's columns in order; one that `values` lacks is null.
+
+    They cross into Polars as one Arrow struct: for small results, each crossing is the main cost.
+    """
+    arrays = {name: _to_arrow(name, values[name]) for name in SCHEMAS[table] if name in values}
+    size = len(next(iter(arrays.values())))
+    fields = [
+        arrays[name] if name in arrays else pa.nulls(size, _ARROW_TYPES[type(dtype)])
+        for name, dtype in SCHEMAS[table].items()
+    ]
+    return pl.Series(pa.StructArray.from_arrays(fields, list(SCHEMAS[table]))).struct.unnest()
 
 
-def labels(names: Sequence[str], picks: Ints) -> pl.Series:
-    return pl.Series(names, dtype=pl.String).gather(picks)
+def _to_arrow(name: str, values: Value) -> Any:
+    if isinstance(values, pl.Series):
+        return values.to_arrow(compat_level=pl.CompatLevel.newest())
+    if not isinstance(values, Labels) and name == "fit_status":
+        values = Labels(_STATUSES, values)
+    if isinstance(values, Labels):
+        views, text = _string_views(values.names)
+        buffers = [None, pa.py_buffer(views.take(values.picks, axis=0)), *text]
+        return pa.Array.from_buffers(pa.string_view(), len(values.picks), buffers)
+    missing, validity = np.isnan(values), None
+    if np.count_nonzero(missing):
+        validity = pa.py_buffer(np.packbits(~missing, bitorder="little"))
+    kind = type(GLOSSARY[name].dtype)
+    if kind is pl.Int64:
+        values = (values if validity is None else np.where(missing, 0, values)).astype(np.int64)
+    buffers = [validity, pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(_ARROW_TYPES[kind], len(values), buffers)
+
+
+@lru_cache(maxsize=256)
+def _string_views(names: tuple[str, ...]) -> tuple[Ints, list[Any]]:
+    """Arrow's 16-byte view of each name, and the buffers that the long ones point into."""
+    array = pl.Series(names, dtype=pl.String).to_arrow(compat_level=pl.CompatLevel.newest())
+    _, views, *text = array.buffers()
+    return np.frombuffer(views, np.int64, 2 * len(names)).reshape(-1, 2), text
 
 
 def by_row(
@@ -60,14 +99,13 @@ def by_row(
 ) -> Table:
     """A table with the same named rows in every group. What a row does not give is null."""
     groups = np.arange(len(status)).repeat(len(rows))
-    numeric = [name for name in SCHEMAS[table] if name not in (label, "fit_status")]
-    values = {name: np.full((len(status), len(rows)), np.nan) for name in numeric}
+    values = {name: np.full((len(status), len(rows)), np.nan) for name in set().union(*rows)}
     for at, row in enumerate(rows):
         for name, value in row.items():
             values[name][:, at] = value
     flat = {name: value.ravel() for name, value in values.items()}
-    picks = np.tile(np.arange(len(rows)), len(status))
-    named = {label: labels(names, picks), "fit_status": status[groups]}
+    picks = np.arange(len(rows))[None].repeat(len(status), axis=0).ravel()
+    named: Values = {label: Labels(tuple(names), picks), "fit_status": status.repeat(len(rows))}
     return Table(groups, frame_of(table, {**flat, **named}))
 
 
@@ -96,5 +134,5 @@ def by_response(responses: Sequence[str], tables: Sequence[Table]) -> Table:
         pl.concat([table.frame for table in tables], rechunk=True),
     )
     sizes = np.array([len(table.groups) for table in tables])
-    whole.frame.insert_column(0, labels(responses, ragged.owners(sizes)).alias("response"))
+    whole.frame.insert_column(0, column("response", Labels(tuple(responses), ragged.owners(sizes))))
     return interleaved([whole])

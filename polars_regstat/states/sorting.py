@@ -1,0 +1,46 @@
+"""Counting sorts: rows brought together by number, in their own order."""
+
+import numpy as np
+
+from polars_regstat.kernels import grouping, threads
+from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.states.ragged import offsets_of
+
+
+def sort_range(
+    numbers: Ints, size: int, start: int, stop: int, addresses: Ints, out: Floats
+) -> Ints:
+    """Sort rows `start:stop` of some columns into the matrix `out`. Gives each number's bounds."""
+    counts = np.zeros(size, dtype=np.int64)
+    grouping.count(numbers, start, stop, counts)
+    bounds = offsets_of(counts)
+    grouping.scatter(numbers, start, stop, bounds.copy(), addresses, out.ctypes.data)
+    return bounds
+
+
+def sort_all(numbers: Ints, size: int, addresses: Ints, out: Floats | Ints) -> Ints:
+    """`sort_range` for all rows, on all threads."""
+
+    def counted(start: int, stop: int) -> tuple[int, int, Ints]:
+        counts = np.zeros(size, dtype=np.int64)
+        grouping.count(numbers, start, stop, counts)
+        return start, stop, counts
+
+    parts = threads.over_range(counted, len(numbers), min(1, len(numbers) / 8 / (size + 1)))
+    bounds = offsets_of(np.sum([counts for _, _, counts in parts], axis=0))
+    cursors, jobs = bounds[:-1].copy(), []
+    for start, stop, counts in parts:
+        jobs.append((start, stop, cursors))
+        cursors = cursors + counts
+    address = out.ctypes.data
+    threads.each(
+        lambda job: grouping.scatter(numbers, *job, addresses, address), jobs, len(numbers)
+    )
+    return bounds
+
+
+def sort_by_number(numbers: Ints, size: int) -> tuple[Ints, Ints]:
+    """Rows in stable order of their numbers, and the bounds of each number's rows."""
+    rows = np.arange(len(numbers))
+    order = np.empty_like(rows)
+    return order, sort_all(numbers, size, np.array([rows.ctypes.data]), order)
