@@ -20,11 +20,18 @@ _THEIRS = (
     "import pandas as pd, statsmodels.formula.api as smf; "
     f"f = smf.ols('y ~ x', pd.DataFrame({_DATA})).fit(); f.rsquared, f.pvalues"
 )
+_MODEL = "'y ~ x0 + x1 + x2', by='g'"
+_AGGREGATE = "'g, regstat_summary(y, x0, x1, x2)', 'g'"
 _SCANS = {
-    "`rs.fit` on a Polars scan": "rs.fit(pl.scan_parquet(path), 'y ~ x0 + x1 + x2', by='g').summary()",
-    "`rs.fit` on a DuckDB relation": "rs.fit(con.read_parquet(path), 'y ~ x0 + x1 + x2', by='g').summary()",
-    "`regstat_summary` on Parquet": "con.read_parquet(path).aggregate('g, regstat_summary(y, x0, x1, x2)', 'g').pl()",
+    "`rs.fit` on a Polars scan": f"rs.fit(pl.scan_parquet(path), {_MODEL}).summary()",
+    "`rs.fit` on a DuckDB relation": f"rs.fit(con.read_parquet(path), {_MODEL}).summary()",
+    "`regstat_summary` on Parquet": f"con.read_parquet(path).aggregate({_AGGREGATE}).pl()",
 }
+_REGISTER = """
+import time, duckdb, polars_regstat as rs
+con = duckdb.connect(); start = time.perf_counter(); rs.register(con)
+print(time.perf_counter() - start)
+"""
 _MEASURED = """
 import sys, time, duckdb, polars as pl, polars_regstat as rs
 con = duckdb.connect(); rs.register(con)
@@ -63,10 +70,9 @@ def startup() -> Iterator[Result]:
         yield Result(
             "Then other predictors and types", again, "statsmodels script", theirs, within=1
         )
-    code = "import time, duckdb, polars_regstat as rs; c = duckdb.connect(); t = time.perf_counter(); rs.register(c); print(time.perf_counter() - t)"
     yield Result(
         "`rs.register`, first call",
-        min(float(python(code)) for _ in range(3)),
+        min(float(python(_REGISTER)) for _ in range(3)),
         "limit",
         0.3,
         within=1,

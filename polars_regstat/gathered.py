@@ -6,7 +6,6 @@ Polars expressions and DuckDB's functions both come through here.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from polars_regstat.errors import ColumnError

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import polars as pl
@@ -22,11 +22,12 @@ from polars_regstat.sources.second_pass import read_again
 from polars_regstat.states import limits, merging, storage
 from polars_regstat.states.rows import Rows
 from polars_regstat.states.state import States
-from polars_regstat.tables import anova, diagnostics, means, oneway, residuals
+from polars_regstat.tables import anova, diagnostics, oneway, residuals
 from polars_regstat.tables.adjust import with_adjusted
 from polars_regstat.tables.analysis import Analysis
 from polars_regstat.tables.coefficients import coefficients
 from polars_regstat.tables.marginal import marginal
+from polars_regstat.tables.means import Comparison, find_factor
 from polars_regstat.tables.prediction import predict
 from polars_regstat.tables.robust import robust_coefficients
 from polars_regstat.tables.summary import summary
@@ -137,13 +138,13 @@ class Fit:
         Other factors are averaged with equal weights and covariates held at their means. A mean
         that needs an empty cell is null. `within` repeats this for each level of another factor.
         """
-        return self._compared("means", means.Comparison.means, factor, within, level)
+        return self._compared("means", Comparison.means, factor, within, level)
 
     def pairwise(
         self, factor: str, *, within: str | None = None, level: float = 0.95
     ) -> pl.DataFrame:
         """Tukey's comparisons of a factor's adjusted means, on the fitted model's error."""
-        return self._compared("pairwise", means.Comparison.pairwise, factor, within, level)
+        return self._compared("pairwise", Comparison.pairwise, factor, within, level)
 
     def augment(self, *, data: Any = None) -> pl.DataFrame:
         """The input rows, in order, with fitted values, residuals and influence.
@@ -206,7 +207,9 @@ class Fit:
         with files.replacing(path) as draft:
             storage.write(self._states, draft)
 
-    def plot(self, kind: PlotKind = "fit", *, max_groups: int = 12, data: Any = None) -> alt.Chart:
+    def plot(
+        self, kind: PlotKind = "fit", *, max_groups: int = 12, data: Any = None
+    ) -> alt.Chart | alt.FacetChart:
         """An Altair chart, faceted by group: `fit`, `residuals`, `qq`, `r2` or `coefficients`.
 
         Past `max_groups`, the groups most in need of a look are shown. Large groups are sampled.
@@ -214,7 +217,7 @@ class Fit:
         options.check(kind=kind, max_groups=max_groups)
         if kind in ("fit", "residuals", "qq"):
             self._source_for(f"plot({kind!r})", data)
-        return output.plot(self._contents(data), kind, max_groups)
+        return cast("alt.Chart", output.plot(self._contents(data), kind, max_groups))
 
     def report(
         self,
@@ -283,18 +286,18 @@ class Fit:
     def _compared(
         self,
         name: str,
-        table: Callable[[means.Comparison, float], Table],
+        table: Callable[[Comparison, float], Table],
         factor: str,
         within: str | None,
         level: float,
     ) -> pl.DataFrame:
         options.check(level=level)
         model = self._states.model
-        main = means.find_factor(model, factor, "factor")
-        slicer = None if within is None else means.find_factor(model, within, "within")
+        main = find_factor(model, factor, "factor")
+        slicer = None if within is None else find_factor(model, within, "within")
         if main == slicer:
             raise RegstatError(f"`within` must be another factor than {factor!r}")
-        tables = (table(means.Comparison(fit, main, slicer), level) for fit in self._with_bases)
+        tables = (table(Comparison(fit, main, slicer), level) for fit in self._with_bases)
         return self._keyed(name, tables, *["within"] * (within is not None))
 
     def _source_for(self, name: str, data: Any) -> Source:

@@ -36,7 +36,7 @@ def cells(**responses):
 
 
 def near(expected, rel=1e-9, abs=1e-12):
-    """`pytest.approx` for each number in `expected`. Anything else, null included, must be equal."""
+    """`pytest.approx` for each number. Anything else, null included, must be equal."""
     if isinstance(expected, dict):
         return {name: near(value, rel, abs) for name, value in expected.items()}
     if isinstance(expected, list | tuple):
@@ -99,3 +99,17 @@ def random_frame(seed, rows=120, groups=3, nulls=0.0):
     return frame.with_columns(
         pl.when(pl.Series(rng.random(rows) >= nulls)).then(name) for name in ("g", "a", "x", "y")
     )
+
+
+_ATTACKS = [
+    "<script>document.title = 'ran'</script>", "</script><img src=x onerror=alert(1)>",
+    "=1+1", "a|b", "007", "<r>x</r>", "https://example.org", "\x1b[2J\nnext", "{{ 7 * 7 }}",
+]  # fmt: skip
+# Keys, levels and column names that would be markup, formulas or control codes if let loose.
+HOSTILE = random_frame(0, 400, len(_ATTACKS)).select(
+    pl.col("g").replace_strict(dict(enumerate(_ATTACKS))).alias("<b>key</b>"),
+    pl.col("a").replace({"a1": "=1+1", "a2": "<script>", "a3": "a|b"}).alias("=A1"),
+    pl.col("x").alias("x.y[0] <i>'\""),
+    pl.col("y").alias("</script>y"),
+)
+HOSTILE_FORMULA = "`</script>y` ~ `=A1` + `x.y[0] <i>'\"`"

@@ -43,8 +43,6 @@ def test_regression(engine, name):
     if engine is ENGINES["aggregate_macro"]:
         status = summary["fit_status"][0]
         assert status == "ill_conditioned" or (name != "Filip" and min(found.values()) >= 6)
-    elif engine is ENGINES["table_macro"] and min(found.values()) >= 10:
-        assert summary["fit_status"][0] == "ok" or name in ("Wampler1", "Wampler2")
     else:
         assert_as_good_as_r(name, found)
 

@@ -8,7 +8,7 @@ from itertools import combinations_with_replacement
 
 from polars_regstat.duckdb_api.request import Request
 from polars_regstat.model import sql
-from polars_regstat.model.formula import Formula, Product
+from polars_regstat.model.formula import Formula, Product, source_columns
 from polars_regstat.model.variables import Variable
 
 
@@ -17,39 +17,27 @@ def candidates(formula: Formula) -> list[Product]:
     return [*formula.terms, formula.responses]
 
 
-def cell_query(request: Request, rows: str, keys: list[str]) -> str:
-    """One row per group: its keys, and `cells`. `rows` names the source's columns v0, v1, …."""
-    formula = request.single
-    column = {name: f"v{at}" for at, name in enumerate(request.columns)}
-    levels = {
-        f"level_{at}": _level(variable, column[variable.columns[0]])
-        for at, variable in enumerate(formula.variables)
-        if variable.wrapper in ("", "C")
-    }
-    values = {variable: _value(variable, column) for variable in formula.variables}
-    values[formula.responses[0]] = _number(formula.responses[0], column)
-    present = [
-        f"isnan({_as_number(variable, formula)}({column[name]}))"
-        for variable in values
-        if variable.wrapper != "C"
-        for name in variable.columns
-    ]
-    if request.weights is not None:
-        weight = f"regstat_number({column[request.weights]})"
-        present += [f"isnan({weight})", f"{weight} = 0"]
-    complete = f"NOT ({' OR '.join(dict.fromkeys(present))})"
-    inputs = {
-        f"z{at}": " * ".join(values[variable] for variable in product)
-        for at, product in enumerate(candidates(formula))
-    }
-    if request.weights is not None:
-        inputs["w"] = weight
-    masked = {name: f"if({complete}, {value}, NULL)" for name, value in inputs.items()}
-    prepared = f"SELECT {_list(keys, levels | masked)} FROM {rows}"
-    fields = {name: name for name in levels} | _aggregates(request)
-    cell = "{" + ", ".join(f"{name}: {value}" for name, value in fields.items()) + "}"
-    cells = f"SELECT {_list(keys, {'cell': cell})} FROM ({prepared}) {grouped([*keys, *levels])}"
-    return f"SELECT {_list(keys, {'cells': 'list(cell)'})} FROM ({cells}) {grouped(keys)}"
+def cell_query(request: Request, source: str, keys: list[str]) -> str:
+    """One row per group: its `keys`, and `cells`, a struct of lists with one entry per cell."""
+    formula, aggregates = request.single, _aggregates(request)
+    levels = {f"level_{at}": v for at, v in enumerate(formula.variables) if v.wrapper in ("", "C")}
+    inputs = dict(zip(keys, map(sql.identifier, request.keys), strict=True))
+    inputs |= {name: _level(variable) for name, variable in levels.items()}
+    rows = renamed(inputs | _masked_numbers(request), source)
+    by = [*keys, *levels]
+    values = (f"{value} AS {name}" for name, (_, value) in aggregates.items())
+    cells = f"SELECT {', '.join([*by, *values])} FROM {rows} {grouped(by)}"
+    conditions = {name: condition for name, (condition, _) in aggregates.items()}
+    conditions |= {name: f"NOT {_is_number(formula, v)}" for name, v in levels.items()}
+    # The lists of one group are filled from the same rows in the same order.
+    lists = (f"{name}: CASE WHEN {test} THEN list({name}) END" for name, test in conditions.items())
+    struct = "{" + ", ".join(lists) + "} AS cells"
+    return f"SELECT {', '.join([*keys, struct])} FROM ({cells}) {grouped(keys)}"
+
+
+def renamed(items: dict[str, str], source: str) -> str:
+    """Expressions under names of our own. Named from outside, they cannot shadow a column."""
+    return f"(FROM (SELECT {', '.join(items.values())} FROM {source}) AS s({', '.join(items)}))"
 
 
 def grouped(columns: list[str]) -> str:
@@ -57,64 +45,77 @@ def grouped(columns: list[str]) -> str:
     return f"GROUP BY {', '.join(columns)}" if columns else "HAVING count(*) > 0"
 
 
-def _list(plain: list[str], named: dict[str, str]) -> str:
-    return ", ".join([*plain, *(f"{value} AS {name}" for name, value in named.items())])
+def _masked_numbers(request: Request) -> dict[str, str]:
+    """Each candidate column, and the weight, as NULL wherever the row misses any input."""
+    formula, response = request.single, request.single.responses[0]
+    values = {variable: _value(variable) for variable in formula.variables}
+    inputs = [values[variable] for variable in formula.variables if not variable.wrapper]
+    numeric = [response, *(v for v in formula.variables if v.wrapper not in ("", "C"))]
+    inputs += map(_number, source_columns(numeric))
+    numbers = {
+        f"z{at}": " * ".join(map(values.__getitem__, term)) for at, term in enumerate(formula.terms)
+    }
+    numbers[f"z{len(formula.terms)}"] = _transform(response)
+    missing = [f"isnan({value})" for value in inputs]
+    if request.weights is not None:
+        numbers["w"] = weight = _number(request.weights)
+        missing += [f"isnan({weight})", f"{weight} = 0"]
+    return {
+        name: f"if(NOT ({' OR '.join(missing)}), {value}, NULL)" for name, value in numbers.items()
+    }
 
 
-def _as_number(variable: Variable, formula: Formula) -> str:
-    may_be_factor = not variable.wrapper and variable not in formula.responses
-    return "_regstat_value" if may_be_factor else "regstat_number"
+def _number(column: str) -> str:
+    return f"regstat_number({sql.identifier(column)})"
 
 
-def _level(variable: Variable, column: str) -> str:
-    return f"_regstat_portable({column})" if variable.wrapper else f"_regstat_level({column})"
+def _level(variable: Variable) -> str:
+    macro = "_regstat_portable" if variable.wrapper else "_regstat_level"
+    return f"{macro}({sql.identifier(variable.columns[0])})"
 
 
-def _value(variable: Variable, column: dict[str, str]) -> str:
+def _value(variable: Variable) -> str:
     """The variable's part in a product: 1 for a factor."""
-    if variable.wrapper == "C":
-        return "1::DOUBLE"
     if not variable.wrapper:
-        return f"_regstat_value({column[variable.columns[0]]})"
-    return _number(variable, column)
+        return f"_regstat_value({sql.identifier(variable.columns[0])})"
+    return "1::DOUBLE" if variable.wrapper == "C" else _transform(variable)
 
 
-def _number(variable: Variable, column: dict[str, str]) -> str:
-    numbers = {name: f"regstat_number({column[name]})" for name in variable.columns}
-    value = sql.expression(variable.node, numbers)
+def _transform(variable: Variable) -> str:
+    numbers = {name: _number(name) for name in variable.columns}
     # An infinite input is invalid, even where the transform would make it finite.
     guards = [f"0 * {number}" for number in numbers.values()] if variable.wrapper else []
-    return f"({' + '.join([value, *guards])})"
+    return f"({' + '.join([sql.expression(variable.node, numbers), *guards])})"
+
+
+def _is_number(formula: Formula, variable: Variable) -> str:
+    if variable.wrapper:
+        return str(variable.wrapper != "C")
+    return f"(NOT _regstat_is_factor(any_value(level_{formula.variables.index(variable)})))"
 
 
 def _needed(formula: Formula, term: Product) -> str:
     """Whether the term has a numeric part that no smaller term has."""
-
-    def numeric(variable: Variable) -> str:
-        if variable.wrapper:
-            return str(variable.wrapper != "C")
-        return f"NOT _regstat_is_factor(level_{formula.variables.index(variable)})"
-
     terms = set(map(frozenset, formula.terms))
-    essential = [numeric(v) for v in term if frozenset(term) - {v} in terms]
-    return " AND ".join([f"({' OR '.join(map(numeric, term))})", *essential])
+    essential = [_is_number(formula, v) for v in term if frozenset(term) - {v} in terms]
+    return " AND ".join(essential) or f"({' OR '.join(_is_number(formula, v) for v in term)})"
 
 
-def _aggregates(request: Request) -> dict[str, str]:
+def _aggregates(request: Request) -> dict[str, tuple[str, str]]:
+    """Each aggregate of a cell, after the condition under which it is needed."""
     formula, weighted = request.single, request.weights is not None
     needed = [*(_needed(formula, term) for term in formula.terms), "true"]
-    fields = {"n_rows": "count(*)", "n": f"count(z{len(formula.terms)})"}
+    always = {"n_rows": "count(*)", "n": f"count(z{len(formula.terms)})"}
     if weighted:
         fraction = "w <> floor(w)" if request.weight_kind == "frequency" else "false"
-        fields |= {"weight": "fsum(w)", "log_weight": f"fsum(ln(if({fraction}, -1, w)))"}
+        always |= {"weight": "fsum(w)", "log_weight": f"fsum(ln(if({fraction}, -1, w)))"}
+    fields = {name: ("true", value) for name, value in always.items()}
     for a, condition in enumerate(needed):
-        mean = f"fsum(w * z{a}) / fsum(w)" if weighted else f"favg(z{a})"
-        fields[f"mean_{a}"] = f"CASE WHEN {condition} THEN {mean} END"
+        fields[f"mean_{a}"] = condition, f"fsum(w * z{a}) / fsum(w)" if weighted else f"favg(z{a})"
     for a, b in combinations_with_replacement(range(len(needed)), 2):
         moment = f"covar_pop(z{a}, z{b})"
         if weighted:  # there is no weighted co-moment; the solver allows for the lost digits
-            moment = (
-                f"(fsum(w * z{a} * z{b}) - fsum(w * z{a}) * fsum(w * z{b}) / fsum(w)) / fsum(w)"
-            )
-        fields[f"moment_{a}_{b}"] = f"CASE WHEN {needed[a]} AND {needed[b]} THEN {moment} END"
+            product = f"fsum(w * z{a}) * fsum(w * z{b}) / fsum(w)"
+            moment = f"(fsum(w * z{a} * z{b}) - {product}) / fsum(w)"
+        fields[f"moment_{a}_{b}"] = " AND ".join(dict.fromkeys([needed[a], needed[b]])), moment
     return fields

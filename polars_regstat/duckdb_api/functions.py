@@ -11,7 +11,6 @@ from polars_regstat.duckdb_api.cell_query import candidates
 from polars_regstat.duckdb_api.request import Request, decoded
 from polars_regstat.gathered import Gathered
 from polars_regstat.kernels.jit import Floats, Ints
-from polars_regstat.model import dtypes
 from polars_regstat.model.terms import Model, resolve
 from polars_regstat.sources.aggregated import comoment_cells, numeric_model
 from polars_regstat.sources.arrow import to_series
@@ -49,14 +48,14 @@ def of_state(table: str, state: Arrow) -> Arrow:
 def of_cells(encoded: Arrow, cells: Arrow) -> Arrow:
     """Each group's table from its cells' co-moments; NULL if it must be refitted from its rows."""
     request = decoded(encoded[0].as_py())
-    bounds, fields = _opened(cells)
+    whole = cells.combine_chunks()
+    named = zip(whole.type.names, whole.flatten(), strict=True)
+    opened = {name: ragged.opened(lists) for name, lists in named if not lists.null_count}
+    bounds = opened["n"][0]
+    fields = {name: to_series(name, values, ranked=True) for name, (_, values) in opened.items()}
     formula = request.single
     levels = {v: fields.get(f"level_{at}") for at, v in enumerate(formula.variables)}
-    factors = {
-        variable: level
-        for variable, level in levels.items()
-        if level is not None and (variable.wrapper or dtypes.is_factor(level.dtype))
-    }
+    factors = {variable: level for variable, level in levels.items() if level is not None}
     model = Model(formula, tuple(factors), request.weights, request.weight_kind)
     layout, placement = arrange_lists(model, bounds, list(factors.values()))
     parts = [frozenset(model.numeric_part(product)) for product in candidates(formula)]

@@ -192,7 +192,7 @@ def _state(x: list[str]) -> str:
 
 
 def placeholder(name: str, before: list[str]) -> str:
-    """A cheap declaration of every arity, so that creating a caller does not expand the real one."""
+    """A cheap declaration of every arity, so that creating a caller expands little."""
     return overloaded(name, [([*before, *x], "NULL::STRUCT(n BIGINT)") for x in arities()])
 
 

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 from polars_regstat.columns import SCHEMAS
-from polars_regstat.duckdb_api.cell_query import cell_query, grouped
+from polars_regstat.duckdb_api.cell_query import cell_query, grouped, renamed
 from polars_regstat.duckdb_api.request import Request
 from polars_regstat.errors import ColumnError, RegstatError, refuse_clashes
 from polars_regstat.model.sql import identifier, literal
@@ -50,7 +50,8 @@ class _Planner:
             for request in self.requests
         )
         order = ", ".join([*(f"{key} ASC NULLS LAST" for key in self.keys), "response_at ASC"])
-        rows = f"SELECT * EXCLUDE (r), unnest(r, max_depth := 2) FROM (FROM ({parts}) ORDER BY {order})"
+        groups = f"FROM ({parts}) ORDER BY {order}"
+        rows = f"SELECT * EXCLUDE (r), unnest(r, max_depth := 2) FROM ({groups})"
         named = zip(self.keys, self.request.keys, strict=True)
         output = ", ".join([*(f"{key} AS {identifier(name)}" for key, name in named), *self.own])
         if self.request.p_adjust is None:
@@ -94,8 +95,7 @@ class _Planner:
         """The columns that a request needs, under names of our own."""
         items = {f"k{at}": identifier(name) for at, name in enumerate(request.keys)}
         items |= {f"v{at}": identifier(name) for at, name in enumerate(request.columns)}
-        items |= {} if number is None else {"i": number}
-        return f"(FROM (SELECT {', '.join(items.values())} FROM {source}) AS s({', '.join(items)}))"
+        return renamed(items | ({} if number is None else {"i": number}), source)
 
     def _from_rows(self, request: Request, *more: str) -> str:
         fields = [f"v{at}: _regstat_portable(v{at})" for at in range(len(request.columns))]
@@ -107,7 +107,8 @@ class _Planner:
         keys, rows = "".join(f"{key}, " for key in self.keys), self._rows(request, self.source)
         if request.table == "diagnostics":  # a list keeps no order, so rows carry their number
             rows = self._rows(request, self.source, "row_number() OVER ()")
-            return f"SELECT {keys}{self._from_rows(request, 'i: i')} AS r FROM {rows} {grouped(self.keys)}"
+            call = self._from_rows(request, "i: i")
+            return f"SELECT {keys}{call} AS r FROM {rows} {grouped(self.keys)}"
         refit = f"SELECT {keys}{self._from_rows(request)} AS r FROM {rows} AS t"
         if request.needs_rows:
             return f"{refit} {grouped(self.keys)}"
@@ -116,7 +117,7 @@ class _Planner:
         same = [f"t.{key} IS NOT DISTINCT FROM short.{key}" for key in self.keys]
         return (
             f"WITH _regstat_first AS MATERIALIZED (SELECT {keys}{call} AS r "
-            f"FROM ({cell_query(request, rows, self.keys)})) "
+            f"FROM ({cell_query(request, self.source, self.keys)})) "
             "FROM _regstat_first WHERE r IS NOT NULL UNION ALL "
             f"{refit} SEMI JOIN (FROM _regstat_first WHERE r IS NULL) AS short "
             f"ON {' AND '.join(same) or 'true'} {grouped(self.keys)}"

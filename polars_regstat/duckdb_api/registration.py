@@ -71,7 +71,7 @@ _EXISTING = (
 
 @cache
 def _functions() -> dict[str, tuple[Callable[..., Any], str, PythonUDFType]]:
-    """Cached so that each function outlives the cursor that registers it; DuckDB holds no reference."""
+    """Cached, because DuckDB would crash on a function that died with the cursor it came from."""
     arrow = PythonUDFType.ARROW
     functions: dict[str, tuple[Callable[..., Any], str, PythonUDFType]] = {
         "_regstat_plan": (planning.plan, "VARCHAR", PythonUDFType.NATIVE),

@@ -22,7 +22,7 @@ def factor_comoments(moments: Floats, block: Floats, factors: Floats) -> None:
     for cell in range(len(moments)):
         for j in range(size):
             whole[j] = moments[cell, j, j]
-        rows = np.int64(0)
+        rows = int(np.int64(0))  # typed, or Numba compiles `fold` for the literal 0 as well
         while rows < size:
             best, share = -1, _EXHAUSTED
             for j in range(size):

@@ -18,7 +18,7 @@ def range_tail(
     """
     for at in range(len(q)):
         nu = df[at]
-        step = min(0.6 / math.sqrt(2 * nu), 0.3 / (1 + math.log(levels)))
+        step = min(0.45 / math.sqrt(2 * nu), 0.3 / (1 + math.log(levels)))
         centre = -0.5 * math.log1p(q[at] * q[at] / (2 * nu))
         total = 0.0
         for direction in (1, -1):

@@ -26,7 +26,7 @@ def kernel(function: _Function) -> _Function:
 
 
 def inlined(function: _Function) -> _Function:
-    """A part of a kernel. It is compiled only inside it, which saves compiling and passing arrays."""
+    """A part of a kernel, compiled only inside it. That saves compiling, and passing arrays."""
     return cast(_Function, numba.njit(function, inline="always"))
 
 

@@ -10,7 +10,6 @@ from polars_regstat.kernels.householder import BLOCK, fold
 from polars_regstat.kernels.jit import Floats, Ints, address_of, inlined, kernel
 from polars_regstat.model.precision import DRIFT, EPSILON, ROUGH_MARGIN
 
-
 INPUT_ROUNDING = 2 * EPSILON  # of a column's uncentred norm: the doubt in the values themselves
 UPDATE_ROUNDING = 1e-14  # of its working norm: what the updates add, growing as √rows
 # Noise passed on by barely independent columns may excuse at most this share of a column's norm.
@@ -77,7 +76,7 @@ def _stack(
     offsets, columns, terms, values = entries
     sources, anchors = plan.sources, plan.anchors
     depth, response = shifts.shape[1] - 1, len(sources) - 1
-    rows, pure_error = np.int64(0), 0.0
+    rows, pure_error = int(np.int64(0)), 0.0  # typed, or `fold` compiles for a literal too
     for j in range(width):
         for c in range(j, width):
             r[j, c] = 0.0
@@ -152,7 +151,9 @@ def _eliminate(
             for c in range(width):
                 block[c, 0] = r[j, c] if c > j else 0.0
                 r[j, c] = 0.0
-            fold(address_of(block), block.strides[0], np.int64(1), address_of(r), len(r), width)
+            fold(
+                address_of(block), block.strides[0], int(np.int64(1)), address_of(r), len(r), width
+            )
 
 
 @kernel
@@ -165,6 +166,7 @@ def solve_groups(
     entries: Entries,
     plan: Plan,
     raw_sums: bool,
+    sums_only: bool,
     block: Floats,
     r: Floats,
     null: Floats,
@@ -231,6 +233,8 @@ def solve_groups(
                     squares, rank = squares + r[j, y] ** 2, rank + 1
             ss[term, g], df[term, g] = squares, rank
 
+        if sums_only:
+            continue
         for plane in range(2):
             if plane == 1:
                 _restore_offsets(r, width, work, partners, null)

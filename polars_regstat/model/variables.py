@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from polars_regstat.model.tokens import Tokens, backticked
+from polars_regstat.model.tokens import MAX_DEPTH, Tokens, backticked
 
 FUNCTIONS = ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs")
 _TRUTH = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
@@ -96,11 +96,12 @@ def _chain(tokens: Tokens, levels: tuple[tuple[str, ...], ...] = (("+", "-"), ("
     if not levels:
         return _signed(tokens)
     node = _chain(tokens, levels[1:])
-    for _ in range(200):
-        if not (symbol := tokens.accept(*levels[0])):
-            return node
+    length = 0
+    while symbol := tokens.accept(*levels[0]):
         node = Call(symbol, (node, _chain(tokens, levels[1:])))
-    tokens.fail("this calculation is too long; compute it as a column first")
+        if (length := length + 1) > MAX_DEPTH:
+            tokens.fail("this calculation is too long; compute it as a column first")
+    return node
 
 
 def _signed(tokens: Tokens) -> Node:

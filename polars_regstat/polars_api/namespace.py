@@ -172,7 +172,8 @@ class ExprNamespace:
         Examples
         --------
         >>> df = pl.DataFrame({"x": [1, 2, 3], "y": [1, 3, 2]})
-        >>> df.select(pl.col("y").regstat.coefficients("x")).explode("y").unnest("y")["term"].to_list()
+        >>> table = df.select(pl.col("y").regstat.coefficients("x")).explode("y").unnest("y")
+        >>> table["term"].to_list()
         ['(Intercept)', 'x']
         """
         options.check(level=level)
@@ -196,7 +197,8 @@ class ExprNamespace:
         Examples
         --------
         >>> df = pl.DataFrame({"x": [1, 2, 3], "y": [1, 3, 2]})
-        >>> df.select(pl.col("y").regstat.anova("x")).explode("y").unnest("y")["ss"].round(2).to_list()
+        >>> table = df.select(pl.col("y").regstat.anova("x")).explode("y").unnest("y")
+        >>> table["ss"].round(2).to_list()
         [0.5, 1.5]
         """
         options.check(ss_type=ss_type)

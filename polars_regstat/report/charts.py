@@ -1,6 +1,6 @@
 """Altair charts. Fields have our own names; the user's names appear only as titles and values."""
 
-from typing import Any
+from typing import Any, Literal
 
 import altair as alt
 import polars as pl
@@ -69,7 +69,7 @@ def panel(contents: Contents, kind: str, points: pl.DataFrame, width: int = 220)
     return dots.encode(colour) + line.encode(colour)
 
 
-def r2(contents: Contents, width: int | str = 420) -> Any:
+def r2(contents: Contents, width: int | Literal["container"] = 420) -> Any:
     values = contents.summary.frame["r2"]
     scale = alt.Scale(domain=[0, 1])
     if contents.size <= _BARS:

@@ -55,7 +55,7 @@ def _environment() -> Environment:
 
 @cache
 def _vega() -> Markup:
-    bundle = vl_convert.javascript_bundle(None)
+    bundle = vl_convert.javascript_bundle(None)  # type: ignore[arg-type]
     return Markup(bundle.replace("</script", r"<\/script").replace("<!--", r"\x3C!--"))
 
 

@@ -109,7 +109,7 @@ def overview(contents: Contents, *, checked: bool) -> Grid:
 
 
 def entry_names(contents: Contents, entries: Sequence[int]) -> list[str]:
-    columns = [(key.name, key.gather(entries).to_list()) for key in contents.keys]
+    columns = [(key.name, key.gather(list(entries)).to_list()) for key in contents.keys]
     return [
         ", ".join(f"{name} = {numbers.key(values[at])}" for name, values in columns) or "All rows"
         for at in range(len(entries))

@@ -21,6 +21,7 @@ from polars_regstat.model.sql import identifier, literal
 _EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET, _DATABASE = (".parquet", ".pq"), (".duckdb", ".ddb", ".db")
 _HEADER_SEARCH = 100  # rows; titles and notes may stand above the header
+_RAGGED = "its lines do not all have the same number of cells; look for a stray separator or quote"
 _TOTAL = r"(grand )?totals?:?|sum:?|average:?"
 
 
@@ -76,6 +77,8 @@ class DataFile:
             try:
                 # No comment character: the sniffer would drop rows whose key starts with one.
                 cells = duckdb.connect().read_csv(name, header=False, all_varchar=True, comment="")
+                if len(cells.columns) == 1 and len(wanted) > 1 and cells.limit(1).fetchall():
+                    raise SourceError(f"cannot read {path.name!r}: {_RAGGED}")
                 return _below_header(cells, wanted)
             except duckdb.Error as error:
                 raise SourceError(f"cannot read {path.name!r}: {_csv_problem(error)}") from error
@@ -185,5 +188,5 @@ def _below_header(cells: duckdb.DuckDBPyRelation, wanted: Sequence[str]) -> pl.D
 def _csv_problem(error: Exception) -> str:
     text = str(error)
     if "sniffing" in text:
-        return "its lines do not all have the same separators and quotes"
+        return _RAGGED
     return "; ".join(line for line in text.split("Possible")[0].splitlines() if line.strip())

@@ -30,7 +30,7 @@ class SparkSource(Source):
         self._frame, self.names = frame, frame.columns
 
     def empty(self, columns: Sequence[str]) -> pl.DataFrame:
-        return to_frame(self._select(columns).limit(0).toArrow())
+        return to_frame(self._select(columns).limit(0).toArrow().rename_columns(list(columns)))
 
     def read(self, columns: Sequence[str]) -> NoReturn:
         raise errors.SourceError(
@@ -55,7 +55,9 @@ class SparkSource(Source):
         return merge_stream([nothing, *_opened(merged.toArrow().to_batches())], by)
 
     def _select(self, columns: Sequence[str]) -> Any:
-        return self._frame.select(*("`" + name.replace("`", "``") + "`" for name in columns))
+        """The columns under plain names, because `mapInArrow` misreads a name with a dot."""
+        picked = self._frame.select(*("`" + name.replace("`", "``") + "`" for name in columns))
+        return picked.toDF(*(f"c{at}" for at in range(len(columns))))
 
 
 def _reduce_partition(
@@ -63,7 +65,8 @@ def _reduce_partition(
 ) -> Iterator[Any]:
     """One partition's states, dealt into buckets by key so that equal keys meet."""
     model = packing.described(description)
-    frames = regrouped(batches, needed(model, by))
+    columns = needed(model, by)
+    frames = regrouped((batch.rename_columns(columns) for batch in batches), columns)
     for states in _merged((Rows.by_keys(model, columns_of(f), by).states for f in frames), by):
         keys = states.layout.keys
         bucket = (pl.DataFrame(keys).hash_rows() % buckets).to_numpy() if by else np.zeros(1)

@@ -1,4 +1,4 @@
-"""Text from a file read as numbers, dates or labels. What is ambiguous raises; nothing is guessed."""
+"""Text from a file read as numbers, dates or labels. What is ambiguous raises."""
 
 from dataclasses import dataclass
 
@@ -62,7 +62,7 @@ class Spelling:
         return text, _without(text, _MISSING)
 
     def _labels(self, text: pl.Series) -> pl.Series:
-        """Refuse labels so alike that they may be one, typed twice. `AA` and `Aa` may also be two."""
+        """Refuse labels that may be one typed two ways, or two, as `AA` and `Aa` can be."""
         text = text.str.normalize("NFC")
         labels = text.drop_nulls().unique(maintain_order=True)
         folded = labels.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")

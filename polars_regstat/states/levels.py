@@ -55,7 +55,8 @@ class GroupLevels:
 
     def code(self, factor: int, groups: Ints, positions: Ints | int) -> Ints:
         """The layout's code for the level at each position among its group's levels."""
-        return self._present[factor][self._starts[factor][groups] + positions] % self._spans[factor]
+        pairs: Ints = self._present[factor][self._starts[factor][groups] + positions]
+        return pairs % self._spans[factor]
 
     def patterns(self, groups: Ints, positions: Ints) -> Patterns:
         """The patterns of cells given by group (-1 if unknown) and levels within the group."""

@@ -73,11 +73,14 @@ class Analysis:
         self.ss_resid = np.where(self.trusted & ~lost_resid, ss_resid, np.nan)
         ss_total = np.where(self.trusted, self.ss_model + ss_resid, ss_total)
         self.ss_total = np.where(self.valid & ~lost_total, ss_total, np.nan)
-        self.df_error = np.where(self.df_resid > 0, self.df_resid, np.nan)  # for tests
+        self.df_error = np.where(
+            self.df_resid > 0, self.df_resid, np.nan
+        )  # NaN if nothing can be tested
         self.mse = self.ss_resid / self.df_error
 
         applies = (
-            self.n == 0, invalid, self.constant, ill, self.df_resid == 0, self.deficient, self.exact,
+            self.n == 0, invalid, self.constant, ill, self.df_resid == 0, self.deficient,
+            self.exact,
         )  # fmt: skip
         self.status: Ints = np.full(self.n_groups, _OK)
         for code in reversed(range(_OK)):

@@ -21,7 +21,7 @@ def term_sums(fit: Analysis, term: Term, ss_type: int) -> tuple[Floats, Floats]:
     }[ss_type]
     solved = fit.solved
     if before != fit.terms[:at]:
-        solved = solve(fit.states, (*before, term), sum_to_zero=ss_type == 3).solved
+        solved = solve(fit.states, (*before, term), sum_to_zero=ss_type == 3, sums_only=True).solved
     df = np.where(fit.trusted, solved.df[len(before)], np.nan)
     if ss_type == 3:  # with aliased columns the hypothesis would depend on the coding
         df[fit.deficient] = np.nan

@@ -93,5 +93,7 @@ def _term_names(fit: Analysis, term: Term, groups: Ints, within: Ints) -> pl.Dat
     rows = pl.DataFrame({"row": groups})
     return rows.with_columns(
         term=pl.concat_str(pieces, separator=":") if pieces else pl.lit(term.label),
-        reference=pl.concat_str(references, separator=":") if references else pl.lit(None, str),
+        reference=pl.concat_str(references, separator=":")
+        if references
+        else pl.lit(None, pl.String),
     ).drop("row")

@@ -14,17 +14,21 @@ from polars_regstat.model.terms import Term
 from polars_regstat.states import limits, ragged
 from polars_regstat.states.folding import fold_rows
 from polars_regstat.states.numbering import number_rows
-from polars_regstat.states.sorting import sort_by_number
 from polars_regstat.states.rows import Rows
+from polars_regstat.states.sorting import sort_by_number
 from polars_regstat.tables import normality
 from polars_regstat.tables.analysis import Analysis
 from polars_regstat.tables.distributions import chi2_tail, normal_tail, t_tails
 from polars_regstat.tables.residuals import RowFit, used_in_order
 from polars_regstat.tables.solving import solve
 from polars_regstat.tables.summary import f_test
-from polars_regstat.tables.table import Table, frame_of, quietly
+from polars_regstat.tables.table import Table, Values, frame_of, quietly
 
 _FLAT = 1e-20  # a variance this small beside the mean square is rounding: the values are equal
+
+# Each of the six checks gets an eighth of `alpha`. The rest is held back because several of their
+# p-values are approximations.
+_SHARES = 8
 
 Checks = dict[str, Floats]
 
@@ -48,7 +52,7 @@ def diagnostics(rows: Rows, order_by: Sequence[pl.Series], alpha: float) -> Tabl
         **_influence(used, bounds),
     }
     raised = _flags(fit, values, alpha, ordered=bool(order_by))
-    extra = {"flags": _flag_lists(raised, fit.trusted), "fit_status": fit.status}
+    extra: Values = {"flags": _flag_lists(raised, fit.trusted), "fit_status": fit.status}
     return Table(np.arange(fit.n_groups), frame_of("diagnostics", {**values, **extra}))
 
 
@@ -58,7 +62,7 @@ def _refit(used: RowFit, added: Sequence[Floats], response: Floats) -> Solved:
     columns = (*rows.numeric, *added, response)
     cells = fold_rows(columns, rows.placement, rows.layout.n_cells, weights=rows.weights)
     more = (Term((), len(rows.numeric) + at + 1, (), frozenset()) for at in range(len(added)))
-    return solve(fit.states, (*fit.terms, *more), cells=cells).solved
+    return solve(fit.states, (*fit.terms, *more), cells=cells, sums_only=True).solved
 
 
 def _linearity(used: RowFit, scaled: Floats) -> Checks:
@@ -147,7 +151,6 @@ def _leverage_p(fit: Analysis, leverage: Floats) -> Floats:
 
 
 def _flags(fit: Analysis, values: Checks, alpha: float, *, ordered: bool) -> list[Bools]:
-    """Each check gets an equal share of `alpha`, so a sound group fails any with at most that."""
     large = fit.n > normality.SHAPIRO_MAX
     # With one residual df, the design alone fixes the residuals' pattern.
     free = np.where(fit.df_resid > 1, 0, np.nan)
@@ -159,7 +162,7 @@ def _flags(fit: Analysis, values: Checks, alpha: float, *, ordered: bool) -> lis
         "outlier": values["outlier_p"],
         "high_leverage": _leverage_p(fit, values["max_leverage"]),
     }
-    return [p_values[flag] < alpha / len(FLAGS) for flag in FLAGS]
+    return [p_values[flag] < alpha / _SHARES for flag in FLAGS]
 
 
 def _flag_lists(raised: Sequence[Bools], checked: Bools) -> pl.Series:

@@ -33,7 +33,7 @@ def normal_tail(z: Floats) -> Floats:
 def t_critical(level: float, df: Floats) -> Floats:
     """Half-width of a two-sided interval in standard errors, found once per distinct df."""
     which, examples = number_integers(np.fmax(df, 0).astype(np.int64))
-    critical: Floats = -special.stdtrit(df[examples], (1 - level) / 2)
+    critical = -_threaded(special.stdtrit, df[examples], np.array((1 - level) / 2))
     return critical[which]
 
 

@@ -52,10 +52,6 @@ class Comparison:
         self.second = self.first + gap + 1  # `first` and `second` have one entry per pair
 
         self.diff, self.diff_error = self._estimate(self.second, self.first)
-        compared = np.zeros(len(self.family))
-        known = ~np.isnan(self.diff)
-        compared[self.first[known]] = compared[self.second[known]] = 1
-        self.compared = ragged.sums(compared, self.offsets).astype(np.int64)  # per family
         groups = self.groups[self.family[self.first]]
         if (exact := fit.exact[groups]).any():  # equal means in a perfect fit are 0/0
             least = (fit.resolution / np.sqrt(fit.tallies[:, WEIGHT]))[groups]
@@ -84,7 +80,7 @@ class Comparison:
 
     def _critical(self, level: float) -> Floats:
         df = self.fit.df_error[self.groups]
-        return studentized_range.critical(level, self.compared, df)[self.family[self.first]]
+        return studentized_range.critical(level, self.sizes, df)[self.family[self.first]]
 
     @quietly
     def means(self, level: float) -> Table:
@@ -94,7 +90,7 @@ class Comparison:
         letters = self._letters(mean, shown, self.q > self._critical(level))
         mean += projection.origin(fit)[groups]
         margin = t_critical(level, fit.df_error)[groups] * error
-        columns = {
+        columns: Values = {
             "level": self._names(self.factor, groups, self.position),
             "mean": mean,
             "std_error": error,
@@ -110,8 +106,8 @@ class Comparison:
         family = self.family[self.first]
         groups = self.groups[family]
         margin = self._critical(level) * self.diff_error / np.sqrt(2)
-        p_adj = studentized_range.tail(self.q, self.compared[family], self.fit.df_error[groups])
-        columns = {
+        p_adj = studentized_range.tail(self.q, self.sizes[family], self.fit.df_error[groups])
+        columns: Values = {
             "level": self._names(self.factor, groups, self.position[self.second]),
             "versus": self._names(self.factor, groups, self.position[self.first]),
             "diff": self.diff,

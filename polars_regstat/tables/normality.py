@@ -1,7 +1,9 @@
 """Tests of normality for all groups at once. Values come sorted by group, within `bounds`."""
 
+from functools import lru_cache
+
 import numpy as np
-import polars as pl
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.polynomial.polynomial import polyval
 from scipy import special
 
@@ -31,32 +33,31 @@ def jarque_bera(centred: Floats, bounds: Ints) -> Floats:
 
 
 def shapiro_wilk(centred: Floats, bounds: Ints) -> tuple[Floats, Floats]:
-    """W and its p-value; NaN outside 3 to `SHAPIRO_MAX` values."""
+    """W and its p-value; NaN outside 3 to `SHAPIRO_MAX` values. Groups of one size go together."""
     sizes = ragged.sizes_of(bounds)
-    n = np.where((sizes >= 3) & (sizes <= SHAPIRO_MAX), sizes, 0)
-    if (n != sizes).any():
-        centred, bounds = centred[(n > 0).repeat(sizes)], ragged.offsets_of(n)
-    ordered = ragged.as_lists(pl.Series(centred), bounds).list.sort().explode().to_numpy()
-    distinct, which = np.unique(n, return_inverse=True)
-    starts = ragged.offsets_of(distinct)[which] - bounds[:-1]
-    weights = _weights(distinct)[np.arange(len(ordered)) + starts.repeat(n)]
-    w = ragged.sums(weights * ordered, bounds) ** 2 / ragged.sums(centred * centred, bounds)
-    w = np.minimum(w, 1)
-    return w, _p_value(w, n)
+    w, order = np.full(len(sizes), np.nan), np.argsort(sizes)
+    distinct, starts = np.unique(sizes[order], return_index=True)
+    for n, groups in zip(distinct.tolist(), np.split(order, starts[1:]), strict=False):
+        if 3 <= n <= SHAPIRO_MAX:
+            values = sliding_window_view(centred, n)[bounds[groups]]
+            values.sort(axis=1)
+            explained = np.einsum("gi,i->g", values, _weights(n)) ** 2
+            w[groups] = np.minimum(explained / np.einsum("gi,gi->g", values, values), 1)
+    return w, _p_value(w, sizes)
 
 
-def _weights(sizes: Ints) -> Floats:
-    """The weights of the order statistics, for each size in turn."""
-    owner, i = ragged.expand(sizes)
-    n, bounds = sizes[owner], ragged.offsets_of(sizes)
-    scores = special.ndtri((i + 0.625) / (n + 0.25))
-    depth = np.minimum(i, n - 1 - i)
-    outer = depth < np.where(n > 5, 2, 1)
-    plain = scores / np.sqrt(ragged.sums(scores**2, bounds))[owner]
-    ends = np.where(depth == 0, polyval(n**-0.5, _LAST), polyval(n**-0.5, _NEXT_TO_LAST))
-    ends = np.sign(scores) * np.where(n == 3, 0.5**0.5, np.abs(plain) + ends) * outer
-    scale = (1 - ragged.sums(ends**2, bounds)) / ragged.sums(scores**2 * ~outer, bounds)
-    return np.where(outer | (n == 3), ends, scores * np.sqrt(scale)[owner])
+@lru_cache(maxsize=1024)
+def _weights(n: int) -> Floats:
+    """The weights of the order statistics."""
+    scores: Floats = special.ndtri((np.arange(n) + 0.625) / (n + 0.25))
+    if n == 3:
+        return scores / np.sqrt(scores @ scores)
+    corrections = (_NEXT_TO_LAST, _LAST) if n > 5 else (_LAST,)
+    outer = len(corrections)
+    ends = scores[-outer:] / np.sqrt(scores @ scores) + [polyval(n**-0.5, c) for c in corrections]
+    inner = scores[outer:-outer]
+    inner = inner * np.sqrt((1 - 2 * ends @ ends) / (inner @ inner))
+    return np.concatenate([-ends[::-1], inner, ends])
 
 
 def _p_value(w: Floats, n: Ints) -> Floats:

@@ -11,8 +11,8 @@ from polars_regstat.model.terms import Model
 from polars_regstat.states import limits, ragged
 from polars_regstat.states.folding import fold_rows
 from polars_regstat.states.layout import Placement
-from polars_regstat.states.sorting import sort_by_number
 from polars_regstat.states.rows import Rows
+from polars_regstat.states.sorting import sort_by_number
 from polars_regstat.tables.analysis import Analysis
 from polars_regstat.tables.distributions import chi2_tail, f_tail
 from polars_regstat.tables.residuals import used_in_order

@@ -14,7 +14,7 @@ _EXTREMES = 5  # rows kept from each end of the residuals, and from the top of t
 
 @quietly
 def plot_points(rows: RowFit, groups: Ints, most: int) -> pl.DataFrame:
-    """At most `most` rows of each of `groups`: the extreme ones, and a seeded sample of the rest."""
+    """At most `most` rows of each group: the extreme ones, and a seeded sample of the rest."""
     picks = np.flatnonzero(np.isin(rows.groups, groups) & rows.used)
     scaled = (rows.resid * np.sqrt(rows.precision))[picks]
     picks = picks[np.lexsort((scaled, rows.groups[picks]))]

@@ -30,7 +30,7 @@ def project(
     variance: bool,
     response: Floats | None = None,
 ) -> tuple[Floats, Floats]:
-    """Fitted values less the group's `origin`, or a `response`'s residuals; and variances over σ²."""
+    """Fitted values less the group's `origin`, or a `response`'s residuals; variances over σ²."""
     size, deficient = len(points.cells), fit.deficient.astype(np.int64)
     fitted, variances = np.empty(size), np.empty(size if variance else 0)
     observed = int(addresses_of([response])[0])

@@ -9,8 +9,8 @@ import polars as pl
 from polars_regstat.kernels.jit import Bools, Floats, Ints
 from polars_regstat.states import limits
 from polars_regstat.states.layout import Placement
-from polars_regstat.states.sorting import sort_by_number
 from polars_regstat.states.rows import Rows
+from polars_regstat.states.sorting import sort_by_number
 from polars_regstat.tables import projection
 from polars_regstat.tables.analysis import Analysis
 from polars_regstat.tables.table import frame_of, quietly
@@ -87,7 +87,8 @@ class RowFit:
 
     def total(self, values: Floats) -> Floats:
         """Each group's sum, leaving out NaN."""
-        return np.bincount(self.groups, np.where(np.isnan(values), 0, values), self.fit.n_groups)
+        known = np.where(np.isnan(values), 0, values)
+        return np.asarray(np.bincount(self.groups, known, self.fit.n_groups), dtype=np.float64)
 
     @quietly
     def influence(self) -> dict[str, Floats]:

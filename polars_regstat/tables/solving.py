@@ -28,6 +28,7 @@ def solve(
     cells: Cells | None = None,
     sum_to_zero: bool = False,
     basis: bool = False,
+    sums_only: bool = False,
 ) -> Solution:
     """Fit `terms` in their order. Other `cells` over the same rows may stand in for the states'."""
     cells = states.cells if cells is None else cells
@@ -43,7 +44,7 @@ def solve(
     limits.require_memory(16.0 * area, "the groups' covariance matrices", "take fewer at a time")
     solved = Solved(
         offsets,
-        np.empty((5, offsets[-1])),
+        np.empty((5, 0 if sums_only else offsets[-1])),
         np.empty((6, groups)),
         np.empty((len(terms), groups)),
         np.empty((len(terms), groups)),
@@ -55,7 +56,7 @@ def solve(
 
     def run(first: int, last: int) -> None:
         kernel.solve_groups(
-            first, last, cells, layout.offsets, patterns, entries, plan, raw_sums,
+            first, last, cells, layout.offsets, patterns, entries, plan, raw_sums, sums_only,
             new_block(widest, max(BLOCK, depth)),
             np.empty((widest, widest)),
             np.empty((widest, widest)),

@@ -1,0 +1,51 @@
+"""Kernels compile once, whatever they are given and wherever the package is installed."""
+
+import importlib
+import pkgutil
+
+import numba
+import polars as pl
+from helpers import random_frame
+
+import polars_regstat as rs
+from polars_regstat import kernels
+from polars_regstat.kernels import jit
+from polars_regstat.states.state import take_groups
+
+
+def test_each_kernel_has_one_signature():
+    data = random_frame(0, 5000, nulls=0.02)
+    for frame in (
+        data,
+        data.sort("g").cast({"x": pl.Float32}),
+        data.drop_nulls().head(1),
+        data.clear(),
+    ):
+        for formula in ("y ~ a", "y ~ a * x + z + w", "y ~ a:b - 1"):
+            fit = rs.fit(frame, formula, by=["g", "h"], weights="w").rollup("g")
+            fit.coefficients(se="hc3"), fit.anova(ss_type=3), fit.diagnostics(), fit.means("a")
+            rs.Fit(take_groups(fit._states, fit._states.layout.groups[:1])).pairwise("a")
+    modules = (
+        importlib.import_module(f"{kernels.__name__}.{m.name}")
+        for m in pkgutil.iter_modules(kernels.__path__)
+    )
+    found = {
+        name: len(f.signatures)
+        for m in modules
+        for name, f in vars(m).items()
+        if hasattr(f, "py_func")
+    }
+    assert found["solve_groups"] == 1
+    assert {name: count for name, count in found.items() if count > 1} == {}
+
+
+def test_a_kernel_runs_where_no_cache_can_be_written(monkeypatch):
+    real = numba.njit
+
+    def refuse_cache(function, cache=False, **settings):
+        if cache:
+            raise RuntimeError("cannot cache function: no locator available")
+        return real(function, **settings)
+
+    monkeypatch.setattr(numba, "njit", refuse_cache)
+    assert jit.kernel(lambda x: x + 1)(1) == 2

@@ -1,0 +1,55 @@
+"""The manual's examples, and the example scripts, run as they are written."""
+
+import re
+import runpy
+import shlex
+import shutil
+
+import duckdb
+import pytest
+from helpers import EXAMPLES, ROOT
+
+import polars_regstat as rs
+from polars_regstat.cli import main
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_page(page, tmp_path, monkeypatch):
+    text = page.read_text(encoding="utf-8")
+    for target in re.findall(r"\]\(([^)#]+)", text):
+        assert (page.parent / target).exists(), target
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    names, con = {}, duckdb.connect()
+    rs.register(con)
+    con.sql("CREATE TABLE trial AS FROM 'examples/data/trial.csv'")
+    for language, code in re.findall(r"^```(python|sql|sh)\n(.*?)^```", text, re.S | re.M):
+        if language == "python":
+            exec(code, names)
+        elif language == "sql":
+            for statement in con.extract_statements(code):
+                assert con.execute(statement).fetchall()
+        else:
+            for arguments in re.findall(r"(?:^|&& )regstat (.*)", code, re.M):
+                assert main(shlex.split(arguments)) == 0
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("textbook.py", ["0.572324", "31.124167", "104.1"]),
+        ("method_chain.py", ["west"]),
+        ("penguins.py", ["From DuckDB", "Gentoo", "The two agree."]),
+    ],
+)
+def test_example(script, expected, capsys):
+    runpy.run_path(str(EXAMPLES / script))
+    printed = capsys.readouterr().out
+    assert [text for text in expected if text not in printed] == []
+
+
+def test_the_glossary_is_current(capsys):
+    runpy.run_path(str(ROOT / "docs" / "make_glossary.py"))
+    assert capsys.readouterr().out == (ROOT / "docs" / "columns.md").read_text(encoding="utf-8")

@@ -1,0 +1,43 @@
+"""Spark on a real cluster of two executors."""
+
+import sys
+
+import polars as pl
+import pytest
+from helpers import assert_same, random_frame
+
+import polars_regstat as rs
+
+sql = pytest.importorskip("pyspark.sql", reason="needs the `spark` extra, and Java")
+
+
+@pytest.fixture(scope="module")
+def spark():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("SPARK_SCALA_VERSION", "2.13")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        builder = sql.SparkSession.builder.master("local-cluster[2,1,1024]")
+        settings = {
+            "spark.ui.enabled": "false",
+            "spark.sql.shuffle.partitions": "3",
+            "spark.scheduler.minRegisteredResourcesRatio": "1",
+        }
+        with builder.config(map=settings).getOrCreate() as session:
+            yield session
+
+
+def test_spark_and_polars_give_the_same_tables(spark):
+    data = random_frame(11, 3000, 6, nulls=0.05).rename({"b": "the b.c"})
+    frame = spark.createDataFrame(data.to_arrow(compat_level=pl.CompatLevel.oldest())).repartition(
+        5
+    )
+    assert len(spark.sparkContext.statusTracker().getExecutorInfos()) == 3  # the driver, and two
+    formula = "y ~ a * `the b.c` + x"
+    for by in (["g", "h"], []):
+        ours, expected = (rs.fit(rows, formula, by=by, weights="w") for rows in (frame, data))
+        for table in (rs.Fit.summary, rs.Fit.coefficients, lambda fit: fit.anova(ss_type=3)):
+            assert_same(table(ours), table(expected))
+    with pytest.raises(rs.SourceError, match="only states to the driver"):
+        ours.diagnostics()
+    assert rs.fit(frame.filter("w < 0"), formula, by="g").summary().is_empty()
