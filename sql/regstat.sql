@@ -3,9 +3,12 @@
 -- A row with NULL or NaN in any argument is left out, and what is undefined is NULL.
 -- Written by `python -m polars_regstat.duckdb_api.macros`; make changes there.
 
--- Declared here and defined at the end: a macro that calls one with typed overloads cannot be
--- created, but can be run.
-CREATE OR REPLACE TEMP MACRO regstat_number(x) AS x::DOUBLE;
+-- Declared here and defined at the end. DuckDB checks a macro's body when it is created, and
+-- cannot choose among several typed overloads for an argument whose type is not known yet.
+CREATE OR REPLACE TEMP MACRO _regstat_days(x) AS x::DOUBLE;
+
+-- Any number as DOUBLE. With one typed overload, a misspelt column gets DuckDB's usual error.
+CREATE OR REPLACE TEMP MACRO regstat_number (x DOUBLE) AS x::DOUBLE, (x) AS _regstat_days(x);
 
 CREATE OR REPLACE TEMP MACRO _regstat_finite(x) AS CASE WHEN isfinite(x) THEN x END;
 
@@ -727,9 +730,8 @@ CREATE OR REPLACE TEMP MACRO _regstat_moments
         y, NULL)), covar_pop(x16, if(ok, x16, NULL)), covar_pop(x16, if(ok, y, NULL)), covar_pop(y,
         if(ok, y, NULL))]};
 
--- Any number as DOUBLE. Dates, timestamps and intervals count in days.
-CREATE OR REPLACE TEMP MACRO regstat_number
-    (x DOUBLE) AS x::DOUBLE,
+-- Dates, timestamps and intervals count in days.
+CREATE OR REPLACE TEMP MACRO _regstat_days
     (x BOOLEAN) AS x::DOUBLE,
     (x DATE) AS epoch(x) / 86400,
     (x TIMESTAMP_NS) AS epoch_ns(x) / 86400e9,

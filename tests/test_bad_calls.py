@@ -129,6 +129,12 @@ def test_states_that_cannot_fit_in_memory(monkeypatch):
         rs.fit(data, formula, by="g")
 
 
+@pytest.mark.parametrize("macro", ["r2", "summary", "score", "line", "state"])
+def test_aggregate_macros_name_an_unknown_column(macro):
+    with pytest.raises(duckdb.Error, match='"prise" not found'):
+        query(f"SELECT regstat_{macro}(y, prise) FROM t", DATA)
+
+
 def test_aggregate_macros_refuse_text_even_if_it_would_cast():
     with pytest.raises(duckdb.Error, match="needs a number"):
         query("SELECT regstat_r2(y, x::VARCHAR) FROM t", DATA)

@@ -21,18 +21,18 @@ HEADER = """\
 -- Written by `python -m polars_regstat.duckdb_api.macros`; make changes there.
 """
 
-# DuckDB checks a macro's body when it is created, and cannot choose between overloads for an
-# argument whose type is not known yet. So the macros above are created against this declaration.
 DECLARATIONS = f"""
--- Declared here and defined at the end: a macro that calls one with typed overloads cannot be
--- created, but can be run.
-{MACRO} regstat_number(x) AS x::DOUBLE;
+-- Declared here and defined at the end. DuckDB checks a macro's body when it is created, and
+-- cannot choose among several typed overloads for an argument whose type is not known yet.
+{MACRO} _regstat_days(x) AS x::DOUBLE;
+
+-- Any number as DOUBLE. With one typed overload, a misspelt column gets DuckDB's usual error.
+{MACRO} regstat_number (x DOUBLE) AS x::DOUBLE, (x) AS _regstat_days(x);
 """
 
 DEFINITIONS = f"""
--- Any number as DOUBLE. Dates, timestamps and intervals count in days.
-{MACRO} regstat_number
-    (x DOUBLE) AS x::DOUBLE,
+-- Dates, timestamps and intervals count in days.
+{MACRO} _regstat_days
     (x BOOLEAN) AS x::DOUBLE,
     (x DATE) AS epoch(x) / 86400,
     (x TIMESTAMP_NS) AS epoch_ns(x) / 86400e9,
