@@ -34,7 +34,7 @@ print(time.perf_counter() - start)
 """
 _MEASURED = """
 import sys, time, duckdb, polars as pl, polars_regstat as rs
-con = duckdb.connect(); rs.register(con)
+con = duckdb.connect(); rs.register(con); con.execute('SET enable_progress_bar = false')
 for path in sys.argv[1:]:  # a tiny file first, to load the code
     start = time.perf_counter(); table = {query}; seconds = time.perf_counter() - start
 peak = next(line for line in open('/proc/self/status') if line.startswith('VmHWM'))

@@ -4,9 +4,10 @@ Every variable is treated as both a level and a number. DuckDB knows the types w
 query, folds the tests on them, and drops the aggregates that a factor makes needless.
 """
 
+from collections.abc import Sequence
 from itertools import combinations_with_replacement
 
-from polars_regstat.duckdb_api.request import Request
+from polars_regstat.duckdb_api.request import STACKED, Request
 from polars_regstat.model import sql
 from polars_regstat.model.formula import Formula, Product, source_columns
 from polars_regstat.model.variables import Variable
@@ -33,6 +34,19 @@ def cell_query(request: Request, source: str, keys: list[str]) -> str:
     lists = (f"{name}: CASE WHEN {test} THEN list({name}) END" for name, test in conditions.items())
     struct = "{" + ", ".join(lists) + "} AS cells"
     return f"SELECT {', '.join([*keys, struct])} FROM ({cells}) {grouped(keys)}"
+
+
+def stacked(responses: Sequence[Variable], number: str, source: str) -> str:
+    """The source with each row once per response, whose position is in the column `number`."""
+
+    def value(response: Variable) -> str:
+        missing = " OR ".join(f"isnan({_number(name)})" for name in response.columns)
+        invalid = f"if(isnan({_transform(response)}), 'inf'::DOUBLE, {_transform(response)})"
+        return f"if(NOT ({missing}), {invalid}, NULL)" if response.wrapper else _transform(response)
+
+    positions, values = list(range(len(responses))), ", ".join(map(value, responses))
+    added = f"unnest({positions}) AS {number}, unnest([{values}]) AS {STACKED}"
+    return f"(SELECT *, {added} FROM {source})"
 
 
 def renamed(items: dict[str, str], source: str) -> str:

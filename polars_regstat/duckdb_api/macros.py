@@ -58,33 +58,38 @@ SCORES = f"""
 {MACRO} _regstat_error(ss, size, n) AS
     {EPSILON / 2!r} * (1 + sqrt(n) / {DRIFT}) * sqrt(ss) * (sqrt(ss) + abs(size) * sqrt(n));
 
-{MACRO} _regstat_size(x) AS greatest(abs(min(x)), abs(max(x)));
+-- The sum of squares about the mean, exactly 0 for a constant such as 0.1, and its error.
+-- Here and below, a lambda over a list of one gives names to values that are used many times.
+{MACRO} _regstat_spread(x) AS [{{
+        n: count(x), variance: covar_pop(x, x), range: max(x) - min(x),
+        size: greatest(abs(min(x)), abs(max(x)))
+    }}].list_transform(lambda v: struct_insert(v,
+        ss := v.variance * v.n * (v.range > {CONSTANT_RANGE!r} * v.size)::INT))
+    .list_transform(lambda v: {{ss: v.ss, error: _regstat_error(v.ss, v.size, v.n)}})[1];
 
--- The sum of squares about the mean: exactly 0 for a constant, even one such as 0.1.
-{MACRO} _regstat_spread(x) AS
-    covar_pop(x, x) * count(x) * (max(x) - min(x) > {CONSTANT_RANGE!r} * _regstat_size(x))::INT;
+-- A spread's sum of squares plus `more`, unless its error leaves that under six digits.
+{MACRO} _regstat_trusted(spread, more) AS [{{spread: spread, more: more}}].list_transform(
+    lambda t: CASE WHEN t.spread.error <= {SIX_DIGITS} * (t.spread.ss + t.more)
+        THEN _regstat_finite(t.spread.ss + t.more) END)[1];
 
--- `ss`, which includes the spread of `x`, unless that leaves it under six digits.
-{MACRO} _regstat_trusted(ss, x) AS
-    CASE WHEN _regstat_error(_regstat_spread(x), _regstat_size(x), count(x)) <= {SIX_DIGITS} * ss
-    THEN _regstat_finite(ss) END;
-
-{MACRO} _regstat_total(y) AS _regstat_trusted(_regstat_spread(y), y);
+{MACRO} _regstat_total(y) AS _regstat_trusted(_regstat_spread(y), 0);
 {MACRO} _regstat_resid(y, p) AS _regstat_finite(sum((p - y) * (p - y)));
-{MACRO} _regstat_model(y, p) AS
-    _regstat_trusted(_regstat_spread(p) + count(y) * avg(p - y) * avg(p - y), p);
-{MACRO} _regstat_r2_score(y, p) AS _regstat_finite(1 - _regstat_resid(y, p) / _regstat_total(y));
-{MACRO} _regstat_score(y, p) AS {{
-    n: count(y),
-    n_dropped: count(*) - count(y),
-    ss_model: _regstat_model(y, p),
-    ss_resid: _regstat_resid(y, p),
-    ss_total: _regstat_total(y) + 0 * _regstat_resid(y, p),
-    r2: _regstat_r2_score(y, p),
-    rmse: sqrt(_regstat_resid(y, p) / count(y)),
-    mae: _regstat_finite(avg(abs(p - y))),
-    bias: _regstat_finite(avg(p - y))
-}};
+{MACRO} _regstat_model(y, p) AS _regstat_trusted(_regstat_spread(p), count(y) * pow(avg(p - y), 2));
+{MACRO} _regstat_r2(resid, total) AS 1 - resid / nullif(total, 0);
+{MACRO} _regstat_score(y, p) AS [{{
+        n: count(y), n_rows: count(*), model: _regstat_model(y, p), resid: _regstat_resid(y, p),
+        total: _regstat_total(y), mae: avg(abs(p - y)), bias: avg(p - y)
+    }}].list_transform(lambda s: {{
+        n: s.n,
+        n_dropped: s.n_rows - s.n,
+        ss_model: s.model,
+        ss_resid: s.resid,
+        ss_total: s.total + 0 * s.resid,
+        r2: _regstat_r2(s.resid, s.total),
+        rmse: sqrt(s.resid / s.n),
+        mae: _regstat_finite(s.mae),
+        bias: _regstat_finite(s.bias)
+    }})[1];
 
 -- Scores of given predictions.
 {MACRO} regstat_ss_total(y) AS _regstat_total(_regstat_paired(y, y));
@@ -93,7 +98,7 @@ SCORES = f"""
 {MACRO} regstat_ss_model(y, pred) AS
     _regstat_model(_regstat_paired(y, pred), _regstat_paired(pred, y));
 {MACRO} regstat_r2_score(y, pred) AS
-    _regstat_r2_score(_regstat_paired(y, pred), _regstat_paired(pred, y));
+    _regstat_r2(regstat_ss_resid(y, pred), _regstat_total(_regstat_paired(y, pred)));
 {MACRO} regstat_score(y, pred) AS
     _regstat_score(_regstat_paired(y, pred), _regstat_paired(pred, y));
 """
@@ -146,7 +151,7 @@ LINE = f"""
 
 {MACRO} _regstat_line_sums(y, x) AS {{
     n: count(y), n_dropped: count(*) - count(y), x: favg(x), y: favg(y),
-    sxx: _regstat_spread(x), syy: _regstat_spread(y), sxy: covar_pop(x, y) * count(y)
+    sxx: (_regstat_spread(x)).ss, syy: (_regstat_spread(y)).ss, sxy: covar_pop(x, y) * count(y)
 }};
 
 -- The least-squares line on one predictor.

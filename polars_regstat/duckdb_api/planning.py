@@ -4,10 +4,12 @@ import json
 from dataclasses import replace
 
 from polars_regstat.columns import SCHEMAS
-from polars_regstat.duckdb_api.cell_query import cell_query, grouped, renamed
+from polars_regstat.duckdb_api.cell_query import cell_query, grouped, renamed, stacked
 from polars_regstat.duckdb_api.request import Request
 from polars_regstat.errors import ColumnError, RegstatError, refuse_clashes
 from polars_regstat.model.sql import identifier, literal
+
+_RESPONSE = "_regstat_response"
 
 
 def plan(source: str | None, arguments: str) -> str:
@@ -35,90 +37,97 @@ def _names(value: object, argument: str) -> list[str]:
 
 class _Planner:
     def __init__(self, source: str, request: Request) -> None:
-        self.source, self.request = source, request
-        self.keys = [f"k{at}" for at in range(len(request.keys))]
-        count = len(request.whole.responses)
-        self.requests = [replace(request, response=at) for at in range(count)]
-        self.own = [*["response"] * (count > 1), *SCHEMAS[request.table]]
+        self.source, self.responses = source, request.whole.responses
+        self.own, several = list(SCHEMAS[request.table]), len(self.responses) > 1
         if request.p_adjust is not None:
             self.own.insert(self.own.index("p_value") + 1, "p_adj")
-        refuse_clashes((key.lower() for key in request.keys), self.own, request.table)
+        refuse_clashes(
+            map(str.lower, request.keys), [*self.own, *["response"] * several], request.table
+        )
+        self.request = replace(request, keys=[*request.keys, *[_RESPONSE] * several])
+        self.keys = [f"k{at}" for at in range(len(self.request.keys))]
+        self.named = [f"k{at} AS {identifier(name)}" for at, name in enumerate(request.keys)]
+        labels = ", ".join(literal(response.label) for response in self.responses)
+        self.response = [f"[{labels}][{key} + 1] AS response" for key in self.keys[-1:] if several]
 
     def tabled(self) -> str:
-        parts = " UNION ALL ".join(
-            f"SELECT *, {self._response(request)} FROM ({self._results(request)})"
-            for request in self.requests
-        )
-        order = ", ".join([*(f"{key} ASC NULLS LAST" for key in self.keys), "response_at ASC"])
-        groups = f"FROM ({parts}) ORDER BY {order}"
-        rows = f"SELECT * EXCLUDE (r), unnest(r, max_depth := 2) FROM ({groups})"
-        named = zip(self.keys, self.request.keys, strict=True)
-        output = ", ".join([*(f"{key} AS {identifier(name)}" for key, name in named), *self.own])
+        order = ", ".join(f"{key} ASC NULLS LAST" for key in self.keys) or "1"
+        groups = f"FROM ({self._results()}) ORDER BY {order}"
+        rows = f"SELECT {self._keys}unnest(r, max_depth := 2) FROM ({groups})"
+        output = ", ".join([*self.named, *self.response, *self.own])
         if self.request.p_adjust is None:
             return f"SELECT {output} FROM ({rows})"
         adjusted = f"_regstat_adjust({literal(self.request.p_adjust)}, list(p_value))"
         return (
             f"WITH _regstat_t AS MATERIALIZED (SELECT *, row_number() OVER () AS i FROM ({rows})) "
-            f"SELECT {output} FROM _regstat_t JOIN ("
+            f"SELECT {output} FROM _regstat_t AS t JOIN ("
             f"SELECT unnest(list(i)) AS i, unnest({adjusted}) AS p_adj FROM _regstat_t "
-            f"{grouped(['term'] if 'term' in self.own else [])}) USING (i) ORDER BY i ASC"
+            f"{grouped(['term'] if 'term' in self.own else [])}) USING (i) ORDER BY t.i ASC"
         )
 
     def augmented(self) -> str:
         """The source's rows are numbered once, and joined to their results on that number."""
-        parts = " UNION ALL ".join(
-            f"SELECT unnest(i) AS i, unnest(r, max_depth := 2), {self._response(request)} FROM ("
-            f"SELECT list(i) AS i, {self._from_rows(request)} AS r "
-            f"FROM {self._rows(request, '_regstat_t', '_regstat_row')} {grouped(self.keys)})"
-            for request in self.requests
+        position = self.keys[-1] if self.response else "0"
+        columns = [*self.response, f"{position} AS position", "unnest(r, max_depth := 2)"]
+        results = (
+            f"SELECT unnest(i) AS i, {', '.join(columns)} FROM ("
+            f"SELECT {self._keys}list(i) AS i, {self._from_rows()} AS r "
+            f"FROM {self._rows('_regstat_t', '_regstat_row')} {grouped(self.keys)})"
         )
+        added = [*["response"] * bool(self.response), *self.own]
         message = (
-            """'the column "' || column_name || '" clashes with a column of `augment`; rename it'"""
+            """'the column "' || column_name || '" clashes with one of `augment`; rename it'"""
         )
         clash = (
             f"SELECT max(error({message})::INT) FROM (DESCRIBE FROM {self.source}) "
-            f"WHERE lower(column_name) IN ({', '.join(map(literal, self.own))})"
+            f"WHERE lower(column_name) IN ({', '.join(map(literal, added))})"
         )
         return (
             "WITH _regstat_t AS MATERIALIZED "
             f"(SELECT *, row_number() OVER () AS _regstat_row FROM {self.source}) "
-            f"SELECT s.* EXCLUDE (_regstat_row), {', '.join(f'r.{name}' for name in self.own)} "
-            f"FROM _regstat_t AS s JOIN ({parts}) AS r ON r.i = s._regstat_row "
-            f"WHERE ({clash}) IS NULL ORDER BY r.i ASC, r.response_at ASC"
+            "SELECT _regstat_s.* EXCLUDE (_regstat_row), _regstat_r.* EXCLUDE (i, position) "
+            f"FROM _regstat_t AS _regstat_s JOIN ({results}) AS _regstat_r "
+            f"ON _regstat_r.i = _regstat_row WHERE ({clash}) IS NULL "
+            "ORDER BY _regstat_row ASC, _regstat_r.position ASC"
         )
 
-    def _response(self, request: Request) -> str:
-        label = literal(request.single.responses[0].label)
-        return f"{request.response} AS response_at, {label} AS response"
+    @property
+    def _keys(self) -> str:
+        return "".join(f"{key}, " for key in self.keys)
 
-    def _rows(self, request: Request, source: str, number: str | None = None) -> str:
-        """The columns that a request needs, under names of our own."""
-        items = {f"k{at}": identifier(name) for at, name in enumerate(request.keys)}
-        items |= {f"v{at}": identifier(name) for at, name in enumerate(request.columns)}
-        return renamed(items | ({} if number is None else {"i": number}), source)
+    def _stacked(self, source: str) -> str:
+        return stacked(self.responses, _RESPONSE, source) if self.response else source
 
-    def _from_rows(self, request: Request, *more: str) -> str:
-        fields = [f"v{at}: _regstat_portable(v{at})" for at in range(len(request.columns))]
-        rows = "list({" + ", ".join([*fields, *more]) + "})"
-        return f"_regstat_{request.table}_of_rows({literal(request.encoded())}, {rows})"
+    def _rows(self, source: str, number: str | None = None) -> str:
+        """The columns that the request needs, under names of our own."""
+        items = dict(zip(self.keys, map(identifier, self.request.keys), strict=True))
+        items |= {f"v{at}": identifier(name) for at, name in enumerate(self.request.columns)}
+        return renamed(items | ({} if number is None else {"i": number}), self._stacked(source))
 
-    def _results(self, request: Request) -> str:
+    def _from_rows(self, *more: str) -> str:
+        fields = [f"v{at}: _regstat_portable(v{at})" for at in range(len(self.request.columns))]
+        return self._call("rows", "list({" + ", ".join([*fields, *more]) + "})")
+
+    def _call(self, given: str, argument: str) -> str:
+        name = f"_regstat_{self.request.table}_of_{given}"
+        return f"{name}({literal(self.request.encoded())}, {argument})"
+
+    def _results(self) -> str:
         """One row per group: its keys, and its table as the list `r`."""
-        keys, rows = "".join(f"{key}, " for key in self.keys), self._rows(request, self.source)
-        if request.table == "diagnostics":  # a list keeps no order, so rows carry their number
-            rows = self._rows(request, self.source, "row_number() OVER ()")
-            call = self._from_rows(request, "i: i")
-            return f"SELECT {keys}{call} AS r FROM {rows} {grouped(self.keys)}"
-        refit = f"SELECT {keys}{self._from_rows(request)} AS r FROM {rows} AS t"
-        if request.needs_rows:
-            return f"{refit} {grouped(self.keys)}"
+        keys, by_group = self._keys, grouped(self.keys)
+        if self.request.table == "diagnostics":  # a list keeps no order, so rows carry their number
+            rows = self._rows(self.source, "row_number() OVER ()")
+            return f"SELECT {keys}{self._from_rows('i: i')} AS r FROM {rows} {by_group}"
+        refit = f"SELECT {keys}{self._from_rows()} AS r FROM {self._rows(self.source)} AS t"
+        if self.request.needs_rows:
+            return f"{refit} {by_group}"
         # The function gives NULL for a group whose co-moments are short of ten digits.
-        call = f"_regstat_{request.table}_of_cells({literal(request.encoded())}, cells)"
+        cells = cell_query(self.request, self._stacked(self.source), self.keys)
         same = [f"t.{key} IS NOT DISTINCT FROM short.{key}" for key in self.keys]
         return (
-            f"WITH _regstat_first AS MATERIALIZED (SELECT {keys}{call} AS r "
-            f"FROM ({cell_query(request, self.source, self.keys)})) "
+            "WITH _regstat_first AS MATERIALIZED "
+            f"(SELECT {keys}{self._call('cells', 'cells')} AS r FROM ({cells})) "
             "FROM _regstat_first WHERE r IS NOT NULL UNION ALL "
             f"{refit} SEMI JOIN (FROM _regstat_first WHERE r IS NULL) AS short "
-            f"ON {' AND '.join(same) or 'true'} {grouped(self.keys)}"
+            f"ON {' AND '.join(same) or 'true'} {by_group}"
         )

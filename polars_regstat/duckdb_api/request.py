@@ -6,6 +6,9 @@ from functools import cached_property, lru_cache
 
 from polars_regstat import options
 from polars_regstat.model.formula import Formula, parse
+from polars_regstat.model.variables import Variable
+
+STACKED = "_regstat_y"  # several responses are read as this one column, with their number as a key
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,6 @@ class Request:
     p_adjust: str | None = None
     order_by: list[str] = field(default_factory=list)
     alpha: float = 0.05
-    response: int = 0  # which of the formula's responses a function is called for
 
     def __post_init__(self) -> None:
         options.check(weight_kind=self.weight_kind, ss_type=self.ss_type, p_adjust=self.p_adjust)
@@ -35,8 +37,10 @@ class Request:
 
     @cached_property
     def single(self) -> Formula:
-        """The formula of this request's response alone."""
-        return replace(self.whole, responses=(self.whole.responses[self.response],))
+        """The formula that is fitted, which has one response."""
+        if len(self.whole.responses) == 1:
+            return self.whole
+        return replace(self.whole, responses=(Variable.column(STACKED),))
 
     @property
     def extra(self) -> list[str]:
@@ -45,7 +49,7 @@ class Request:
 
     @cached_property
     def columns(self) -> list[str]:
-        """The source's columns that this response needs, apart from the keys."""
+        """The source's columns that the table needs, apart from the keys."""
         weights = [] if self.weights is None else [self.weights]
         return list(dict.fromkeys([*self.single.columns, *weights, *self.extra]))
 

@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from polars_regstat.kernels import lanes
+from polars_regstat.kernels.householder import BLOCK
 from polars_regstat.kernels.jit import Floats, Ints, address_of, floats_at, inlined, kernel
+from polars_regstat.kernels.lanes import LANES
 from polars_regstat.kernels.solve import PIVOT, Entries, Plan, Solved
 
 
@@ -36,6 +39,19 @@ def _design_row(
     return start, count
 
 
+@inlined
+def _coordinates(
+    row: Floats, start: int, count: int, columns: Ints, basis: int, width: int, q: Floats
+) -> None:
+    """A design row times the basis at the address `basis`. `q` needs `LANES` spare places."""
+    for at in range(0, 8 * width, 8 * LANES):
+        total = lanes.spread(0.0)
+        for e in range(count):
+            line = lanes.load(basis + 8 * width * columns[start + e] + at)
+            total = lanes.multiply_add(lanes.spread(row[e]), line, total)
+        lanes.store(address_of(q) + at, total)
+
+
 @kernel
 def project(
     first: int,
@@ -46,67 +62,65 @@ def project(
     solved: Solved,
     deficient: Ints,
     response: int,
-    q: Floats,
     fitted: Floats,
     variance: Floats,
 ) -> None:
     """Give each point's fitted value, measured from the origin; NaN if it cannot be estimated.
 
-    With the address of a `response`, give its residual instead.
-    Unless `variance` is empty it gets the fitted value's variance, in units of σ². Neighbouring
-    points of one cell are taken together, as many as the scratch `q` has columns.
+    With the address of a `response`, give its residual instead. Unless `variance` is empty, it
+    gets the fitted value's variance in units of σ².
     """
     cells, groups, patterns, addresses = points
     entry_offsets, entry_columns, entry_terms, entry_values = entries
-    _, _, sources, anchors, _ = plan
+    _, _, sources, anchors, widest = plan
     offsets, columns, _, _, _, origins, basis_offsets, bases = solved
+    row, q = np.empty(len(entry_values)), np.empty(widest + LANES)
     low, wanted = first, len(variance) > 0
     while low < last:
-        cell, size = cells[low], 1
-        while size < q.shape[1] and low + size < last and cells[low + size] == cell:
+        cell, size = cells[low], 1  # neighbouring points of one cell are taken together
+        while size < BLOCK and low + size < last and cells[low + size] == cell:
             size += 1
-        pattern, g = patterns[cell], groups[cell]
-        value, squares = (
-            floats_at(address_of(fitted) + 8 * low),
-            floats_at(address_of(variance) + 8 * low),
-        )
+        pattern, g, value = patterns[cell], groups[cell], floats_at(address_of(fitted) + 8 * low)
         for i in range(size):
             value[i] = 0.0 if pattern >= 0 else math.nan
-        for i in range(size if wanted else 0):
-            squares[i] = value[i]
+            if wanted:
+                variance[low + i] = math.nan
         if pattern >= 0:
             y = offsets[g + 1] - offsets[g]
-            coordinates = y if wanted or deficient[g] else 0
-            for c in range(coordinates):
-                for i in range(size):
-                    q[c, i] = 0.0
             for e in range(entry_offsets[pattern], entry_offsets[pattern + 1]):
-                j, source = entry_columns[e], sources[entry_terms[e]]
+                source = sources[entry_terms[e]]
                 origin = origins[g, source] if anchors[entry_terms[e]] >= 0 else 0.0
-                line, x = basis_offsets[g] + j * (y + 1), floats_at(addresses[source] + 8 * low)
-                for c in range(j if coordinates else y, y + 1):
-                    target = value if c == y else floats_at(address_of(q) + c * q.strides[0])
-                    weight = entry_values[e] * (
-                        -bases[0, line + c] if c == y else bases[0, line + c]
-                    )
-                    if source:
-                        for i in range(size):
-                            target[i] += (x[i] - origin) * weight
-                    else:
-                        for i in range(size):
-                            target[i] += weight
-            for c in range(coordinates):
-                if columns[PIVOT, offsets[g] + c] > 0.0:
-                    for i in range(size if wanted else 0):
-                        squares[i] += q[c, i] * q[c, i]
-                else:
-                    for i in range(size):
-                        value[i] = math.nan if abs(q[c, i]) > 1.0 else value[i]
-            if response:
-                observed, origin = (
-                    floats_at(response + 8 * low),
-                    origins[g, -1] if anchors[-1] >= 0 else 0.0,
+                weight = (
+                    -entry_values[e] * bases[0, basis_offsets[g] + entry_columns[e] * (y + 1) + y]
                 )
+                x = floats_at(addresses[source] + 8 * low)
+                for i in range(size):
+                    value[i] += (x[i] - origin) * weight if source else weight
+            for i in range(size if wanted or deficient[g] else 0):
+                start, count = _design_row(low + i, points, entries, plan, origins, row)
+                _coordinates(
+                    row,
+                    start,
+                    count,
+                    entry_columns,
+                    address_of(bases) + 8 * basis_offsets[g],
+                    y + 1,
+                    q,
+                )
+                squares, pivots = (
+                    0.0,
+                    floats_at(address_of(columns) + PIVOT * columns.strides[0] + 8 * offsets[g]),
+                )
+                for c in range(y):
+                    if pivots[c] > 0.0:
+                        squares += q[c] * q[c]
+                    elif abs(q[c]) > 1.0:
+                        value[i] = math.nan
+                if wanted:
+                    variance[low + i] = squares
+            if response:
+                observed = floats_at(response + 8 * low)
+                origin = origins[g, -1] if anchors[-1] >= 0 else 0.0
                 for i in range(size):
                     value[i] = (observed[i] - origin) - value[i]
         low += size
@@ -173,7 +187,10 @@ def serial_traces(
     offsets, columns, _, _, _, origins, basis_offsets, bases = solved
     widest = plan.widest
     row, held = np.empty(len(entries.values)), np.empty(len(entries.values))
-    q, cross = np.empty((4, widest)), np.empty((widest, widest))  # q: row, last row, step, bend
+    q, cross = (
+        np.empty((4, widest + LANES)),
+        np.empty((widest, widest)),
+    )  # q: row, last row, step, bend
     for g in range(first, last):
         at, base = offsets[g], basis_offsets[g]
         width = offsets[g + 1] - at + 1
@@ -185,17 +202,16 @@ def serial_traces(
         for point in range(bounds[g], bounds[g + 1] + 1):
             held_start, held_count = start, count
             for e in range(count):
-                held[e] = row[e] * scales[point - 1]
+                held[e] = row[e]
             for c in range(size):
                 q[1, c] = q[0, c]
             if point < bounds[g + 1]:
                 start, count = _design_row(point, points, entries, plan, origins, row)
-                for c in range(size):
-                    q[0, c] = 0.0
                 for e in range(count):
-                    line = base + entries.columns[start + e] * width
-                    for c in range(size):
-                        q[0, c] += row[e] * scales[point] * bases[0, np.uint64(line + c)]
+                    row[e] *= scales[point]
+                _coordinates(
+                    row, start, count, entries.columns, address_of(bases) + 8 * base, width, q
+                )
             if point == bounds[g]:
                 continue
             for c in range(size):

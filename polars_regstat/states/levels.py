@@ -48,10 +48,17 @@ class GroupLevels:
 
     def find(self, factor: int, groups: Ints, codes: Ints) -> Ints:
         """Where each of the layout's codes stands among its group's levels; MISSING if nowhere."""
-        present, wanted = self._present[factor], groups * self._spans[factor] + codes
-        at = np.searchsorted(present, wanted)
-        known = (np.append(present, -1)[at] == wanted) & (codes >= 0) & (groups >= 0)
-        return np.where(known, at - self._starts[factor][groups], MISSING)
+        present, span = self._present[factor], self._spans[factor]
+        pairs = len(self.counts[factor]) * span
+        wanted = np.where((codes >= 0) & (groups >= 0), groups * span + codes, pairs)
+        if pairs <= len(wanted):  # a table is then quicker than searching
+            table = np.full(pairs + 1, -1)
+            table[present] = np.arange(len(present))
+            at = table[wanted]
+        else:
+            at = np.searchsorted(present, wanted)
+            at[np.append(present, -1)[at] != wanted] = -1
+        return np.where(at >= 0, at - self._starts[factor][groups], MISSING)
 
     def code(self, factor: int, groups: Ints, positions: Ints | int) -> Ints:
         """The layout's code for the level at each position among its group's levels."""

@@ -11,8 +11,6 @@ from polars_regstat.kernels.project import Points
 from polars_regstat.kernels.solve import Entries
 from polars_regstat.tables.analysis import Analysis
 
-_SCRATCH = 4096  # numbers that stay in the first-level cache
-
 
 def points_of(
     fit: Analysis, cells: Ints, groups: Ints, patterns: Ints, numeric: Sequence[Floats]
@@ -34,25 +32,8 @@ def project(
     size, deficient = len(points.cells), fit.deficient.astype(np.int64)
     fitted, variances = np.empty(size), np.empty(size if variance else 0)
     observed = int(addresses_of([response])[0])
-
-    def run(first: int, last: int) -> None:
-        plan = fit.design.plan
-        q = np.empty((plan.widest, max(8, min(256, _SCRATCH // plan.widest))))
-        kernel.project(
-            first,
-            last,
-            points,
-            entries,
-            plan,
-            fit.solved,
-            deficient,
-            observed,
-            q,
-            fitted,
-            variances,
-        )
-
-    threads.over_range(run, size)
+    arguments = points, entries, fit.design.plan, fit.solved, deficient, observed, fitted, variances
+    threads.over_range(lambda a, b: kernel.project(a, b, *arguments), size)
     return fitted, variances
 
 

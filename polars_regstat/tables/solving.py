@@ -8,6 +8,7 @@ from polars_regstat.kernels import solve as kernel
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.accumulate import USED, Cells
 from polars_regstat.kernels.householder import BLOCK, new_block
+from polars_regstat.kernels.lanes import LANES
 from polars_regstat.kernels.solve import Entries, Solved
 from polars_regstat.model.terms import Term
 from polars_regstat.states import limits, ragged
@@ -50,7 +51,7 @@ def solve(
         np.empty((len(terms), groups)),
         np.zeros((groups, depth)),
         basis_offsets,
-        np.zeros((2, area)),
+        np.zeros((2, area + LANES)),
     )
     raw_sums = states.model.weights is not None  # DuckDB has no weighted co-moment
 
