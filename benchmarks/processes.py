@@ -1,6 +1,7 @@
 """What only a fresh process shows: start-up, compiling, and peak memory."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import duckdb
 
+import polars_regstat as rs
 from benchmarks.timing import Result, best
 
 _DATA = "{'x': [1., 2, 3, 4], 'z': [1, 0, 0, 2], 'y': [1., 3, 2, 5]}"
@@ -77,6 +79,22 @@ def startup() -> Iterator[Result]:
         0.3,
         within=1,
     )
+    yield from _read_only(theirs)
+
+
+def _read_only(theirs: float) -> Iterator[Result]:
+    """A copy of the package whose cache folder is blocked by a file, which stops root as well."""
+    with tempfile.TemporaryDirectory() as folder:
+        copy = shutil.copytree(Path(rs.__file__).parent, Path(folder) / "polars_regstat")
+        shutil.rmtree(copy / "kernels" / "__pycache__")
+        (copy / "kernels" / "__pycache__").touch()
+        code = f"import sys; sys.path.insert(0, {folder!r}); {_OURS}"
+        first = once(code, XDG_CACHE_HOME=folder)
+        yield Result("Read-only install: first fit ever", first, "limit", 10, within=1)
+        later = best(lambda: python(code, XDG_CACHE_HOME=folder), budget=4)
+        yield Result(
+            "Read-only install: later processes", later, "statsmodels script", theirs, within=1
+        )
 
 
 def memory() -> Iterator[Result]:

@@ -148,6 +148,8 @@ def _read(source: "DataFile", formula: Formula, arguments: argparse.Namespace) -
     wanted = list(dict.fromkeys([*arguments.by, *formula.columns, *weights, *arguments.order_by]))
     data = source.read(wanted)
     if source.typed:
+        if arguments.na or arguments.decimal != ".":
+            raise RegstatError("--na and --decimal are for text files and workbooks, not this file")
         return data
     spelling = Spelling(arguments.decimal, tuple(arguments.na), arguments.exact_labels)
     numeric = [*formula.responses, *(v for v in formula.variables if v.wrapper not in ("", "C"))]

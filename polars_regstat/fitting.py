@@ -1,6 +1,5 @@
 """The ways to get a `Fit`, and the ANOVA table of results aggregated elsewhere."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +8,10 @@ import polars as pl
 from polars_regstat.columns import SCHEMAS
 from polars_regstat.errors import refuse_clashes, require_columns
 from polars_regstat.files import PathLike
-from polars_regstat.model.formula import parse
+from polars_regstat.model.formula import parse, parse_right_side
 from polars_regstat.model.terms import resolve
-from polars_regstat.options import WeightKind
-from polars_regstat.result import Fit, Names, names
+from polars_regstat.options import Names, WeightKind, names
+from polars_regstat.result import Fit
 from polars_regstat.sources import aggregated as engine_output
 from polars_regstat.sources.dispatch import frame_of, source_of
 from polars_regstat.states import storage
@@ -51,12 +50,11 @@ def load(path: PathLike) -> Fit:
     return Fit(storage.read(Path(path).expanduser().read_bytes(), repr(str(path))))
 
 
-def from_state(
-    aggregated: Any, *, terms: Sequence[str] | None = None, response: str | None = None
-) -> Fit:
+def from_state(aggregated: Any, *, terms: Names = None, response: str | None = None) -> Fit:
     """Make a fit from a column of `state` or `regstat_state`. The other columns are the keys.
 
-    Rows that share keys are merged. `terms` and `response` rename the predictors and response.
+    Rows that share keys are merged. `terms`, a list or text such as 'a + b', renames the predictors,
+    and `response` the response.
 
     Examples
     --------
@@ -65,6 +63,8 @@ def from_state(
     >>> round(rs.from_state(daily.drop("day")).summary()["r2"].item(), 6)
     0.691429
     """
+    if isinstance(terms, str):
+        terms = [":".join(v.label for v in term) for term in parse_right_side(terms).terms]
     renamed = None if terms is None else names(terms, "terms")
     return Fit(engine_output.states_of(frame_of(aggregated), renamed, response))
 

@@ -1,10 +1,12 @@
 """The values that options take, and their checks."""
 
+from collections.abc import Sequence
 from numbers import Real
 from typing import Literal, get_args
 
-from polars_regstat.errors import RegstatError
+from polars_regstat.errors import ColumnError, RegstatError
 
+Names = str | Sequence[str] | None
 WeightKind = Literal["precision", "frequency"]
 SsType = Literal[1, 2, 3]
 StdErrorKind = Literal["classical", "hc0", "hc1", "hc2", "hc3"]
@@ -47,3 +49,14 @@ def check_errors(se: str, cluster: str | None) -> None:
     check(se=se)
     if cluster is not None and se != "classical":
         raise RegstatError(f"`cluster` gives CR1 errors and cannot be combined with se={se!r}")
+
+
+def names(value: Names, argument: str) -> list[str]:
+    """One column's name, several or none, as a list."""
+    if value is None or isinstance(value, str):
+        return [] if value is None else [value]
+    if not isinstance(value, list | tuple) or not all(isinstance(name, str) for name in value):
+        raise ColumnError(f"`{argument}` must be a column's name or a list of names, got {value!r}")
+    if len(set(value)) < len(value):
+        raise ColumnError(f"`{argument}` names a column twice: {value!r}")
+    return list(value)

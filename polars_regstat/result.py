@@ -13,7 +13,15 @@ import polars as pl
 from polars_regstat import files, options
 from polars_regstat.columns import SCHEMAS
 from polars_regstat.errors import ColumnError, RegstatError, SourceError, refuse_clashes, suggest
-from polars_regstat.options import Adjustment, Interval, PlotKind, SsType, StdErrorKind
+from polars_regstat.options import (
+    Adjustment,
+    Interval,
+    Names,
+    PlotKind,
+    SsType,
+    StdErrorKind,
+    names,
+)
 from polars_regstat.report import output, text
 from polars_regstat.report.contents import Contents
 from polars_regstat.sources import dispatch
@@ -35,8 +43,6 @@ from polars_regstat.tables.table import Table, by_response
 
 if TYPE_CHECKING:
     import altair as alt
-
-Names = str | Sequence[str] | None
 
 
 class Fit:
@@ -333,14 +339,3 @@ class Fit:
         rows = np.arange(frame.height)
         table = by_response(self._responses, [Table(rows, part) for part in added])
         return table.with_keys(frame.get_columns())
-
-
-def names(value: Names, argument: str) -> list[str]:
-    """One column's name, several or none, as a list."""
-    if value is None or isinstance(value, str):
-        return [] if value is None else [value]
-    if not isinstance(value, list | tuple) or not all(isinstance(name, str) for name in value):
-        raise ColumnError(f"`{argument}` must be a column's name or a list of names, got {value!r}")
-    if len(set(value)) < len(value):
-        raise ColumnError(f"`{argument}` names a column twice: {value!r}")
-    return list(value)

@@ -148,6 +148,7 @@ def test_parquet_globs_gzip_and_databases(run, tmp_path):
     assert_clean(run(gzip.compress(CSV.encode()), name="data [1].csv.gz"))
     assert_clean(run(None, "--table", "plots", name="trial.duckdb"))
     assert "--table; choose from 'plots'" in run(None, name="trial.duckdb")
+    assert "--na and --decimal are for text" in run(None, "--na=-999", name="part*.parquet")
     assert "there is no file" in run(None, name="absent.csv")
     assert run("not parquet", name="bad.parquet").startswith("regstat: ")
 

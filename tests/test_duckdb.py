@@ -149,5 +149,11 @@ def test_states_take_new_names():
     fit = rs.from_state(states, terms=["x", "u"])
     assert_same(fit.coefficients(), expected.coefficients())
     assert_same(fit.merge(expected).summary(), expected.merge(expected).summary())
+    assert rs.from_state(states, terms="u + v", response="w").formula == "w ~ u + v"
     with pytest.raises(rs.SourceError, match="names 1 predictors, but the states have 2"):
         rs.from_state(states, terms=["x"])
+
+
+def test_a_state_of_repeated_names_can_be_saved(tmp_path):
+    rs.from_state(query("SELECT regstat_state(y, x, x, y) FROM t", DATA)).save(tmp_path / "fit")
+    assert rs.load(tmp_path / "fit").formula == "y_ ~ x + x_ + y"

@@ -123,3 +123,17 @@ def test_importing_and_scoring_load_nothing_heavy():
         "print(sorted({'numba', 'scipy', 'duckdb', 'pyarrow'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("dtype", [pl.String, pl.Categorical, pl.Enum(["a1", "a2", "a3"])], ids=str)
+def test_every_polars_thread_can_be_fitting_at_once(run, dtype):
+    """Our own threads call Polars while all of its threads are waiting for them."""
+    data = random_frame(0, 200_000, 20, 0.02).cast(
+        {"a": dtype, "x": pl.Float32, "z": pl.Decimal(9, 4)}
+    )
+    data = data.with_columns(
+        **{f"r{at}": pl.col("y") + at for at in range(pl.thread_pool_size() + 2)}
+    )
+    found = run(lambda d: d.select(rs.col(r"^r\d+$").regstat.r2("a", "x", "z", "w")), data)
+    expected = rs.fit(data, "y ~ a + x + z + w").summary()["r2"].item()
+    assert found.row(0) == near((expected,) * found.width)

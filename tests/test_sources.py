@@ -188,3 +188,8 @@ def test_ctrl_c_stops_an_endless_fit(data):
 def test_an_unknown_kind_of_data():
     with pytest.raises(rs.SourceError, match="got Int64Array"):
         rs.fit(pa.array([1]), "y ~ x")
+
+
+def test_a_pandas_column_of_mixed_types_is_named():
+    with pytest.raises(rs.ColumnError, match="'x' does not hold one type"):
+        rs.fit(pl.DataFrame(B).to_pandas().assign(x=[1, "n/a", 3, 4]), "y ~ x")

@@ -8,6 +8,7 @@ from polars_regstat.duckdb_api.cell_query import cell_query, grouped, renamed, s
 from polars_regstat.duckdb_api.request import Request
 from polars_regstat.errors import ColumnError, RegstatError, refuse_clashes
 from polars_regstat.model.sql import identifier, literal
+from polars_regstat.options import names
 
 _RESPONSE = "_regstat_response"
 
@@ -17,22 +18,13 @@ def plan(source: str | None, arguments: str) -> str:
         raise RegstatError("the first argument must name a table, view or CTE")
     given = json.loads(arguments)
     for name in ("keys", "order_by"):
-        given[name] = _names(given.get(name), name)
+        given[name] = names(given.get(name), name)
     for name in ("weights", "cluster"):
         if not isinstance(given.get(name), str | None):
             raise ColumnError(f"`{name}` must be a column's name, got {given[name]!r}")
     request = Request(**given)
     planner = _Planner(f"query_table({literal(source)})", request)
     return planner.augmented() if request.table == "augment" else planner.tabled()
-
-
-def _names(value: object, argument: str) -> list[str]:
-    names = [] if value is None else [value] if isinstance(value, str) else value
-    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-        raise ColumnError(f"`{argument}` must be a list of column names, got {value!r}")
-    if len({name.lower() for name in names}) < len(names):
-        raise ColumnError(f"`{argument}` names a column twice: {value!r}")
-    return names
 
 
 class _Planner:

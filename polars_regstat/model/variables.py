@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -46,6 +47,12 @@ class Variable:
     @cached_property
     def columns(self) -> tuple[str, ...]:
         return columns_of(self.node)
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
 
 
 def parse_variable(tokens: Tokens) -> Variable:

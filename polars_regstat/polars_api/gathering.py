@@ -11,7 +11,7 @@ from polars_regstat import options
 from polars_regstat.errors import ColumnError, RegstatError
 from polars_regstat.model.formula import Formula, parse_right_side
 from polars_regstat.model.terms import Model, resolve
-from polars_regstat.model.variables import Variable
+from polars_regstat.model.variables import Variable, unused_name
 
 if TYPE_CHECKING:
     from polars_regstat.gathered import Gathered
@@ -114,8 +114,6 @@ def _predictors(typed: Sequence[Typed], packed: Sequence[bool], y: pl.Expr) -> d
 
 def _admit(inputs: dict[str, Typed], typed: Typed) -> str:
     """Add an input under its own name, or under a longer one if a predictor has that."""
-    name = typed[0].meta.output_name()
-    while name in inputs:
-        name += "_"
+    name = unused_name(typed[0].meta.output_name(), inputs)
     inputs[name] = typed
     return name

@@ -14,7 +14,7 @@ from polars_regstat.kernels.jit import Floats
 from polars_regstat.model import dtypes
 from polars_regstat.model.formula import Formula
 from polars_regstat.model.terms import Model
-from polars_regstat.model.variables import Variable
+from polars_regstat.model.variables import Variable, unused_name
 from polars_regstat.states import packing
 from polars_regstat.states.comoments import from_comoments
 from polars_regstat.states.merging import merge_cells
@@ -69,15 +69,12 @@ def comoment_cells(state: pl.Series) -> Cells:
 
 
 def numeric_model(response: str, terms: Sequence[str]) -> Model:
-    """The model of plain numeric columns, whatever their names."""
-    # The node sets apart two terms of one name, which an aggregate macro can be given.
-    variables = [
-        Variable.column(name)
-        if name not in terms[:at]
-        else Variable(f"{name}#{at}", "I", text=name)
-        for at, name in enumerate(terms)
-    ]
-    return Model(Formula((Variable.column(response),), tuple((v,) for v in variables), True), ())
+    """The model of plain numeric columns. A name that is given twice is made longer."""
+    taken: list[str] = []
+    for name in (*terms, response):
+        taken.append(unused_name(name, taken))
+    *predictors, y = map(Variable.column, taken)
+    return Model(Formula((y,), tuple((variable,) for variable in predictors), True), ())
 
 
 def states_of(frame: pl.DataFrame, terms: Sequence[str] | None, response: str | None) -> States:
@@ -113,9 +110,9 @@ def _shared(column: pl.Series, what: str) -> Any:
 
 
 def _renamed(model: Model, terms: Sequence[str] | None, response: str | None) -> Model:
-    if response is not None:
-        model = model.with_responses(Variable.column(response))
     labels = [term.label for term in model.effects]
+    name = model.formula.responses[0].label if response is None else response
+    model = model.with_responses(Variable.column(unused_name(name, terms or labels)))
     if terms is None or list(terms) == labels:
         return model
     if len(terms) != len(labels) or any(len(term) > 1 for term in model.formula.terms):

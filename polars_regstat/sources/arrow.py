@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 import pyarrow as pa
 
-from polars_regstat.errors import SourceError
+from polars_regstat.errors import ColumnError, SourceError
 from polars_regstat.model.sql import identifier
 from polars_regstat.sources.base import BATCH_ROWS, Source
 from polars_regstat.states.merging import stack
@@ -80,8 +80,13 @@ class PandasSource(Source):
         return self.read(columns).clear()  # the type of an object column shows only in its values
 
     def read(self, columns: Sequence[str]) -> pl.DataFrame:
-        arrays = {name: pa.array(self._frame[self._labels[name]]) for name in columns}
-        return to_frame(pa.table(arrays), ranked=True)
+        return pl.DataFrame([self._column(name) for name in columns])
+
+    def _column(self, name: str) -> pl.Series:
+        try:
+            return to_series(name, pa.array(self._frame[self._labels[name]]), ranked=True)
+        except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+            raise ColumnError(f"{name!r} does not hold one type of value: {error}") from error
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         return self.read(columns).iter_slices(16 * BATCH_ROWS)
