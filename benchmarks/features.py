@@ -43,7 +43,17 @@ def first_shape() -> Iterator[Result]:
     theirs = pds.lin_reg(*X, target="y", add_bias=True, return_pred=True).struct.field("resid")
     forms = [both(data, lambda f, e=e: f.select(e.over("g"))) for e in (Y.residuals(*X), theirs)]
     agree(*(form[0]().to_series() for form in forms), "residuals")
-    yield Result("`residuals` under `over`", best(*forms[0]), "`return_pred`", best(*forms[1]), 1.3)
+    lists = [pl.col(name).implode() for name in ["y", *X]]
+    idle = pl.map_batches(lists, lambda given: given[0], pl.List(pl.Float64), is_elementwise=True)
+    floor = f"gather and scatter {shown(best(*both(data, lambda f: f.select(idle.explode().over('g')))))}"
+    yield Result(
+        "`residuals` under `over`",
+        best(*forms[0]),
+        "`return_pred`",
+        best(*forms[1]),
+        1.3,
+        floor=floor,
+    )
 
     con = shapes.database(data)
     pairs = ", ".join(
@@ -58,7 +68,21 @@ def first_shape() -> Iterator[Result]:
         rs.fit(data, "y ~ x0 + x1 + x2", by="g").summary()["r2"],
         "SQL",
     )
-    yield Result("`regstat_summary`", best(ours), "bare `covar_pop`", best(bare), within=1.5)
+    masked = {
+        name: f"if(NOT ({' OR '.join(f'isnan({v})' for v in [*X, 'y'])}), {name}, NULL)"
+        for name in [*X, "y"]
+    }
+    moments = [f"covar_pop({a}, {masked[b]})" for a, b in combinations_with_replacement(masked, 2)]
+    needed = ", ".join(
+        [*moments, *(f"favg({v})" for v in masked.values()), f"count({masked['y']})"]
+    )
+    least = best(
+        lambda: con.sql(f"SELECT g, count(*), {needed} FROM t GROUP BY g").to_arrow_table()
+    )
+    floor = f"with the mask and means {shown(least)}"
+    yield Result(
+        "`regstat_summary`", best(ours), "bare `covar_pop`", best(bare), within=1.5, floor=floor
+    )
 
 
 def two_way() -> Iterator[Result]:
@@ -82,15 +106,20 @@ def two_way() -> Iterator[Result]:
         yield Result(f"Two-way ANOVA: {name}", seconds, "statsmodels loop", loop, 1000)
 
     con = shapes.database(data)
-    macro, bare = (
+    cells = "SELECT g, a, b, count(*) AS n, avg(y) AS m, var_pop(y) AS v FROM t GROUP BY ALL"
+    macro, bare, lists = (
         lambda query=query: con.sql(query).to_arrow_table()
         for query in (
             "FROM regstat_anova_by('t', 'y ~ a * b', keys := ['g'])",
-            "SELECT g, a, b, count(*), avg(y), var_pop(y) FROM t GROUP BY ALL",
+            cells,
+            f"SELECT g, list(a), list(b), list(n), list(m), list(v) FROM ({cells}) GROUP BY g",
         )
     )
     agree(f, pl.DataFrame(macro()).filter(term="a")["f"], "regstat_anova_by")
-    yield Result("`regstat_anova_by`", best(macro), "bare `GROUP BY`", best(bare), within=3)
+    floor = f"with cells listed by group {shown(best(lists))}"
+    yield Result(
+        "`regstat_anova_by`", best(macro), "bare `GROUP BY`", best(bare), within=3, floor=floor
+    )
 
 
 def _checked_by_statsmodels(group) -> list[float]:

@@ -12,7 +12,7 @@ def best(*forms: Callable[[], object], budget: float = 1.5) -> float:
     fastest = np.inf
     for form in forms:
         runs = [_seconds(form)]
-        if runs[0] < 3:  # past that, warming is lost in the run
+        if runs[0] < 8:  # past that, warming is lost in the run
             runs = [_seconds(form)]
         while sum(runs) < budget / len(forms) and len(runs) < 200:
             runs.append(_seconds(form))

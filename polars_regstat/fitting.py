@@ -53,8 +53,8 @@ def load(path: PathLike) -> Fit:
 def from_state(aggregated: Any, *, terms: Names = None, response: str | None = None) -> Fit:
     """Make a fit from a column of `state` or `regstat_state`. The other columns are the keys.
 
-    Rows that share keys are merged. `terms`, a list or text such as 'a + b', renames the predictors,
-    and `response` the response.
+    Rows that share keys are merged. `terms`, a list or text such as 'a + b', renames the
+    predictors, and `response` the response.
 
     Examples
     --------

@@ -7,7 +7,7 @@ import numpy as np
 
 from polars_regstat.kernels import lanes
 from polars_regstat.kernels.householder import BLOCK, fold
-from polars_regstat.kernels.jit import Floats, Ints, address_of, floats_at, inlined, kernel
+from polars_regstat.kernels.jit import Floats, Ints, address_of, floats_at, inlined, ints_at, kernel
 from polars_regstat.kernels.lanes import LANES
 
 # Columns of `Cells.tallies`. All of them add up when states merge.
@@ -80,19 +80,23 @@ def add_runs(
             for j in range(len(addresses)):
                 column, source = base + j * pitch, addresses[j] + 8 * start * stride
                 whole = 0
+                ints_at(column + pitch)[-2] = source + 8 * rows * stride  # for `fold` to prefetch
                 if addresses[j] == 0:
                     for at in range(0, 8 * rows, 8 * LANES):
                         lanes.store(column + at, one)
                     continue
+                shift = shifts[cell, j] if j < width else 0.0  # 0 until the cell has a row
                 if stride == 1:
                     whole = rows - rows % LANES
                     for at in range(0, 8 * whole, 8 * LANES):
-                        values = lanes.load(source + at)
+                        values = lanes.multiply_add(
+                            lanes.load(source + at), one, lanes.spread(-shift)
+                        )
                         lanes.store(column + at, values)
                         probe = lanes.multiply_add(values, zero, probe)
                 lanes.store(column + 8 * rows, zero)
                 for i in range(whole, rows):
-                    floats_at(column)[i] = floats_at(source)[i * stride]
+                    floats_at(column)[i] = floats_at(source)[i * stride] - shift
                 for at in range(8 * whole, 8 * rows, 8 * LANES):
                     probe = lanes.multiply_add(lanes.load(column + at), zero, probe)
             if lanes.total(probe) == 0.0 and not weighted:
@@ -101,9 +105,7 @@ def add_runs(
                 rows = _keep_complete(block, rows, frequency, tallies, cell)
             if rows == 0:
                 continue
-            if tallies[cell, USED] == 0:
-                for j in range(1, width):
-                    shifts[cell, j] = block[j, 0]
+            opening = tallies[cell, USED] == 0
             tallies[cell, USED] += rows
             for j in range(width, len(addresses)):
                 total = 0.0
@@ -112,8 +114,13 @@ def add_runs(
                 tallies[cell, COVARIATES + j - width] += total
             for i in range(rows if weighted else 0):
                 block[0, i] = math.sqrt(block[0, i])
-            for j in range(1, width):
-                column, minus_shift = base + j * pitch, lanes.spread(-shifts[cell, j])
+            for j in range(1, width if opening or weighted else 0):
+                if opening:
+                    shifts[cell, j] = block[j, 0]
+                column, minus_shift = (
+                    base + j * pitch,
+                    lanes.spread(-block[j, 0] if opening else 0.0),
+                )
                 for at in range(0, 8 * rows, 8 * LANES):
                     moved = lanes.multiply_add(lanes.load(column + at), one, minus_shift)
                     lanes.store(column + at, lanes.multiply_add(moved, lanes.load(base + at), zero))

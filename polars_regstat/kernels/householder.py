@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from polars_regstat.kernels import lanes
-from polars_regstat.kernels.jit import Floats, floats_at, kernel
+from polars_regstat.kernels.jit import Floats, floats_at, ints_at, kernel
 from polars_regstat.kernels.lanes import LANES
 
 BLOCK = 256  # rows per update: a block of a few columns stays in the first-level cache
@@ -14,7 +14,7 @@ BLOCK = 256  # rows per update: a block of a few columns stays in the first-leve
 def new_block(columns: int, rows: int = BLOCK) -> Floats:
     """Scratch for `fold`. Each column starts on a cache line, and has room to spare at its end."""
     length = (rows // LANES + 2) * LANES + 8
-    raw = np.empty(columns * length + 8)
+    raw = np.zeros(columns * length + 8)
     skip = -raw.ctypes.data % 64 // 8
     return raw[skip : skip + columns * length].reshape(columns, length)
 
@@ -28,7 +28,8 @@ def fold(block: int, pitch: int, rows: int, factor: int, side: int, width: int) 
     columns take part. Its diagonal stays non-negative.
     """
     r, zero, size = floats_at(factor), lanes.spread(0.0), 8 * rows
-    # Each column's last slot holds its dot product with the column that is reflected next.
+    # Each column's last slot holds its dot product with the column that is reflected next. The
+    # slot before may hold the address of its next rows, which the first two reflections prefetch.
     for c in range(width):
         column = block + c * pitch
         lanes.store(column + size, zero)
@@ -48,7 +49,9 @@ def fold(block: int, pitch: int, rows: int, factor: int, side: int, width: int) 
                 r[j * side + c] = (old * before + product) / new
                 step = ((old + new) * before + product) / (whole + old * new)
             dot, minus_step = zero, lanes.spread(-step)
+            coming = ints_at(column + pitch - j * pitch)[-2] + 64 * j if j < 2 else column
             for at in range(0, size, 8 * LANES):
+                lanes.prefetch(coming + at)
                 left = lanes.multiply_add(
                     minus_step, lanes.load(pivot + at), lanes.load(column + at)
                 )

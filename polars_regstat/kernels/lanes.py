@@ -49,6 +49,17 @@ def _store(_: Any, address: Any, values: Any) -> Any:
     return numba.void(_address, _lanes), generate
 
 
+def _prefetch(_: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, given: Any) -> Any:
+        pointer, number = builder.inttoptr(given[0], ir.IntType(8).as_pointer()), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, number, number, number])
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(function, [pointer, number(0), number(2), number(1)])  # read, near, data
+        return context.get_dummy_value()
+
+    return numba.void(_address), generate
+
+
 def _spread(_: Any, value: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, given: Any) -> Any:
         first = builder.insert_element(ir.Constant(_VECTOR, None), given[0], ir.IntType(32)(0))
@@ -77,6 +88,7 @@ def _total(_: Any, values: Any) -> Any:
 
 
 load, store = intrinsic(_load), intrinsic(_store)  # at an address
+prefetch = intrinsic(_prefetch)  # a hint: any address is safe
 spread = intrinsic(_spread)  # one value in every lane
 multiply_add = intrinsic(_multiply_add)  # a * b + c
 total = intrinsic(_total)
