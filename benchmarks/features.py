@@ -45,7 +45,8 @@ def first_shape() -> Iterator[Result]:
     agree(*(form[0]().to_series() for form in forms), "residuals")
     lists = [pl.col(name).implode() for name in ["y", *X]]
     idle = pl.map_batches(lists, lambda given: given[0], pl.List(pl.Float64), is_elementwise=True)
-    floor = f"gather and scatter {shown(best(*both(data, lambda f: f.select(idle.explode().over('g')))))}"
+    least = best(*both(data, lambda frame: frame.select(idle.explode().over("g"))))
+    floor = f"gather and scatter {shown(least)}"
     yield Result(
         "`residuals` under `over`",
         best(*forms[0]),
