@@ -29,8 +29,8 @@ def show(browser, tmp_path):
     """Open a fit's report. At the end, nothing may have been fetched or logged."""
     page, problems = browser.new_page(), []
     page.on("console", lambda message: problems.append(message.text))
-    page.on("pageerror", problems.append)
-    page.on("dialog", problems.append)
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("dialog", lambda dialog: problems.append(dialog.message))
     page.on(
         "request", lambda request: request.is_navigation_request() or problems.append(request.url)
     )
