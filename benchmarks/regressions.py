@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import polars as pl
 import polars_ds as pds
 import polars_ols  # noqa: F401 (registers a namespace)
@@ -10,6 +11,8 @@ import polars_statistics
 import polars_regstat as rs
 from benchmarks import shapes
 from benchmarks.timing import Result, agree, best, both, shown
+from polars_regstat.states.folding import fold_rows
+from polars_regstat.states.layout import Placement
 
 
 def grouped(data: pl.DataFrame, by: Sequence[str], *exprs: pl.Expr):
@@ -49,7 +52,8 @@ def compare(
     x, y = shapes.predictors(data), rs.col("y").regstat
     formula, peer = f"y ~ {' + '.join(x)}", fastest_peer(data, by)
     gather = best(*grouped(data, by, pl.col("y", *x).implode()))
-    read = best(lambda: data.select(pl.col("y", *x).max()))
+    columns, one_run = [data[name].to_numpy() for name in [*x, "y"]], np.array([0, data.height])
+    update = best(lambda: fold_rows(columns, Placement(np.zeros(1, np.int64), one_run), 1))
     ours = {}
     for table in ("summary", "coefficients"):
         expr = getattr(y, table)(*x)
@@ -57,7 +61,10 @@ def compare(
         ours["rs.fit", table] = best(
             lambda t=table: getattr(rs.fit(data, formula, by=list(by)), t)()
         )
-    floors = {"expression": f"gather {shown(gather)}", "rs.fit": f"one read {shown(read)}"}
+    floors = {
+        "expression": f"gather {shown(gather)}, update {shown(update)}",
+        "rs.fit": f"update {shown(update)}",
+    }
     for (interface, floor), target in zip(floors.items(), targets, strict=True):
         slower = max(seconds for (which, _), seconds in ours.items() if which == interface)
         yield Result(f"{name}: {interface}", slower, *peer, faster=target, floor=floor)

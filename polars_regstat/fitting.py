@@ -41,6 +41,9 @@ def fit(
     source, parsed, keys = source_of(data), parse(formula), names(by, "by")
     columns = list(dict.fromkeys([*parsed.columns, *names(weights, "weights")]))
     require_columns([*columns, *keys], source.names)
+    refuse_clashes(
+        keys, [*SCHEMAS["summary"], *["response"] * (len(parsed.responses) > 1)], "summary"
+    )
     model = resolve(parsed, source.empty(columns).schema, weights, weight_kind)
     return Fit(source.reduce(model, keys, progress), source)
 

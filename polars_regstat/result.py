@@ -83,11 +83,11 @@ class Fit:
 
         `p_adjust` adds `p_adj`, adjusted across groups and responses.
         """
-        return self._tested("summary", map(summary, self._analyses()), p_adjust)
+        return self._tested("summary", map(summary, self._solved), p_adjust)
 
     def anova_table(self) -> pl.DataFrame:
         """The `Model`, `Error` and `Total` rows of each group."""
-        return self._keyed("anova_table", map(anova.model_table, self._analyses()))
+        return self._keyed("anova_table", map(anova.model_table, self._solved))
 
     def anova(self, *, ss_type: SsType = 2, p_adjust: Adjustment | None = None) -> pl.DataFrame:
         """Each term's sum of squares, F test and effect sizes, then the `Error` row.
@@ -97,7 +97,7 @@ class Fit:
         tests a main effect where the covariates that it interacts with are zero.
         """
         options.check(ss_type=ss_type)
-        return self._tested("anova", (anova.anova(a, ss_type) for a in self._analyses()), p_adjust)
+        return self._tested("anova", (anova.anova(a, ss_type) for a in self._solved), p_adjust)
 
     def coefficients(
         self,
@@ -118,7 +118,7 @@ class Fit:
 
         def tables() -> Iterable[Table]:
             if se == "classical" and cluster is None:
-                yield from (coefficients(fit, level) for fit in self._analyses())
+                yield from (coefficients(fit, level) for fit in self._solved)
                 return
             rows, frame = self._rows("coefficients", data, names(cluster, "cluster"))
             clusters = None if cluster is None else frame.get_column(cluster)
@@ -128,7 +128,7 @@ class Fit:
 
     def marginal(self) -> pl.DataFrame:
         """Each main effect fitted alone on the model's rows, beside its Type II sum of squares."""
-        return self._keyed("marginal", map(marginal, self._analyses()))
+        return self._keyed("marginal", map(marginal, self._solved))
 
     def oneway(self, *, data: Any = None) -> pl.DataFrame:
         """The classic and Welch tests of equal means; Bartlett's and Levene's of equal variances.
@@ -259,10 +259,7 @@ class Fit:
 
     def _contents(self, data: Any, ss_type: int = 2, order_by: Sequence[str] = ()) -> Contents:
         source = self._source if data is None else dispatch.source_of(data)
-        return Contents(self._states, list(self._analyses()), source, ss_type, order_by)
-
-    def _analyses(self) -> Iterable[Analysis]:
-        yield from self._solved
+        return Contents(self._states, self._solved, source, ss_type, order_by)
 
     @cached_property
     def _solved(self) -> list[Analysis]:

@@ -1,6 +1,7 @@
 """The `regstat` command, on files as people save them."""
 
 import gzip
+import os
 import re
 import shutil
 import subprocess
@@ -205,3 +206,17 @@ def test_the_installed_command_fails_in_one_line():
     for arguments in (["data.csv"], ["data.csv", "y ~ x^2"]):
         done = subprocess.run([program, *arguments], capture_output=True, text=True)
         assert (done.returncode > 0, done.stdout, len(done.stderr.splitlines())) == (True, "", 1)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_progress_shows_on_a_terminal_only(capsys, monkeypatch):
+    import termios
+
+    arguments = [str(EXAMPLES / "data" / "trial.csv"), "yield ~ rain"]
+    assert (main(arguments), capsys.readouterr().err) == (0, "")
+    reader, writer = os.openpty()
+    termios.tcsetwinsize(writer, (24, 80))
+    with os.fdopen(reader, "rb", buffering=0) as screen, os.fdopen(writer, "w") as terminal:
+        monkeypatch.setattr("sys.stderr", terminal)
+        assert main(arguments) == 0
+        assert b"Reading trial.csv" in screen.read(4096)

@@ -149,6 +149,13 @@ def test_states_take_new_names():
     fit = rs.from_state(states, terms=["x", "u"])
     assert_same(fit.coefficients(), expected.coefficients())
     assert_same(fit.merge(expected).summary(), expected.merge(expected).summary())
+    others = query("SELECT h, regstat_state(w, x, 2 * z) FROM t GROUP BY h", DATA)
+    with pytest.raises(rs.SourceError, match="different responses: y and w"):
+        rs.from_state(
+            pl.concat(
+                [states, others.rename(dict(zip(others.columns, states.columns, strict=True)))]
+            )
+        )
     assert rs.from_state(states, terms="u + v", response="w").formula == "w ~ u + v"
     with pytest.raises(rs.SourceError, match="names 1 predictors, but the states have 2"):
         rs.from_state(states, terms=["x"])

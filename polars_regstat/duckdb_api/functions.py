@@ -40,9 +40,8 @@ def of_state(table: str, state: Arrow) -> Arrow:
     if table == "r2":
         return column("r2", r2(fit)).to_arrow()
     result = _table(fit, Request(table, ""))
-    return (
-        result.frame.to_struct() if table == "summary" else result.as_lists(len(series))
-    ).to_arrow()
+    packed = result.frame.to_struct() if table == "summary" else result.as_lists(len(series))
+    return packed.to_arrow()
 
 
 def of_cells(encoded: Arrow, cells: Arrow) -> Arrow:
@@ -118,7 +117,7 @@ def _table(fit: Analysis, request: Request) -> Table:
 
 def _opened(lists: Arrow) -> tuple[Ints, dict[str, pl.Series]]:
     """The bounds of a column of lists of structs, and the structs' fields."""
-    whole = lists.chunk(0) if lists.num_chunks == 1 else lists.combine_chunks()
+    whole = lists.combine_chunks()
     bounds, structs = ragged.opened(whole)
     named = zip(structs.type.names, structs.flatten(), strict=True)
     return bounds, {name: to_series(name, values, ranked=True) for name, values in named}

@@ -117,10 +117,8 @@ def add_runs(
             for j in range(1, width if opening or weighted else 0):
                 if opening:
                     shifts[cell, j] = block[j, 0]
-                column, minus_shift = (
-                    base + j * pitch,
-                    lanes.spread(-block[j, 0] if opening else 0.0),
-                )
+                column = base + j * pitch
+                minus_shift = lanes.spread(-block[j, 0] if opening else 0.0)
                 for at in range(0, 8 * rows, 8 * LANES):
                     moved = lanes.multiply_add(lanes.load(column + at), one, minus_shift)
                     lanes.store(column + at, lanes.multiply_add(moved, lanes.load(base + at), zero))

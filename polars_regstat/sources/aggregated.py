@@ -96,8 +96,8 @@ def states_of(frame: pl.DataFrame, terms: Sequence[str] | None, response: str | 
     if terms is None:
         terms = list(_shared(state.struct.field("terms"), "predictors"))
     if response is None:
-        response = state.struct.field("response").drop_nulls().first() or "y"  # type: ignore[assignment]
-    return merge_cells(numeric_model(str(response), terms), keys, [], [[comoment_cells(state)]])
+        response = _shared(state.struct.field("response"), "responses") if len(state) else "y"
+    return merge_cells(numeric_model(response, terms), keys, [], [[comoment_cells(state)]])
 
 
 def _shared(column: pl.Series, what: str) -> Any:
