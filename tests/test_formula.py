@@ -89,3 +89,11 @@ def test_transforms(formula_engine, text, function):
 def test_bad_formulas_are_refused_by_name(formula_engine, formula, message):
     with pytest.raises(ERRORS, match=message):
         formula_engine.summary(B, formula)
+
+
+def test_a_missing_margin_does_not_make_the_fit_depend_on_the_reference(formula_engine):
+    data = random_frame(0)
+    first, second = (
+        formula_engine.row(data, f"y ~ {a} + b:x + {a}:b") for a in ("a", "C(a, ref='a3')")
+    )
+    assert first == near(second)

@@ -78,7 +78,8 @@ class Model:
         for variables in ((),) * self.intercept + self.formula.terms:
             source = sources[frozenset(self.numeric_part(variables))]
             factors = tuple(self.factors.index(v) for v in variables if v in self.factors)
-            # R's rule: a factor loses a level when the term without it is already in the model.
+            # A factor loses a level when an earlier term holds the term without it. Unlike R, that
+            # term must have the same numeric part, or the fit would depend on the reference level.
             margins = [set(term.factors) for term in terms if term.source == source]
             contrasts = (f for f in factors if any(set(factors) - {f} <= m for m in margins))
             terms.append(Term(variables, source, factors, frozenset(contrasts)))
