@@ -39,6 +39,7 @@ def first_shape() -> Iterator[Result]:
     agree(*(form[1]().sort("g")[:, 1] for form in forms[:2]), "r2_score")
     floor = f"bare formula {shown(best(*forms[2]))}"
     yield Result("`r2_score`", best(*forms[0]), "`query_r2`", best(*forms[1]), 4, floor=floor)
+    yield Result("`r2_score`, eager only", best(forms[0][0]), "`query_r2`", best(*forms[1]))
 
     theirs = pds.lin_reg(*X, target="y", add_bias=True, return_pred=True).struct.field("resid")
     forms = [both(data, lambda f, e=e: f.select(e.over("g"))) for e in (Y.residuals(*X), theirs)]
@@ -117,7 +118,9 @@ def two_way() -> Iterator[Result]:
         )
     )
     agree(f, pl.DataFrame(macro()).filter(term="a")["f"], "regstat_anova_by")
-    floor = f"with cells listed by group {shown(best(lists))}"
+    states = rs.fit(data, "y ~ a * b", by="g")._states
+    solving = best(lambda: rs.Fit(states).anova())
+    floor = f"cells listed by group {shown(best(lists))}, solving {shown(solving)}"
     yield Result(
         "`regstat_anova_by`", best(macro), "bare `GROUP BY`", best(bare), within=3, floor=floor
     )

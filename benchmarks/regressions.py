@@ -76,11 +76,11 @@ def compare(
 def run() -> Iterator[Result]:
     first = shapes.regression(5_000_000, 1000)
     yield from compare("5M rows, 1,000 groups", first, ["g"], (2.5, 6))
-    yield from compare("the same, sorted", first.sort("g"), ["g"], (4, 8))
+    yield from compare("Sorted by key", first.sort("g"), ["g"], (4, 8))
     text = first.with_columns(g=pl.format("store-{}", "g"))
-    yield from compare("the same, text keys", text, ["g"], (2, 4), alone=False)
+    yield from compare("Text keys", text, ["g"], (2, 4), alone=False)
     yield from compare("250,000 groups", shapes.regression(5_000_000, 250_000), ["g"], (20, 40))
     yield from compare(
         "2M rows, 15 predictors", shapes.regression(2_000_000, 1000, 15), ["g"], (2.5, 4)
     )
-    yield from compare("one group, 5 predictors", shapes.regression(5_000_000, 1, 5), [], (2.5, 6))
+    yield from compare("One group, 5 predictors", shapes.regression(5_000_000, 1, 5), [], (2.5, 6))

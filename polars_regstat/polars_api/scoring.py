@@ -1,7 +1,6 @@
 """Scores of given predictions, as native expressions: they stream, and load no compiled code."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import polars as pl
 
@@ -25,7 +24,7 @@ def scored(
         response, predicted, weight = (numbers.get(role) for role in roles)
         assert response is not None
         score = Score(response, predicted, weight, frequency)
-        return statistic(score).alias(inputs[0][0].meta.output_name())
+        return score.evaluate(statistic).alias(inputs[0][0].meta.output_name())
 
     return pl.pipe_with_dtype(list(given.values()), build)
 
@@ -38,79 +37,102 @@ def _number(expr: pl.Expr, dtype: pl.DataType, role: str) -> pl.Expr:
 
 
 class Score:
-    """The aggregates of one response against one prediction, over their complete rows."""
+    """Statistics of one response against one prediction, over their complete rows.
+
+    An eager query computes an aggregate each time that it is written. So statistics are written
+    over the fields of one struct, which holds each aggregate that they need once.
+    """
 
     def __init__(
         self, y: pl.Expr, pred: pl.Expr | None, weights: pl.Expr | None, frequency: bool
     ) -> None:
+        self._aggregates: dict[str, pl.Expr] = {}
+        self._frequency = frequency and weights is not None
         complete = y.is_not_nan()
         if pred is not None:
             complete &= pred.is_not_nan()
-        if weights is not None:
-            complete &= weights.is_not_nan() & (weights != 0)
-        self._rows, self._y = y.len(), pl.when(complete).then(y)
-        self._pred = pl.when(complete).then(y if pred is None else pred)
-        self._error = self._pred - y
-        self._used = self._weight = self.n = self._y.count()
         self._weights = None
         if weights is not None:
+            complete &= weights.is_not_nan() & (weights != 0)
             sound = (weights > 0) & ((weights == weights.floor()) if frequency else True)
-            self._weights = pl.when(complete).then(
-                pl.when(sound).then(weights).otherwise(float("nan"))
-            )
-            self._weight = self._weights.sum()
-            if frequency:
-                self.n = self._weight.cast(pl.Int64, strict=False).fill_null(self._used)
+            checked = pl.when(sound).then(weights).otherwise(float("nan"))
+            self._weights = pl.when(complete).then(checked)
+        pred = y if pred is None else pred
+        self._rows = y.len()
+        self._y, self._pred, self._error = (pl.when(complete).then(v) for v in (y, pred, pred - y))
 
-    def _sum(self, values: pl.Expr) -> pl.Expr:
-        return (values if self._weights is None else values * self._weights).sum()
+    def evaluate(self, statistic: Callable[["Score"], pl.Expr]) -> pl.Expr:
+        result = statistic(self)
+        # `struct.with_fields` would say this more directly, but it stops a group-by from streaming.
+        return pl.concat_list(pl.struct(**self._aggregates)).list.eval(result).list.first()
+
+    def _field(self, name: str, aggregate: pl.Expr) -> pl.Expr:
+        self._aggregates[name] = aggregate
+        return pl.element().struct.field(name)
+
+    @property
+    def _used(self) -> pl.Expr:
+        return self._field("used", self._y.count())
+
+    @property
+    def _weight(self) -> pl.Expr:
+        return self._used if self._weights is None else self._field("weight", self._weights.sum())
+
+    def _sum(self, name: str, values: pl.Expr) -> pl.Expr:
+        return self._field(
+            name, (values if self._weights is None else values * self._weights).sum()
+        )
 
     def _defined(self, value: pl.Expr) -> pl.Expr:
         return pl.when(value.is_finite() & (self._used > 0)).then(value)
 
-    def _spread(self, values: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
-        """The sum of squares about the mean, and about how far off it may be."""
+    def _spread(self, name: str, values: pl.Expr, more: pl.Expr | float = 0) -> pl.Expr:
+        """The sum of squares about the mean, plus `more`; null if under six digits are left."""
         if self._weights is None:
-            ss = values.var(ddof=0) * self._used
+            ss = self._field(name, values.var(ddof=0)) * self._used
         else:
-            ss = self._sum((values - self._sum(values) / self._weight) ** 2)
-        low, high = values.min(), values.max()
+            mean = (values * self._weights).sum() / self._weights.sum()
+            ss = self._sum(name, (values - mean) ** 2)
+        low, high = (
+            self._field(f"{name}_low", values.min()),
+            self._field(f"{name}_high", values.max()),
+        )
         size = pl.max_horizontal(low.abs(), high.abs())
-        ss = pl.when(high - low <= CONSTANT_RANGE * size).then(0 * ss).otherwise(ss)
-        drift = 1 + self._used.sqrt() / DRIFT
-        return ss, EPSILON / 2 * drift * size * ss.sqrt() * self._weight.sqrt()
+        ss = ss * (high - low > CONSTANT_RANGE * size)
+        error = (
+            EPSILON / 2 * (1 + self._used.sqrt() / DRIFT) * size * ss.sqrt() * self._weight.sqrt()
+        )
+        return pl.when(error <= SIX_DIGITS * (ss + more)).then(self._defined(ss + more))
 
-    def _trusted(self, ss: pl.Expr, error: pl.Expr) -> pl.Expr:
-        return pl.when(error <= SIX_DIGITS * ss).then(self._defined(ss))
-
-    @cached_property
+    @property
     def ss_total(self) -> pl.Expr:
-        return self._trusted(*self._spread(self._y))
+        return self._spread("y", self._y)
 
-    @cached_property
+    @property
     def ss_resid(self) -> pl.Expr:
-        return self._defined(self._sum(self._error**2))
+        return self._defined(self._sum("squared", self._error**2))
 
-    @cached_property
+    @property
     def ss_model(self) -> pl.Expr:
-        ss, error = self._spread(self._pred)
-        return self._trusted(ss + self._sum(self._error) ** 2 / self._weight, error)
+        return self._spread("pred", self._pred, self._sum("error", self._error) ** 2 / self._weight)
 
-    @cached_property
+    @property
     def r2(self) -> pl.Expr:
-        return self._defined(1 - self.ss_resid / self.ss_total)
+        ratio = self._sum("squared", self._error**2) / self.ss_total
+        return pl.when(ratio.is_finite()).then(1 - ratio)
 
     @property
     def struct(self) -> pl.Expr:
+        n = self._weight.cast(pl.Int64, strict=False) if self._frequency else self._used
         fields = {
-            "n": self.n,
-            "n_dropped": self._rows - self._used,
+            "n": n.fill_null(self._used),
+            "n_dropped": self._field("rows", self._rows) - self._used,
             "ss_model": self.ss_model,
             "ss_resid": self.ss_resid,
             "ss_total": self.ss_total + 0 * self.ss_resid,  # an invalid prediction spoils them all
             "r2": self.r2,
             "rmse": (self.ss_resid / self._weight).sqrt(),
-            "mae": self._defined(self._sum(self._error.abs()) / self._weight),
-            "bias": self._defined(self._sum(self._error) / self._weight),
+            "mae": self._defined(self._sum("absolute", self._error.abs()) / self._weight),
+            "bias": self._defined(self._sum("error", self._error) / self._weight),
         }
         return pl.struct(fields[n].cast(dtype).alias(n) for n, dtype in SCHEMAS["score"].items())
