@@ -63,8 +63,9 @@ class Score:
 
     def evaluate(self, statistic: Callable[["Score"], pl.Expr]) -> pl.Expr:
         result = statistic(self)
+        named = [aggregate.alias(name) for name, aggregate in self._aggregates.items()]
         # `struct.with_fields` would say this more directly, but it stops a group-by from streaming.
-        return pl.concat_list(pl.struct(**self._aggregates)).list.eval(result).list.first()
+        return pl.concat_list(pl.struct(named)).list.eval(result).list.first()
 
     def _field(self, name: str, aggregate: pl.Expr) -> pl.Expr:
         self._aggregates[name] = aggregate
