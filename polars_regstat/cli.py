@@ -152,8 +152,7 @@ def _read(source: "DataFile", formula: Formula, arguments: argparse.Namespace) -
             raise RegstatError("--na and --decimal are for text files and workbooks, not this file")
         return data
     spelling = Spelling(arguments.decimal, tuple(arguments.na), arguments.exact_labels)
-    numeric = [*formula.responses, *(v for v in formula.variables if v.wrapper not in ("", "C"))]
-    numbers = {*weights, *(name for variable in numeric for name in variable.columns)}
+    numbers = {*weights, *formula.number_columns}
     either = {*arguments.order_by, *(v.columns[0] for v in formula.variables if not v.wrapper)}
     return pl.DataFrame(
         spelling.value(column, may_be_factor=column.name not in numbers)

@@ -9,7 +9,7 @@ from itertools import combinations_with_replacement
 
 from polars_regstat.duckdb_api.request import STACKED, Request
 from polars_regstat.model import sql
-from polars_regstat.model.formula import Formula, Product, source_columns
+from polars_regstat.model.formula import Formula, Product
 from polars_regstat.model.variables import Variable
 
 
@@ -64,8 +64,7 @@ def _masked_numbers(request: Request) -> dict[str, str]:
     formula, response = request.single, request.single.responses[0]
     values = {variable: _value(variable) for variable in formula.variables}
     inputs = [values[variable] for variable in formula.variables if not variable.wrapper]
-    numeric = [response, *(v for v in formula.variables if v.wrapper not in ("", "C"))]
-    inputs += map(_number, source_columns(numeric))
+    inputs += map(_number, formula.number_columns)
     numbers = {
         f"z{at}": " * ".join(map(values.__getitem__, term)) for at, term in enumerate(formula.terms)
     }

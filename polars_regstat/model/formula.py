@@ -38,6 +38,12 @@ class Formula:
     def columns(self) -> tuple[str, ...]:
         return source_columns((*self.responses, *self.variables))
 
+    @cached_property
+    def number_columns(self) -> tuple[str, ...]:
+        """Columns that must be numbers whatever their type: in a response, or in a transform."""
+        transforms = (v for v in self.variables if v.wrapper not in ("", "C"))
+        return source_columns((*self.responses, *transforms))
+
     def __str__(self) -> str:
         right = " + ".join(":".join(v.text for v in term) for term in self.terms) or "1"
         left = " + ".join(response.text for response in self.responses)

@@ -65,10 +65,14 @@ class Model:
         return tuple(parts.values())
 
     @cached_property
+    def product_columns(self) -> tuple[str, ...]:
+        """The source columns that `products` are computed from."""
+        return source_columns(variable for product in self.products for variable in product)
+
+    @property
     def covariates(self) -> tuple[str, ...]:
         """Source columns that adjusted means hold at their averages."""
-        numeric = (variable for product in self.products for variable in product)
-        return source_columns(numeric) if self.factors else ()
+        return self.product_columns if self.factors else ()
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:

@@ -105,8 +105,8 @@ class Contents:
     @cached_property
     def axis(self) -> str | None:
         """The one numeric column that the fit can be drawn against, if there is just one."""
-        names = {name for product in self.model.products for v in product for name in v.columns}
-        return names.pop() if len(names) == 1 else None
+        names = self.model.product_columns
+        return names[0] if len(names) == 1 else None
 
     def points(self, entries: Sequence[int], most: int) -> pl.DataFrame:
         """Up to `most` rows of each entry, with its place on the axis and its combined levels."""

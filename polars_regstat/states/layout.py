@@ -40,6 +40,10 @@ class Layout:
         """Each cell's group."""
         return ragged.owners(ragged.sizes_of(self.offsets))
 
+    def groups_of(self, cells: Ints) -> Ints:
+        """The group of each of `cells`. Without factors, a cell is a group."""
+        return self.groups[cells] if self.levels else cells
+
     def cell_levels(self) -> list[pl.Series]:
         """Each factor's level in each cell."""
         return [

@@ -42,7 +42,7 @@ class Rows:
     def _read(cls, model: Model, frame: Frame, layout: Layout, placement: Placement) -> "Rows":
         limits.check_room(model, layout)
         responses = model.formula.responses
-        names = source_columns((*responses, *(v for product in model.products for v in product)))
+        names = (*source_columns(responses), *model.product_columns)
         sources = values.read(frame, names if model.weights is None else (*names, model.weights))
         return cls(
             model,

@@ -11,9 +11,7 @@ def sort_range(
     numbers: Ints, size: int, start: int, stop: int, addresses: Ints, out: Floats
 ) -> Ints:
     """Sort rows `start:stop` of some columns into the matrix `out`. Gives each number's bounds."""
-    counts = np.zeros(size, dtype=np.int64)
-    grouping.count(numbers, start, stop, counts)
-    bounds = offsets_of(counts)
+    bounds = offsets_of(_counts(numbers, size, start, stop))
     grouping.scatter(numbers, start, stop, bounds.copy(), addresses, out.ctypes.data)
     return bounds
 
@@ -22,9 +20,7 @@ def sort_all(numbers: Ints, size: int, addresses: Ints, out: Floats | Ints) -> I
     """`sort_range` for all rows, on all threads."""
 
     def counted(start: int, stop: int) -> tuple[int, int, Ints]:
-        counts = np.zeros(size, dtype=np.int64)
-        grouping.count(numbers, start, stop, counts)
-        return start, stop, counts
+        return start, stop, _counts(numbers, size, start, stop)
 
     parts = threads.over_range(counted, len(numbers), min(1, len(numbers) / 8 / (size + 1)))
     bounds = offsets_of(np.sum([counts for _, _, counts in parts], axis=0))
@@ -44,3 +40,9 @@ def sort_by_number(numbers: Ints, size: int) -> tuple[Ints, Ints]:
     rows = np.arange(len(numbers))
     order = np.empty_like(rows)
     return order, sort_all(numbers, size, np.array([rows.ctypes.data]), order)
+
+
+def _counts(numbers: Ints, size: int, start: int, stop: int) -> Ints:
+    counts = np.zeros(size, dtype=np.int64)
+    grouping.count(numbers, start, stop, counts)
+    return counts

@@ -5,7 +5,6 @@ import polars as pl
 
 from polars_regstat.errors import require_columns
 from polars_regstat.model import dtypes
-from polars_regstat.model.formula import source_columns
 from polars_regstat.states import values
 from polars_regstat.states.merging import match
 from polars_regstat.states.rows import factor_columns
@@ -20,7 +19,7 @@ def predict(fit: Analysis, new: pl.DataFrame, interval: str | None, level: float
     model, layout, frame = fit.model, fit.states.layout, values.columns_of(new)
     keys = [key.name for key in layout.keys]
     require_columns([*keys, *model.formula.predictor_columns], frame)
-    names = list(source_columns(variable for product in model.products for variable in product))
+    names = list(model.product_columns)
     weighted = interval == "prediction" and model.weights in frame and not model.frequency
     names += [str(model.weights)] if weighted else []
     for name in names:

@@ -39,7 +39,7 @@ class RowFit:
 
     @cached_property
     def groups(self) -> Ints:
-        return self.rows.layout.groups[self.cells] if self.fit.model.factors else self.cells
+        return self.rows.layout.groups_of(self.cells)
 
     @property
     def used(self) -> Bools:
@@ -126,7 +126,7 @@ def used_in_order(
     With `repeat`, a row with a frequency is there that many times, with no weight.
     """
     cells, layout = rows.placement.per_row(), rows.layout
-    groups = layout.groups[cells] if fit.model.factors else cells
+    groups = layout.groups_of(cells)
     keep = (fit.trusted[layout.groups] & (fit.states.levels.cell_patterns.numbers >= 0))[cells]
     for values in (*rows.numeric, *rows.responses):
         keep &= values == values
