@@ -11,8 +11,8 @@ import polars_statistics
 import polars_regstat as rs
 from benchmarks import shapes
 from benchmarks.timing import Result, agree, best, both, shown
+from polars_regstat.groups.layout import Placement
 from polars_regstat.states.folding import fold_rows
-from polars_regstat.states.layout import Placement
 
 
 def grouped(data: pl.DataFrame, by: Sequence[str], *exprs: pl.Expr):

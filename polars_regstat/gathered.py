@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from polars_regstat.errors import ColumnError
+from polars_regstat.groups import ragged
 from polars_regstat.kernels.jit import Ints
 from polars_regstat.model.terms import Model
-from polars_regstat.states import limits, packing, ragged
+from polars_regstat.states import limits, packing
 from polars_regstat.states.rows import Rows
 from polars_regstat.states.values import Frame
 from polars_regstat.tables import residuals

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import polars_regstat as rs
-from polars_regstat.tables import adjust, distributions, studentized_range
+from polars_regstat.distributions import studentized_range, tails
+from polars_regstat.tables import adjust
 
 
 @pytest.mark.parametrize("answer", R_ANSWERS["means"], ids=lambda answer: answer["formula"])
@@ -51,7 +52,7 @@ def test_t_tails_match_scipy():
     t, df = (
         grid.ravel() for grid in np.meshgrid([0, *np.geomspace(1e-3, 1e4, 400)], np.arange(1.0, 70))
     )
-    np.testing.assert_allclose(distributions.t_tails(-t, df), 2 * stats.t.sf(t, df), rtol=1e-11)
+    np.testing.assert_allclose(tails.t_tails(-t, df), 2 * stats.t.sf(t, df), rtol=1e-11)
 
 
 @given(st.integers(0, 10**6), st.integers(2, 70), st.floats(0.1, 30))

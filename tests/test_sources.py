@@ -15,8 +15,8 @@ import pytest
 from helpers import ROOT, B, assert_same, near, random_frame
 
 import polars_regstat as rs
+from polars_regstat.groups import numbering
 from polars_regstat.sources import arrow, frames
-from polars_regstat.states import numbering
 
 DATA = random_frame(7, 500, nulls=0.05)
 FORMULA = "y ~ a * x + z"

@@ -10,13 +10,14 @@ import polars as pl
 from polars_regstat.duckdb_api.cell_query import candidates
 from polars_regstat.duckdb_api.request import Request, decoded
 from polars_regstat.gathered import Gathered
+from polars_regstat.groups import ragged
+from polars_regstat.groups.layout import arrange_lists
 from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.model.terms import Model, resolve
 from polars_regstat.sources.aggregated import comoment_cells, numeric_model
 from polars_regstat.sources.arrow import to_series
-from polars_regstat.states import limits, ragged
+from polars_regstat.states import limits
 from polars_regstat.states.comoments import from_comoments
-from polars_regstat.states.layout import arrange_lists
 from polars_regstat.states.merging import placed
 from polars_regstat.states.rows import drop_missing_levels
 from polars_regstat.states.state import States

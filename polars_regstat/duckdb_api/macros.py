@@ -3,7 +3,7 @@
 from itertools import combinations_with_replacement
 from textwrap import fill
 
-from polars_regstat.model.precision import (
+from polars_regstat.kernels.precision import (
     CONSTANT_RANGE,
     DRIFT,
     EPSILON,

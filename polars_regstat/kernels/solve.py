@@ -8,7 +8,7 @@ import numpy as np
 from polars_regstat.kernels.accumulate import ROUGH, USED, WEIGHT, Cells
 from polars_regstat.kernels.householder import BLOCK, fold
 from polars_regstat.kernels.jit import Floats, Ints, address_of, inlined, kernel
-from polars_regstat.model.precision import DRIFT, EPSILON, ROUGH_MARGIN
+from polars_regstat.kernels.precision import DRIFT, EPSILON, ROUGH_MARGIN
 
 INPUT_ROUNDING = 2 * EPSILON  # of a column's uncentred norm: the doubt in the values themselves
 UPDATE_ROUNDING = 1e-14  # of its working norm: what the updates add, growing as √rows

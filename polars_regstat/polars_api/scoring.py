@@ -5,8 +5,8 @@ from collections.abc import Callable
 import polars as pl
 
 from polars_regstat.columns import SCHEMAS
+from polars_regstat.kernels.precision import CONSTANT_RANGE, DRIFT, EPSILON, SIX_DIGITS
 from polars_regstat.model import dtypes
-from polars_regstat.model.precision import CONSTANT_RANGE, DRIFT, EPSILON, SIX_DIGITS
 
 
 def scored(

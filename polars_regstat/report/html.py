@@ -12,10 +12,10 @@ from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
 from polars_regstat.columns import FLAGS
+from polars_regstat.groups.numbering import number_column
 from polars_regstat.report import charts, numbers, sections
 from polars_regstat.report.contents import Contents
 from polars_regstat.report.sections import Grid
-from polars_regstat.states.numbering import number_column
 
 _ALL_OPEN = 12  # groups up to which every section starts open, in the order of the keys
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from polars_regstat.columns import SCHEMAS
 from polars_regstat.errors import ColumnError, SourceError
+from polars_regstat.groups.numbering import number_rows
 from polars_regstat.kernels.accumulate import Cells
 from polars_regstat.kernels.jit import Floats
 from polars_regstat.model import dtypes
@@ -18,7 +19,6 @@ from polars_regstat.model.variables import Variable, unused_name
 from polars_regstat.states import packing
 from polars_regstat.states.comoments import from_comoments
 from polars_regstat.states.merging import merge_cells
-from polars_regstat.states.numbering import number_rows
 from polars_regstat.states.state import States
 from polars_regstat.states.values import as_floats
 

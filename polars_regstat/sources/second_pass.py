@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 
 from polars_regstat.errors import SourceError, require_columns
+from polars_regstat.groups import ragged
 from polars_regstat.kernels.accumulate import DROPPED, INVALID, USED, WEIGHT
 from polars_regstat.kernels.jit import Floats
 from polars_regstat.model import dtypes
 from polars_regstat.model.terms import resolve
 from polars_regstat.sources.base import Source, needed
-from polars_regstat.states import ragged
 from polars_regstat.states.rows import Rows
 from polars_regstat.states.state import States
 from polars_regstat.states.values import columns_of

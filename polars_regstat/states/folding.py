@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from polars_regstat.groups.layout import Placement
+from polars_regstat.groups.sorting import sort_all, sort_range
 from polars_regstat.kernels import accumulate, threads
 from polars_regstat.kernels.accumulate import Cells
 from polars_regstat.kernels.householder import new_block
 from polars_regstat.kernels.jit import Floats, Ints, addresses_of
-from polars_regstat.states.layout import Placement
-from polars_regstat.states.sorting import sort_all, sort_range
 from polars_regstat.states.state import empty_cells
 
 _BATCH = 1 << 15  # rows sorted at a time, so that gathering them stays in cache

@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 
 from polars_regstat.errors import ColumnError, LimitError, suggest
+from polars_regstat.groups.layout import Layout, level_labels
 from polars_regstat.kernels.accumulate import DROPPED, INVALID, USED
 from polars_regstat.model.formula import MAX_COLUMNS
 from polars_regstat.model.terms import Model
-from polars_regstat.states.layout import Layout, level_labels
 from polars_regstat.states.state import States, state_width
 
 _ALWAYS_FITS = 2**28  # bytes; below this the machine is not asked

@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 
 from polars_regstat.errors import ColumnError, RegstatError
+from polars_regstat.groups.layout import Layout, Placement, arrange
+from polars_regstat.groups.numbering import number_rows
 from polars_regstat.kernels.accumulate import Cells
 from polars_regstat.kernels.jit import Ints
 from polars_regstat.model import dtypes
 from polars_regstat.model.terms import Model
 from polars_regstat.states import limits
 from polars_regstat.states.folding import add_cells
-from polars_regstat.states.layout import Layout, Placement, arrange
-from polars_regstat.states.numbering import number_rows
 from polars_regstat.states.state import States, empty_cells, state_width
 
 

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from polars_regstat.errors import SourceError
+from polars_regstat.groups import ragged
 from polars_regstat.kernels.accumulate import COVARIATES, Cells
 from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.model import formula
 from polars_regstat.model.terms import Model
-from polars_regstat.states import ragged
 from polars_regstat.states.merging import merge_cells
 from polars_regstat.states.state import States, empty_cells, state_width
 

@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from polars_regstat.groups.layout import MISSING, Layout, Placement, arrange, arrange_lists
 from polars_regstat.kernels.accumulate import DROPPED, INVALID, USED, Cells
 from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.model.formula import source_columns
 from polars_regstat.model.terms import Model
 from polars_regstat.states import limits, values
 from polars_regstat.states.folding import fold_rows
-from polars_regstat.states.layout import MISSING, Layout, Placement, arrange, arrange_lists
 from polars_regstat.states.state import States
 from polars_regstat.states.values import Frame
 

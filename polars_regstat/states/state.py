@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from polars_regstat.groups import ragged
+from polars_regstat.groups.layout import Layout
+from polars_regstat.groups.levels import GroupLevels
 from polars_regstat.kernels.accumulate import COVARIATES, USED, Cells
 from polars_regstat.kernels.jit import Ints
 from polars_regstat.model.terms import Model
-from polars_regstat.states import ragged
-from polars_regstat.states.layout import Layout
-from polars_regstat.states.levels import GroupLevels
 
 
 @dataclass(frozen=True)

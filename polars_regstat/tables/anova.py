@@ -3,9 +3,9 @@
 import numpy as np
 
 from polars_regstat.kernels.jit import Floats
+from polars_regstat.linear.solving import solve
 from polars_regstat.model.terms import Term
 from polars_regstat.tables.analysis import Analysis
-from polars_regstat.tables.solving import solve
 from polars_regstat.tables.summary import f_test
 from polars_regstat.tables.table import Table, by_row, quietly
 

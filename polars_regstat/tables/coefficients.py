@@ -3,13 +3,13 @@
 import numpy as np
 import polars as pl
 
+from polars_regstat.distributions.tails import t_critical, t_tails
+from polars_regstat.groups import ragged
+from polars_regstat.groups.layout import level_labels
 from polars_regstat.kernels import solve as kernel
 from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.model.terms import Term
-from polars_regstat.states import ragged
-from polars_regstat.states.layout import level_labels
 from polars_regstat.tables.analysis import Analysis
-from polars_regstat.tables.distributions import t_critical, t_tails
 from polars_regstat.tables.table import Labels, Table, Values, frame_of, padded, quietly
 
 _NOISE = 1e-12  # of the classical error: a robust one this small rests on residuals that are zero

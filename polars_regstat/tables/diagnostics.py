@@ -6,21 +6,22 @@ import numpy as np
 import polars as pl
 
 from polars_regstat.columns import FLAGS
+from polars_regstat.distributions import normality
+from polars_regstat.distributions.tails import chi2_tail, normal_tail, t_tails
+from polars_regstat.groups import ragged
+from polars_regstat.groups.numbering import number_rows
+from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.kernels import project as kernel
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.jit import Bools, Floats, Ints
 from polars_regstat.kernels.solve import SS_RESID, Solved
+from polars_regstat.linear.solving import solve
 from polars_regstat.model.terms import Term
-from polars_regstat.states import limits, ragged
+from polars_regstat.states import limits
 from polars_regstat.states.folding import fold_rows
-from polars_regstat.states.numbering import number_rows
 from polars_regstat.states.rows import Rows
-from polars_regstat.states.sorting import sort_by_number
-from polars_regstat.tables import normality
 from polars_regstat.tables.analysis import Analysis
-from polars_regstat.tables.distributions import chi2_tail, normal_tail, t_tails
 from polars_regstat.tables.residuals import RowFit, used_in_order
-from polars_regstat.tables.solving import solve
 from polars_regstat.tables.summary import f_test
 from polars_regstat.tables.table import Table, Values, frame_of, quietly
 

@@ -5,17 +5,19 @@ from string import ascii_letters
 import numpy as np
 import polars as pl
 
+from polars_regstat.distributions import studentized_range
+from polars_regstat.distributions.tails import t_critical
 from polars_regstat.errors import RegstatError, suggest
+from polars_regstat.groups import ragged
+from polars_regstat.groups.layout import level_labels
+from polars_regstat.groups.levels import AVERAGE
 from polars_regstat.kernels import comparisons
 from polars_regstat.kernels.accumulate import COVARIATES, WEIGHT
 from polars_regstat.kernels.jit import Bools, Floats, Ints
+from polars_regstat.linear import projection
 from polars_regstat.model.terms import Model
-from polars_regstat.states import limits, ragged, values
-from polars_regstat.states.layout import level_labels
-from polars_regstat.states.levels import AVERAGE
-from polars_regstat.tables import projection, studentized_range
+from polars_regstat.states import limits, values
 from polars_regstat.tables.analysis import Analysis
-from polars_regstat.tables.distributions import t_critical
 from polars_regstat.tables.table import Table, Values, frame_of, padded, quietly
 
 

@@ -3,18 +3,19 @@
 import numpy as np
 import polars as pl
 
+from polars_regstat.distributions.tails import chi2_tail, f_tail
 from polars_regstat.errors import RegstatError
+from polars_regstat.groups import ragged
+from polars_regstat.groups.layout import Placement
+from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.kernels.accumulate import USED, WEIGHT, Cells
 from polars_regstat.kernels.jit import Floats
 from polars_regstat.kernels.solve import OWN_FLOOR
 from polars_regstat.model.terms import Model
-from polars_regstat.states import limits, ragged
+from polars_regstat.states import limits
 from polars_regstat.states.folding import fold_rows
-from polars_regstat.states.layout import Placement
 from polars_regstat.states.rows import Rows
-from polars_regstat.states.sorting import sort_by_number
 from polars_regstat.tables.analysis import Analysis
-from polars_regstat.tables.distributions import chi2_tail, f_tail
 from polars_regstat.tables.residuals import used_in_order
 from polars_regstat.tables.summary import f_test
 from polars_regstat.tables.table import Table, by_row, quietly

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 from scipy import special
 
+from polars_regstat.groups import ragged
 from polars_regstat.kernels.jit import Ints
-from polars_regstat.states import ragged
 from polars_regstat.tables.residuals import RowFit
 from polars_regstat.tables.table import quietly
 

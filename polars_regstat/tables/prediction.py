@@ -3,14 +3,14 @@
 import numpy as np
 import polars as pl
 
+from polars_regstat.distributions.tails import t_critical
 from polars_regstat.errors import require_columns
+from polars_regstat.linear import projection
 from polars_regstat.model import dtypes
 from polars_regstat.states import values
 from polars_regstat.states.merging import match
 from polars_regstat.states.rows import factor_columns
-from polars_regstat.tables import projection
 from polars_regstat.tables.analysis import Analysis
-from polars_regstat.tables.distributions import t_critical
 from polars_regstat.tables.table import column, quietly
 
 

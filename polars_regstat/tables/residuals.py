@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from polars_regstat.groups.layout import Placement
+from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.kernels.jit import Bools, Floats, Ints
+from polars_regstat.linear import projection
 from polars_regstat.states import limits
-from polars_regstat.states.layout import Placement
 from polars_regstat.states.rows import Rows
-from polars_regstat.states.sorting import sort_by_number
-from polars_regstat.tables import projection
 from polars_regstat.tables.analysis import Analysis
 from polars_regstat.tables.table import frame_of, quietly
 

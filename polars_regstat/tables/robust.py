@@ -4,13 +4,14 @@ import numpy as np
 import polars as pl
 
 from polars_regstat.errors import ColumnError
+from polars_regstat.groups import ragged
+from polars_regstat.groups.numbering import number_column
+from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.kernels import project as kernel
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.jit import Floats, Ints
-from polars_regstat.states import limits, ragged
-from polars_regstat.states.numbering import number_column
+from polars_regstat.states import limits
 from polars_regstat.states.rows import Rows
-from polars_regstat.states.sorting import sort_by_number
 from polars_regstat.tables.analysis import Analysis
 from polars_regstat.tables.coefficients import coefficients
 from polars_regstat.tables.residuals import RowFit, used_in_order

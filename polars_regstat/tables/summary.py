@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from polars_regstat.distributions.tails import f_tail
 from polars_regstat.kernels.jit import Floats
 from polars_regstat.tables.analysis import Analysis
-from polars_regstat.tables.distributions import f_tail
 from polars_regstat.tables.table import Table, frame_of, quietly
 
 

@@ -10,8 +10,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from polars_regstat.columns import GLOSSARY, SCHEMAS, STATUSES
+from polars_regstat.groups import ragged
 from polars_regstat.kernels.jit import Floats, Ints
-from polars_regstat.states import ragged
 
 _STATUSES = tuple(STATUSES)
 _ARROW_TYPES = {pl.Int64: pa.int64(), pl.Float64: pa.float64(), pl.String: pa.string_view()}

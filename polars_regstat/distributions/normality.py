@@ -7,9 +7,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.polynomial.polynomial import polyval
 from scipy import special
 
+from polars_regstat.distributions.tails import normal_tail
+from polars_regstat.groups import ragged
 from polars_regstat.kernels.jit import Floats, Ints
-from polars_regstat.states import ragged
-from polars_regstat.tables.distributions import normal_tail
 
 SHAPIRO_MAX = 5000
 

@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
+from polars_regstat.groups import ragged
+from polars_regstat.groups.levels import AVERAGE, GroupLevels, Patterns
 from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.kernels.solve import Entries, Plan
 from polars_regstat.model.terms import Term
-from polars_regstat.states import ragged
-from polars_regstat.states.levels import AVERAGE, GroupLevels, Patterns
 
 _RESPONSE = Term((), -1, (), frozenset())
 

@@ -16,8 +16,8 @@ from polars_regstat.model.formula import Formula, parse
 from polars_regstat.options import WeightKind
 
 if TYPE_CHECKING:
+    from polars_regstat.cli.files import DataFile
     from polars_regstat.result import Fit
-    from polars_regstat.sources.files import DataFile
 
 TABLES = (
     "summary",
@@ -89,8 +89,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(arguments: argparse.Namespace) -> None:
     from tqdm import tqdm
 
+    from polars_regstat.cli.files import DataFile
     from polars_regstat.fitting import fit
-    from polars_regstat.sources.files import DataFile
 
     formula = parse(arguments.formula)
     source = DataFile(arguments.file, arguments.table, arguments.sheet, arguments.encoding)
@@ -142,7 +142,7 @@ def _check_output(output: str, source: "DataFile", show: str | None) -> None:
 
 
 def _read(source: "DataFile", formula: Formula, arguments: argparse.Namespace) -> Any:
-    from polars_regstat.sources.spelling import Spelling
+    from polars_regstat.cli.spelling import Spelling
 
     weights = [] if arguments.weights is None else [arguments.weights]
     wanted = list(dict.fromkeys([*arguments.by, *formula.columns, *weights, *arguments.order_by]))

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from polars_regstat.groups.ragged import offsets_of
 from polars_regstat.kernels import grouping, threads
 from polars_regstat.kernels.jit import Ints
-from polars_regstat.states.ragged import offsets_of
 
 _DIRECT = 4  # a table indexed by the key itself may be this many times longer than the keys
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from polars_regstat.groups import ragged
+from polars_regstat.groups.numbering import number_column, number_jointly, number_rows
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.jit import Ints
 from polars_regstat.model.terms import Model
-from polars_regstat.states import ragged
-from polars_regstat.states.numbering import number_column, number_jointly, number_rows
 
 MISSING = -1  # the code of a null level
 _PROBE, _LONG_RUN = 4096, 32  # rows sampled, and the mean run length that makes runs worth finding

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from polars_regstat.groups.ragged import offsets_of
 from polars_regstat.kernels import grouping, threads
 from polars_regstat.kernels.jit import Floats, Ints
-from polars_regstat.states.ragged import offsets_of
 
 
 def sort_range(

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from polars_regstat.groups import ragged
+from polars_regstat.groups.layout import MISSING, Layout
+from polars_regstat.groups.numbering import number_integers, number_jointly
 from polars_regstat.kernels.jit import Bools, Ints
-from polars_regstat.states import ragged
-from polars_regstat.states.layout import MISSING, Layout
-from polars_regstat.states.numbering import number_integers, number_jointly
 
 AVERAGE = -2  # in place of a level: the mean over the group's levels
 

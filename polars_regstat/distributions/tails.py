@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
+from polars_regstat.groups.numbering import number_integers
 from polars_regstat.kernels import student, threads
 from polars_regstat.kernels.jit import Floats
-from polars_regstat.states.numbering import number_integers
 
 
 def f_tail(f: Floats, df1: Floats, df2: Floats) -> Floats:

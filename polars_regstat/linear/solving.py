@@ -4,16 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from polars_regstat.groups import ragged
 from polars_regstat.kernels import solve as kernel
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.accumulate import USED, Cells
 from polars_regstat.kernels.householder import BLOCK, new_block
 from polars_regstat.kernels.lanes import LANES
 from polars_regstat.kernels.solve import Entries, Solved
+from polars_regstat.linear.design import Design
 from polars_regstat.model.terms import Term
-from polars_regstat.states import limits, ragged
+from polars_regstat.states import limits
 from polars_regstat.states.state import States
-from polars_regstat.tables.design import Design
 
 
 class Solution(NamedTuple):

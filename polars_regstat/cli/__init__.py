@@ -1,0 +1,5 @@
+"""The `regstat` command, and the files that it reads."""
+
+from polars_regstat.cli.command import main
+
+__all__ = ["main"]

@@ -1,0 +1,1 @@
+"""Tails and quantiles, for all groups at once."""
