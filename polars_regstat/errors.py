@@ -23,12 +23,16 @@ class SourceError(RegstatError):
     """Rows or saved states cannot be read, or are not the ones that were fitted."""
 
 
+class MissingFileError(SourceError, FileNotFoundError):
+    """No file has the name, or matches the glob."""
+
+
 def require_columns(wanted: Iterable[str], present: Iterable[str]) -> None:
     """Raise for the first wanted column that is not present, suggesting the nearest name."""
-    names = list(present)
+    names = dict.fromkeys(present)
     for name in wanted:
         if name not in names:
-            raise ColumnError(f"{name!r} is not a column; {suggest(name, names)}")
+            raise ColumnError(f"{name!r} is not a column; {suggest(name, list(names))}")
 
 
 def suggest(name: str, names: list[str]) -> str:

@@ -1,5 +1,6 @@
-"""Writing a file so that a failure leaves the old one whole."""
+"""Finding files, and writing one so that a failure leaves the old one whole."""
 
+import glob
 import os
 import shutil
 import uuid
@@ -7,9 +8,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from polars_regstat.errors import RegstatError
+from polars_regstat.errors import MissingFileError, RegstatError
 
 PathLike = str | os.PathLike[str]
+
+
+def matching(pattern: PathLike) -> list[Path]:
+    """The file of that name or else the files that match it as a glob, each of them once."""
+    whole = Path(pattern).expanduser()
+    names = [whole] if whole.exists() else sorted(glob.glob(str(whole), recursive=True))  # noqa: PTH207
+    paths = {Path(name).resolve(): Path(name) for name in names if Path(name).is_file()}
+    if not paths:
+        raise MissingFileError(f"there is no file {str(pattern)!r}")
+    return list(paths.values())
 
 
 def writable(path: PathLike) -> Path:

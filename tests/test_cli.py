@@ -93,15 +93,17 @@ REFUSED = {
     "--decimal ,": DECIMAL_COMMAS,
     "--encoding": CSV.encode("cp1252"),
     "'x' should hold numbers, but has 'n/a'": with_cell(30, 3, "n/a"),
-    "'y' should hold numbers, but has '1,234.5'.*thousands": with_cell(30, 4, '"1,234.5"'),
+    "'y' should hold numbers, but has '1,234.5' in row 32 .*thousands": with_cell(
+        30, 4, '"1,234.5"'
+    ),
     "both 'a.' and 'A1'.*--exact-labels": with_cell(39, 1, "A1"),
     "day or month first": re.sub(r"2024-(\d\d)-\d\d", r"\1/01/2024", CSV),
-    "last row is a total": CSV + "Total,,,1,2\n",
+    "row 42 of 'data.csv' \\('Total'\\) sums up": CSV + "Total,,,1,2\n",
     "2 columns are named 'x'": "\n".join(
         f"{line},{line.split(',')[3]}" for line in CSV.splitlines()
     ),
     "'x' is not a column": CSV.replace(",x,", ",other,"),
-    "same number of cells": with_cell(20, 4, "1,2,3"),
+    "row 22 .* same number of cells": with_cell(20, 4, "1,2,3"),
     "no rows": HEADER,
     "empty": "",
 }

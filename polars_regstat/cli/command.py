@@ -3,20 +3,25 @@
 import argparse
 import io
 import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, get_args
 
 import polars as pl
 
 from polars_regstat import files
+from polars_regstat.cli import table_file
 from polars_regstat.errors import RegstatError
 from polars_regstat.model.formula import Formula, parse
 from polars_regstat.options import WeightKind
 
 if TYPE_CHECKING:
     from polars_regstat.cli.files import DataFile
+    from polars_regstat.cli.sheets import Roles
     from polars_regstat.result import Fit
 
 TABLES = (
@@ -29,7 +34,6 @@ TABLES = (
     "diagnostics",
     "augment",
 )
-_TABLE_FILES = (".csv", ".parquet")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -58,10 +62,12 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("reading the file").add_argument
     add("--table", help="the table or view of a DuckDB database")
     add("--sheet", help="the sheet of a workbook")
-    add("--decimal", choices=(".", ","), default=".", metavar="MARK", help="decimal mark: . or ,")
+    add("--sheets-as", metavar="COLUMN", help="stack the sheets, with their names in this column")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
     add("--encoding", default="utf-8", help="of a text file that is not UTF-8, such as cp1252")
     add("--na", metavar="TEXT", help="text that means missing, besides NA and blanks", **many)
     add("--exact-labels", action="store_true", help="labels such as Aa and aa are different")
+    add("--keep-totals", action="store_true", help="rows that look like totals are data")
     return parser
 
 
@@ -72,7 +78,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     from polars_regstat.report.text import printable
 
     try:
-        _run(arguments)
+        with _cleaning_up_when_terminated():
+            _run(arguments)
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
@@ -86,14 +93,26 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
+@contextmanager
+def _cleaning_up_when_terminated() -> Iterator[None]:
+    """Turn SIGTERM into an exception, which removes drafts on its way out."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda *_: sys.exit("regstat: terminated"))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
 def _run(arguments: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from polars_regstat.cli.files import DataFile
     from polars_regstat.fitting import fit
 
     formula = parse(arguments.formula)
-    source = DataFile(arguments.file, arguments.table, arguments.sheet, arguments.encoding)
+    source = _data_file(arguments)
     if arguments.output is not None:
         _check_output(arguments.output, source, arguments.show)
     watched = sys.stderr.isatty()
@@ -103,7 +122,7 @@ def _run(arguments: argparse.Namespace) -> None:
         disable=not watched,
         leave=False,
     ) as stage:
-        data = _read(source, formula, arguments)
+        data = source.open(_roles(formula, arguments))
         stage.set_description_str("Fitting")
         fitted = fit(
             data,
@@ -129,7 +148,7 @@ def _check_output(output: str, source: "DataFile", show: str | None) -> None:
     target, suffix = files.writable(output), Path(output).suffix.lower()
     if target.exists() and any(target.samefile(path) for path in source.paths):
         raise RegstatError(f"the output {output!r} is the input; choose another name")
-    if suffix not in (*FORMATS, *_TABLE_FILES):
+    if suffix not in (*FORMATS, *table_file.SUFFIXES):
         raise RegstatError(
             f"the output must be .html, .xlsx, .md, .csv or .parquet, got {output!r}"
         )
@@ -141,25 +160,28 @@ def _check_output(output: str, source: "DataFile", show: str | None) -> None:
         writer_for(output)
 
 
-def _read(source: "DataFile", formula: Formula, arguments: argparse.Namespace) -> Any:
+def _data_file(arguments: argparse.Namespace) -> "DataFile":
+    from polars_regstat.cli.files import DataFile
     from polars_regstat.cli.spelling import Spelling
+
+    return DataFile(
+        arguments.file,
+        arguments.table,
+        arguments.sheet,
+        arguments.sheets_as,
+        arguments.encoding,
+        Spelling(arguments.decimal, tuple(arguments.na), arguments.exact_labels),
+        arguments.keep_totals,
+    )
+
+
+def _roles(formula: Formula, arguments: argparse.Namespace) -> "Roles":
+    from polars_regstat.cli.sheets import Roles
 
     weights = [] if arguments.weights is None else [arguments.weights]
     wanted = list(dict.fromkeys([*arguments.by, *formula.columns, *weights, *arguments.order_by]))
-    data = source.read(wanted)
-    if source.typed:
-        if arguments.na or arguments.decimal != ".":
-            raise RegstatError("--na and --decimal are for text files and workbooks, not this file")
-        return data
-    spelling = Spelling(arguments.decimal, tuple(arguments.na), arguments.exact_labels)
-    numbers = {*weights, *formula.number_columns}
-    either = {*arguments.order_by, *(v.columns[0] for v in formula.variables if not v.wrapper)}
-    return pl.DataFrame(
-        spelling.value(column, may_be_factor=column.name not in numbers)
-        if column.name in numbers | either
-        else spelling.label(column)
-        for column in data
-    )
+    bare = [variable.columns[0] for variable in formula.variables if not variable.wrapper]
+    return Roles(wanted, [*formula.number_columns, *weights], [*bare, *arguments.order_by])
 
 
 def _deliver(fit: "Fit", arguments: argparse.Namespace) -> str | None:
@@ -171,7 +193,7 @@ def _deliver(fit: "Fit", arguments: argparse.Namespace) -> str | None:
     suffix = None if output is None else Path(output).suffix.lower()
     if output is None and arguments.show is None:
         return fit.to_text(ss_type=arguments.ss_type)
-    if output is not None and suffix not in _TABLE_FILES:
+    if output is not None and suffix not in table_file.SUFFIXES:
         fit.report(
             output, ss_type=arguments.ss_type, order_by=arguments.order_by, title=arguments.title
         )
@@ -183,9 +205,10 @@ def _deliver(fit: "Fit", arguments: argparse.Namespace) -> str | None:
     table: pl.DataFrame = getattr(fit, name)(**options.get(name, {}))
     if output is None:
         return text.of_frame(table, carried=table.width - len(SCHEMAS[name]))
-    with files.replacing(output) as draft:
-        if suffix == ".parquet":
-            table.write_parquet(draft)
-        else:
-            table.with_columns(pl.col(pl.List(pl.String)).list.join(" ")).write_csv(draft)
+    if guarded := table_file.write(table, output):
+        print(
+            f"regstat: {guarded:,} cells of text got a leading apostrophe, so that a spreadsheet "
+            "does not run them as formulas; .parquet keeps them as they are",
+            file=sys.stderr,
+        )
     return None

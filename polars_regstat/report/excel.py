@@ -1,6 +1,8 @@
 """The report as a workbook: a sheet per table, with real numbers."""
 
+import io
 import math
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -41,11 +43,20 @@ def write(contents: Contents, path: Path, title: str) -> None:
         *(STATUSES | FLAGS).items(),
     ]
     frames["about"] = pl.DataFrame(about, schema=["Item", "Meaning"], orient="row")
-    with xlsxwriter.Workbook(path, {"constant_memory": True, "use_zip64": True}) as book:
+    # Zipped in memory: XlsxWriter, failing on a file, would try again and again as it is freed.
+    zipped = io.BytesIO()
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        settings = {"constant_memory": True, "use_zip64": True, "tmpdir": folder}
+        book = xlsxwriter.Workbook(zipped, settings)
         for name, frame in frames.items():
             for part, start in enumerate(range(0, max(frame.height, 1), SHEET_ROWS)):
                 sheet = book.add_worksheet(f"{name} ({part + 1})" if part else name)
                 _Sheet(book, sheet).fill(frame.slice(start, SHEET_ROWS), len(contents.keys))
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None
+    path.write_bytes(zipped.getbuffer())
 
 
 class _Sheet:

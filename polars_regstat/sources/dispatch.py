@@ -10,6 +10,8 @@ from polars_regstat.sources.frames import FrameSource, ScanSource
 
 
 def source_of(data: Any) -> Source:
+    if isinstance(data, Source):
+        return data
     if isinstance(data, pl.DataFrame):
         return FrameSource(data)
     if isinstance(data, pl.LazyFrame):

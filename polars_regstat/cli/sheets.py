@@ -1,0 +1,77 @@
+"""Text files and workbooks as a source: one pass to learn the columns, then passes to fit."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from polars_regstat.cli.blocks import Block
+from polars_regstat.cli.spelling import Labels, Points, Spelling, Values
+from polars_regstat.cli.text_file import TextFile
+from polars_regstat.cli.totals import Totals
+from polars_regstat.cli.workbook import Workbook
+from polars_regstat.sources.base import BATCH_ROWS, Source
+
+
+class Roles(NamedTuple):
+    """The wanted columns, by what they may hold."""
+
+    wanted: list[str]
+    numbers: list[str]  # numbers or times, the response first
+    either: list[str]  # those, or labels; the rest are labels
+
+
+class SheetSource(Source):
+    def __init__(
+        self,
+        files: Sequence[TextFile | Workbook],
+        roles: Roles,
+        spelling: Spelling,
+        *,
+        keep_totals: bool,
+    ) -> None:
+        self._files, self.names, self.height = files, roles.wanted, 0
+        measured = list(dict.fromkeys([*roles.numbers, *roles.either]))
+        columns = {
+            name: Values(name, spelling, may_be_factor=name not in roles.numbers)
+            if name in measured
+            else Labels(name, spelling)
+            for name in self.names
+        }
+        totals, points = Totals(measured, spelling), Points(measured)
+        texts = [file for file in files if isinstance(file, TextFile)]
+        watch_totals = not keep_totals and bool(roles.numbers)
+        watch_points = bool(texts) and spelling.decimal is None
+        for block in self._blocks():
+            self.height += len(block.rows)
+            for column in columns.values():
+                column.add(block)
+            if watch_totals:
+                totals.add(block)
+            if watch_points:
+                points.add(block)
+        totals.check()
+        self._readers = {name: column.reader() for name, column in columns.items()}
+        points.check(semicolons=any(file.separator == ";" for file in texts))
+
+    def empty(self, columns: Sequence[str]) -> pl.DataFrame:
+        return pl.DataFrame([self._readers[n](pl.Series(n, [], pl.String)) for n in columns])
+
+    def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        held: list[pl.DataFrame] = []
+        for block in self._blocks():
+            held.append(
+                pl.DataFrame([self._readers[name](block.columns[name]) for name in columns])
+            )
+            if sum(map(len, held)) >= BATCH_ROWS:
+                yield pl.concat(held)
+                held = []
+        if held:
+            yield pl.concat(held)
+
+    def read(self, columns: Sequence[str]) -> pl.DataFrame:
+        return pl.concat([self.empty(columns), *self.batches(columns)])
+
+    def _blocks(self) -> Iterator[Block]:
+        for file in self._files:
+            yield from file.blocks(self.names)
