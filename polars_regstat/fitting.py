@@ -1,20 +1,23 @@
 """The ways to get a `Fit`, and the ANOVA table of results aggregated elsewhere."""
 
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from polars_regstat import files
 from polars_regstat.columns import SCHEMAS
-from polars_regstat.errors import refuse_clashes, require_columns
-from polars_regstat.files import PathLike
+from polars_regstat.errors import RegstatError, SourceError, refuse_clashes, require_columns
 from polars_regstat.model.formula import parse, parse_right_side
 from polars_regstat.model.terms import resolve
 from polars_regstat.options import Names, WeightKind, names
 from polars_regstat.result import Fit
 from polars_regstat.sources import aggregated as engine_output
 from polars_regstat.sources.dispatch import frame_of, source_of
-from polars_regstat.states import storage
+from polars_regstat.states import limits, merging, storage
+from polars_regstat.states.state import States
 from polars_regstat.tables import anova
 
 
@@ -45,12 +48,31 @@ def fit(
         keys, [*SCHEMAS["summary"], *["response"] * (len(parsed.responses) > 1)], "summary"
     )
     model = resolve(parsed, source.empty(columns).schema, weights, weight_kind)
-    return Fit(source.reduce(model, keys, progress), source)
+    fitted = Fit(states := source.reduce(model, keys, progress), source)
+    limits.check_references(states)
+    return fitted
 
 
-def load(path: PathLike) -> Fit:
-    """Read a fit that `Fit.save` wrote. Methods that need its rows take them as `data=`."""
-    return Fit(storage.read(Path(path).expanduser().read_bytes(), repr(str(path))))
+def load(path: files.PathLike) -> Fit:
+    """Read a fit that `Fit.save` wrote or, given a glob, merge all that match it.
+
+    Methods that need the fit's rows take them as `data=`.
+    """
+    parts = _loaded(files.matching(path))
+    first = next(parts)
+    return Fit(merging.merge_stream(chain([first], parts), first.layout.by))
+
+
+def _loaded(paths: Sequence[Path]) -> Iterator[States]:
+    first = None
+    for path in paths:
+        states = storage.decode(path.read_bytes(), repr(str(path)))
+        first = first or states
+        try:
+            merging.shared_model([first, states])
+        except RegstatError as error:
+            raise SourceError(f"{error}, in {str(paths[0])!r} and {str(path)!r}") from error
+        yield states
 
 
 def from_state(aggregated: Any, *, terms: Names = None, response: str | None = None) -> Fit:

@@ -61,7 +61,16 @@ class Fit:
 
     def __init__(self, states: States, source: Source | None = None) -> None:
         self._states, self._source = limits.checked(states), source
-        limits.check_references(states)
+
+    def __reduce__(self) -> tuple[Callable[[bytes], Fit], tuple[bytes]]:
+        """A pickle holds what a saved file holds: the states, and no source."""
+        return _unpickled, (storage.encode(self._states),)
+
+    def __copy__(self) -> Fit:
+        return Fit(self._states, self._source)
+
+    def __deepcopy__(self, _memo: object) -> Fit:
+        return self.__copy__()  # a fit never changes
 
     @property
     def formula(self) -> str:
@@ -205,13 +214,14 @@ class Fit:
         """The fit to both fits' rows together, without reading any. The models must be the same."""
         if not isinstance(other, Fit):
             raise RegstatError(f"`other` must be a Fit, got {type(other).__name__}; fit it first")
-        merging.require_same_model(self._states, other._states)
         return Fit(merging.merge([self._states, other._states], self.by))
 
     def save(self, path: files.PathLike) -> None:
-        """Write the states to one Parquet file, for `rs.load`. A failure leaves no trace."""
-        with files.replacing(path) as draft:
-            storage.write(self._states, draft)
+        """Write the states to one Parquet file, for `rs.load`. A failure leaves no trace.
+
+        It replaces an earlier saved fit, and no other file.
+        """
+        storage.save(self._states, path)
 
     def plot(
         self, kind: PlotKind = "fit", *, max_groups: int = 12, data: Any = None
@@ -336,3 +346,8 @@ class Fit:
         rows = np.arange(frame.height)
         table = by_response(self._responses, [Table(rows, part) for part in added])
         return table.with_keys(frame.get_columns())
+
+
+def _unpickled(content: bytes) -> Fit:
+    """Pickles name this function, so it keeps its name and its module."""
+    return Fit(storage.decode(content, "the pickled fit"))

@@ -7,6 +7,8 @@ from engines import ENGINES, ERRORS, query
 from helpers import B, random_frame
 
 import polars_regstat as rs
+from polars_regstat.model.formula import parse
+from polars_regstat.states import memory
 
 DATA = pl.DataFrame(B | {"price": [2.0, 1, 4, 4], "A": [*"aabb"], "n": [1, 1, 1, 1]})
 
@@ -140,3 +142,30 @@ def test_aggregate_macros_name_an_unknown_column(macro):
 def test_aggregate_macros_refuse_text_even_if_it_would_cast():
     with pytest.raises(duckdb.Error, match="needs a number"):
         query("SELECT regstat_r2(y, x::VARCHAR) FROM t", DATA)
+
+
+@pytest.mark.parametrize(
+    ("own", "file"),
+    [("0::/pods/job", "pods/memory.max"), ("4:memory:/job", "memory/memory.limit_in_bytes")],
+)
+def test_a_container_s_limit_counts(tmp_path, monkeypatch, own, file):
+    (tmp_path / "own").write_text(f"5:cpu:/\n{own}\n")
+    (tmp_path / file).parent.mkdir()
+    (tmp_path / file).write_text("500000000\n")
+    monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(memory, "_GROUPS", tmp_path)
+    with pytest.raises(rs.LimitError, match=r"0\.3 GB of the 0\.5"):
+        memory.require_memory(3e8, "this", "do less")
+
+
+def test_too_many_predictors_by_selector():
+    wide = pl.DataFrame({f"x{at}": [1.0] for at in range(2500)})
+    with pytest.raises(rs.LimitError, match="2,499 terms"):
+        never_read(wide).select(rs.col("x0").regstat.r2(pl.all())).collect()
+
+
+def test_a_formula_s_expansion_is_bounded():
+    every = f"(({'+'.join('abcdefghij')})^10)^10"
+    assert len(parse(f"y ~ {every}").terms) == 1023
+    with pytest.raises(rs.LimitError, match="too many terms"):
+        parse("y ~ " + " + ".join([every] * 20))

@@ -2,6 +2,10 @@
 
 import importlib
 import pkgutil
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import numba
 import polars as pl
@@ -49,3 +53,23 @@ def test_a_kernel_runs_where_no_cache_can_be_written(monkeypatch):
 
     monkeypatch.setattr(numba, "njit", refuse_cache)
     assert jit.kernel(lambda x: x + 1)(1) == 2
+
+
+def test_an_upgrade_of_one_kernel_reaches_its_callers(tmp_path):
+    package = tmp_path / "polars_regstat"
+    shutil.copytree(Path(rs.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
+    code = (
+        "import numpy as np; from polars_regstat.groups.layout import Placement;"
+        "from polars_regstat.states.folding import fold_rows;"
+        "print(fold_rows([np.ones(4)], Placement(np.zeros(1, int), np.array([0, 4])), 1)"
+        ".factors[0, 0, 0])"
+    )
+
+    def root_of_four():
+        return float(subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path))
+
+    assert root_of_four() == 2
+    assert list(package.glob("kernels/__pycache__/accumulate.*.nbi"))
+    update = package / "kernels" / "householder.py"
+    update.write_text(update.read_text("utf-8").replace("math.sqrt(", "7 * math.sqrt("), "utf-8")
+    assert root_of_four() == 14

@@ -137,3 +137,14 @@ def test_every_polars_thread_can_be_fitting_at_once(run, dtype):
     found = run(lambda d: d.select(rs.col(r"^r\d+$").regstat.r2("a", "x", "z", "w")), data)
     expected = rs.fit(data, "y ~ a + x + z + w").summary()["r2"].item()
     assert found.row(0) == near((expected,) * found.width)
+
+
+def test_our_expressions_can_be_inputs_of_others(run):
+    def resid(name):
+        return rs.col(name).regstat.residuals("z")
+
+    nested = resid("y").regstat.r2(resid("x"), weights=resid("w").abs())
+    stored = DATA.with_columns(resid("y"), resid("x"), resid("w").abs())
+    expected = stored.select(rs.col("y").regstat.r2("x", weights="w"))
+    assert_same(run(lambda d: d.select(nested)), expected)
+    assert run(lambda d: d.group_by("h").agg(nested))["y"].null_count() == 0

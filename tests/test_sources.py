@@ -6,9 +6,11 @@ import subprocess
 import sys
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from time import sleep
 
 import duckdb
 import numpy as np
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
@@ -193,3 +195,53 @@ def test_an_unknown_kind_of_data():
 def test_a_pandas_column_of_mixed_types_is_named():
     with pytest.raises(rs.ColumnError, match="'x' does not hold one type"):
         rs.fit(pl.DataFrame(B).to_pandas().assign(x=[1, "n/a", 3, 4]), "y ~ x")
+
+
+def test_pandas_bins_and_periods():
+    data = pl.DataFrame({"x": [1, 2, 11, 12, 101, 102], "y": [1, 3, 5, 7, 9, 11]}).to_pandas()
+    data["bin"] = pd.cut(data["x"], [0, 5, 50, 500])
+    data["month"] = pd.PeriodIndex(["2020-01"] * 3 + ["2020-02"] * 3, freq="M")
+    table = rs.fit(data, "y ~ bin").coefficients()
+    assert table.select("term", "estimate").rows()[1:] == near(
+        [("bin[(5, 50]]", 4), ("bin[(50, 500]]", 8)]
+    )
+    months = rs.fit(data, "y ~ x", by="month").summary()["month"]
+    assert months.to_list() == [datetime(2020, 1, 1), datetime(2020, 2, 1)]
+
+
+@pytest.mark.parametrize("kind", ["DATE", "TIMESTAMP", "TIMESTAMP_NS"])
+@pytest.mark.parametrize("term", ["t", "C(t)"])
+def test_an_infinite_date_is_invalid(kind, term):
+    rows = "('2024-01-01', 1), ('2024-01-02', 3), ('2024-01-02', 2), ('-infinity', 5)"
+    relation = duckdb.sql(f"SELECT t::{kind} AS t, y FROM (VALUES {rows}) v(t, y)")
+    assert set(rs.fit(relation, f"y ~ {term}").coefficients()["fit_status"]) == {"invalid_value"}
+    assert relation.pl().select(rs.col("t").regstat.ss_total()).item() is None
+    assert "t = -infinity" in repr(rs.fit(relation, "y ~ 1", by="t"))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
+@pytest.mark.parametrize(
+    "call", ["rs.fit(data, 'y ~ a + b').summary()", "data.select(y.summary('a', 'b'))"]
+)
+def test_ctrl_c_stops_a_long_solve(call):
+    code = f"""
+import numpy as np, polars as pl, polars_regstat as rs
+from polars_regstat.linear import solution
+a, b, y = np.random.default_rng(0).integers(0, 990, (3, 3_000_000))
+data, y = pl.DataFrame({{"a": a, "b": b, "y": y}}).cast({{"a": str, "b": str}}), rs.col("y").regstat
+rs.fit(data.head(9), "y ~ a + b").summary()
+real = solution.new_block
+solution.new_block = lambda *given: print("solving", flush=True) or real(*given)
+{call}
+print("solved")
+"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as child:
+        try:
+            child.stdout.readline()
+            sleep(0.5)
+            child.send_signal(signal.SIGINT)
+            printed, error = child.communicate(timeout=30)  # solving would take many minutes
+            assert (b"solved" in printed, b"KeyboardInterrupt" in error) == (False, True)
+        finally:
+            child.kill()

@@ -12,6 +12,7 @@ from polars_regstat.groups import ragged
 from polars_regstat.groups.numbering import number_column, number_jointly, number_rows
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.jit import Ints
+from polars_regstat.model import dtypes
 from polars_regstat.model.terms import Model
 
 MISSING = -1  # the code of a null level
@@ -26,6 +27,10 @@ class Layout:
     offsets: Ints  # (groups + 1): where each group's cells start
     codes: Ints  # (factors, cells): positions in `levels`, or MISSING
     levels: tuple[pl.Series, ...]  # per factor, the reference first
+
+    @property
+    def by(self) -> list[str]:
+        return [key.name for key in self.keys]
 
     @property
     def n_groups(self) -> int:
@@ -64,10 +69,23 @@ class Placement(NamedTuple):
         return self.cells.repeat(ragged.sizes_of(self.bounds))
 
 
+def endless(column: pl.Series) -> pl.Series | None:
+    """Where dates are past any calendar, as DuckDB's `infinity` is. None if none are."""
+    if not isinstance(column.dtype, pl.Date | pl.Datetime):
+        return None
+    most = dtypes.last_tick(column.dtype)
+    lost = ~column.to_physical().is_between(-most, most).fill_null(True)
+    return lost if lost.any() else None
+
+
 def level_labels(levels: pl.Series) -> pl.Series:
     """Levels as they appear in a term's name: 2.0 reads `2`, as in R."""
     if levels.dtype.is_float() or levels.dtype.is_decimal():
         return levels.cast(pl.String).str.replace(r"(\.\d*[1-9])0*$|\.0*$", "${1}")
+    if (lost := endless(levels)) is not None:
+        ends = pl.Series(np.where(levels.to_physical().fill_null(0) < 0, "-infinity", "infinity"))
+        finite = levels.to_physical().set(lost, None).cast(levels.dtype)
+        return ends.zip_with(lost, finite.cast(str))
     return levels.dt.to_string() if isinstance(levels.dtype, pl.Duration) else levels.cast(str)
 
 

@@ -62,6 +62,7 @@ def add_runs(
     targets: Ints,
     block: Floats,
     cells: Cells,
+    halt: Ints,
 ) -> None:
     """Fold rows `bounds[r]:bounds[r + 1]` into the cell `targets[r]`, for each run r.
 
@@ -75,6 +76,8 @@ def add_runs(
     for run in range(len(targets)):
         cell = targets[run]
         for start in range(bounds[run], bounds[run + 1], BLOCK):
+            if halt[0]:
+                return
             rows = min(BLOCK, bounds[run + 1] - start)
             probe = zero  # stays 0 while every value is finite
             for j in range(len(addresses)):

@@ -1,6 +1,9 @@
 """How kernels are compiled, and how they reach columns that Polars owns."""
 
+import hashlib
 from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -15,8 +18,17 @@ Bools = NDArray[np.bool_]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
+@cache
+def _source_digest() -> str:
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    return hashlib.sha256(b"".join(sources)).hexdigest()[:16]
+
+
 def kernel(function: _Function) -> _Function:
     """Compile on first use, and keep the result on disk. NaN and infinity keep their meaning."""
+    # Numba checks a cached kernel against its own file alone, and names the cache after the
+    # function. With this in the name, a change to any kernel's file compiles all of them again.
+    function.__qualname__ += f"_{_source_digest()}"
     settings = {"nogil": True, "error_model": "numpy"}
     try:
         compiled = numba.njit(function, cache=True, **settings)

@@ -70,6 +70,7 @@ def _stack(
     width: int,
     block: Floats,
     r: Floats,
+    halt: Ints,
 ) -> None:
     """Fold the cells `first:last` into `r`, the QR factor of the group's design and response."""
     _, shifts, factors = cells
@@ -82,7 +83,7 @@ def _stack(
             r[j, c] = 0.0
     for cell in range(first, last):
         pattern = patterns[cell]
-        if pattern < 0:
+        if pattern < 0 or halt[0]:
             continue
         if rows + depth > max(BLOCK, depth):
             fold(address_of(block), block.strides[0], rows, address_of(r), len(r), width)
@@ -124,6 +125,7 @@ def _eliminate(
     work: Floats,
     block: Floats,
     null: Floats,
+    halt: Ints,
 ) -> None:
     """Drop each column that the earlier ones explain to within rounding.
 
@@ -131,6 +133,8 @@ def _eliminate(
     """
     rank = 0
     for j in range(width):
+        if halt[0]:
+            break
         null[j, j] = 1.0
         inherited, noise = 0.0, work[_NOISE, j]
         for i in range(j - 1, -1, -1):
@@ -174,6 +178,7 @@ def solve_groups(
     partners: Ints,
     origin: Floats,
     solved: Solved,
+    halt: Ints,
 ) -> None:
     """Solve groups `first:last`. `block` to `origin` are scratch, sized for the widest design."""
     tallies, shifts, _ = cells
@@ -193,7 +198,7 @@ def solve_groups(
                 rough = rough or tallies[cell, ROUGH] > 0
         _stack(
             cells, cell_offsets[g], cell_offsets[g + 1], patterns, entries, plan, origin, width,
-            block, r,
+            block, r, halt,
         )  # fmt: skip
 
         # What rounding can leave in each column: to first order in a QR state, and as the root
@@ -221,7 +226,9 @@ def solve_groups(
         for j in range(width):
             overflow += work[_NORM, j] * 0.0
 
-        _eliminate(r, width, rows, rough, work, block, null)
+        _eliminate(r, width, rows, rough, work, block, null, halt)
+        if halt[0]:
+            break
         groups[SS_RESID, g] = r[y, y] ** 2 + overflow
         groups[FLOOR, g], groups[OWN_FLOOR, g] = work[_FLOOR, y], work[_EXACT, y]
         groups[OWN_NOISE, g], groups[RESID_NOISE, g] = work[_NOISE, y], work[_ALL_NOISE, y]

@@ -16,7 +16,9 @@ import polars as pl
 from polars_regstat.kernels.jit import Ints
 
 MIN_SHARE = 40_000  # rows, or the like; on less, waking a thread costs more than it saves
+LONG = 20_000_000  # in the same units: about a tenth of a second
 PIECE = 1 << 17
+_PATIENCE = 0.1  # seconds. Polars' signal handler resumes a wait, so a long one misses Ctrl-C.
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -32,23 +34,40 @@ def shares(work: float) -> int:
     return max(1, min(pl.thread_pool_size(), int(work // MIN_SHARE)))
 
 
-def each(task: Callable[[_Item], _Result], items: Sequence[_Item], work: float) -> list[_Result]:
+def new_halt() -> Ints:
+    """A flag that a long kernel reads now and then, and that `each` sets on Ctrl-C."""
+    return np.zeros(1, dtype=np.int64)
+
+
+def each(
+    task: Callable[[_Item], _Result], items: Sequence[_Item], work: float, halt: Ints | None = None
+) -> list[_Result]:
     """Run `task` on every item. Tasks must not start tasks of their own."""
-    if len(items) < 2 or shares(work) == 1:
+    # Python sees Ctrl-C only between kernels, so this thread leaves long ones to the pool.
+    own = 0 if halt is not None and work > LONG else 1
+    if own and (len(items) < 2 or shares(work) == 1):
         return [task(item) for item in items]
-    futures = [_pool().submit(task, item) for item in items[1:]]
+    futures = [_pool().submit(task, item) for item in items[own:]]
     try:
-        return [task(items[0]), *(future.result() for future in futures)]
-    finally:
-        # Kernels hold bare addresses, so none may outlive the call, even on Ctrl-C.
+        first = list(map(task, items[:own]))
+        while wait(futures, timeout=_PATIENCE).not_done:
+            continue
+        return first + [future.result() for future in futures]
+    except BaseException:
+        if halt is not None:
+            halt[0] = 1
+        # Kernels hold bare addresses, so none may outlive the call.
         wait([future for future in futures if not future.cancel()])
+        raise
 
 
-def over_range(task: Callable[[int, int], _Result], size: int, cost: float = 1) -> list[_Result]:
+def over_range(
+    task: Callable[[int, int], _Result], size: int, cost: float = 1, halt: Ints | None = None
+) -> list[_Result]:
     """Run `task(low, high)` on equal parts of `range(size)`; each element is `cost` work."""
     parts = min(shares(size * cost), max(size, 1))
     cuts = [size * part // parts for part in range(parts + 1)]
-    return each(lambda span: task(*span), list(pairwise(cuts)), size * cost)
+    return each(lambda span: task(*span), list(pairwise(cuts)), size * cost, halt)
 
 
 def over_pieces(task: Callable[[int, int], _Result], size: int) -> list[_Result]:
@@ -60,9 +79,14 @@ def over_pieces(task: Callable[[int, int], _Result], size: int) -> list[_Result]
     return [result for part in over_range(walk, size) for result in part]
 
 
-def over_segments(task: Callable[[int, int], object], offsets: Ints, cost: float = 1) -> None:
+def over_segments(
+    task: Callable[[int, int], object], offsets: Ints, cost: float = 1, halt: Ints | None = None
+) -> None:
     """Run `task(first, last)` on ranges of segments that hold about equal numbers of elements."""
     total, segments = int(offsets[-1]), len(offsets) - 1
-    parts = shares(total * cost)
+    # Long work goes in many parts, which evens it out and lets Ctrl-C in between them.
+    parts = min(
+        shares(total * cost) * (1 + int(total * cost // (2 * LONG))), max(segments, 1), 1024
+    )
     inner = [int(np.searchsorted(offsets, total * part // parts)) for part in range(1, parts)]
-    each(lambda span: task(*span), list(pairwise([0, *inner, segments])), total * cost)
+    each(lambda span: task(*span), list(pairwise([0, *inner, segments])), total * cost, halt)

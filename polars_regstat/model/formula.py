@@ -12,7 +12,10 @@ from polars_regstat.model.variables import Variable, parse_variable
 
 MAX_COLUMNS = 2000  # of one group's design: solving takes the cube of it
 
+_MAX_STEPS = 10_000_000  # pairs of terms crossed while expanding: about a second's work
+
 Product = tuple[Variable, ...]
+_Terms = dict[int, Product]  # by their set of variables, which has a bit for each
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,11 @@ class Formula:
     def __post_init__(self) -> None:
         if not self.terms and not self.intercept:
             raise FormulaError("the model has no terms and no intercept; give it a predictor")
+        if len(self.terms) + self.intercept > MAX_COLUMNS:
+            raise LimitError(
+                f"{len(self.terms):,} terms take the design past the limit of {MAX_COLUMNS:,} "
+                "columns; use fewer predictors"
+            )
 
     @cached_property
     def variables(self) -> tuple[Variable, ...]:
@@ -81,13 +89,14 @@ def _parse(text: str, two_sided: bool) -> Formula:
     if not two_sided:
         tokens.accept("~")
     algebra = _Algebra(tokens)
-    terms = algebra.sum()
+    terms = list(algebra.sum().values())
     if tokens.peek().text == "~" and not two_sided:
         tokens.fail("an expression's `formula` is the right-hand side alone, such as 'a + b'")
     if tokens.peek().kind != "end":
         tokens.unexpected("an operator")
+    distinct = set(terms)
     for response in responses:
-        if (response,) in terms:
+        if (response,) in distinct:
             raise FormulaError(f"{response.label!r} is on both sides of {text!r}; remove one")
     return Formula(responses, tuple(sorted(terms, key=len)), algebra.intercept)
 
@@ -107,17 +116,11 @@ def _responses(tokens: Tokens) -> tuple[Variable, ...]:
     return tuple(dict.fromkeys(responses))
 
 
-def _distinct(terms: Iterable[Product]) -> list[Product]:
-    seen: dict[frozenset[Variable], Product] = {}
-    for term in terms:
-        seen.setdefault(frozenset(term), tuple(dict.fromkeys(term)))
-        if len(seen) > MAX_COLUMNS:
-            raise LimitError(f"the formula expands to more than {MAX_COLUMNS:,} terms")
-    return list(seen.values())
-
-
-def _crossed(left: list[Product], right: list[Product]) -> list[Product]:
-    return _distinct(a + b for a in left for b in right)
+def _add(terms: _Terms, more: _Terms) -> None:
+    for variables, term in more.items():
+        terms.setdefault(variables, term)
+    if len(terms) > MAX_COLUMNS:
+        raise LimitError(f"the formula expands to more than {MAX_COLUMNS:,} terms")
 
 
 class _Algebra:
@@ -126,38 +129,43 @@ class _Algebra:
     def __init__(self, tokens: Tokens) -> None:
         self.tokens = tokens
         self.intercept = True
+        self._bits: dict[Variable, int] = {}
+        self._steps = 0
 
-    def sum(self) -> list[Product]:
-        terms: list[Product] = []
+    def sum(self) -> _Terms:
+        terms: _Terms = {}
         sign = self.tokens.accept("+", "-") or "+"
         while sign:
             if constant := self.tokens.accept("0", "1"):
                 self.intercept = (constant == "1") == (sign == "+")
             elif sign == "+":
-                terms = _distinct(terms + self._product())
+                _add(terms, self._product())
             else:
-                removed = set(map(frozenset, self._product()))
-                terms = [term for term in terms if frozenset(term) not in removed]
+                for removed in self._product():
+                    terms.pop(removed, None)
             sign = self.tokens.accept("+", "-") or ""
         return terms
 
-    def _product(self) -> list[Product]:
+    def _product(self) -> _Terms:
         terms = self._interaction()
         while symbol := self.tokens.accept("*", "/"):
             right = self._interaction()
             if symbol == "*":
-                terms = _distinct(terms + right + _crossed(terms, right))
+                crossed = self._crossed(terms, right)
+                _add(terms, right)
             else:
-                terms = _distinct(terms + _crossed([sum(terms, ())], right))
+                outer = tuple(dict.fromkeys(v for term in terms.values() for v in term))
+                crossed = self._crossed({sum(self._bits[v] for v in outer): outer}, right)
+            _add(terms, crossed)
         return terms
 
-    def _interaction(self) -> list[Product]:
+    def _interaction(self) -> _Terms:
         terms = self._power()
         while self.tokens.accept(":"):
-            terms = _crossed(terms, self._power())
+            terms = self._crossed(terms, self._power())
         return terms
 
-    def _power(self) -> list[Product]:
+    def _power(self) -> _Terms:
         first = self.tokens.peek()
         terms = base = self._atom()
         written = self.tokens.since(first)
@@ -165,14 +173,27 @@ class _Algebra:
             degree = self.tokens.peek().text
             if len(base) < 2:
                 self.tokens.fail(f"for a power write I({written}^{degree}); a bare ^ crosses terms")
-            if not degree.isdecimal() or int(degree) < 1:
+            if not degree.isdecimal() or len(degree) > 9 or int(degree) < 1:
                 self.tokens.unexpected("a whole number after ^")
             self.tokens.take()
-            for _ in range(min(int(degree), len(base)) - 1):
-                terms = _crossed(terms, base)
+            for _ in range(int(degree) - 1):
+                before, terms = terms, self._crossed(terms, base)
+                if len(terms) == len(before):  # higher powers add nothing
+                    break
         return terms
 
-    def _atom(self) -> list[Product]:
+    def _crossed(self, left: _Terms, right: _Terms) -> _Terms:
+        self._steps += len(left) * len(right)
+        if self._steps > _MAX_STEPS:
+            raise LimitError("the formula crosses too many terms to expand; write it more simply")
+        terms: _Terms = {}
+        for ours, first in left.items():
+            for theirs, second in right.items():
+                if ours | theirs not in terms:
+                    _add(terms, {ours | theirs: tuple(dict.fromkeys(first + second))})
+        return terms
+
+    def _atom(self) -> _Terms:
         tokens = self.tokens
         if tokens.peek().kind == "number":
             tokens.fail(
@@ -182,7 +203,8 @@ class _Algebra:
         if tokens.peek().text == ".":
             tokens.fail("'.' is not supported; name the predictors")
         if not tokens.accept("("):
-            return [(parse_variable(tokens),)]
+            variable = parse_variable(tokens)
+            return {self._bits.setdefault(variable, 1 << len(self._bits)): (variable,)}
         tokens.descend()
         terms = self.sum()
         tokens.expect(")")

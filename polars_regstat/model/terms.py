@@ -40,6 +40,8 @@ class Model:
     factors: tuple[Variable, ...]
     weights: str | None = None
     weight_kind: str = "precision"
+    kinds: tuple[tuple[str, str], ...] = ()  # of the columns read as numbers, where they are known
+    before_renaming: tuple[Product, ...] = ()  # `products`, if transforms have been given names
 
     @property
     def intercept(self) -> bool:
@@ -70,22 +72,31 @@ class Model:
         return source_columns(variable for product in self.products for variable in product)
 
     @property
+    def held_products(self) -> tuple[Product, ...]:
+        """`products`, as calculations on the `covariates`."""
+        return self.before_renaming or self.products
+
+    @cached_property
     def covariates(self) -> tuple[str, ...]:
         """Source columns that adjusted means hold at their averages."""
-        return self.product_columns if self.factors else ()
+        if not self.factors:
+            return ()
+        return source_columns(variable for product in self.held_products for variable in product)
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:
         """The intercept, if there is one, then the formula's terms."""
         sources = {frozenset(part): at for at, part in enumerate(((), *self.products))}
         terms: list[Term] = []
+        earlier: dict[int, list[set[int]]] = {}  # by source, the factors of each term so far
         for variables in ((),) * self.intercept + self.formula.terms:
             source = sources[frozenset(self.numeric_part(variables))]
             factors = tuple(self.factors.index(v) for v in variables if v in self.factors)
             # A factor loses a level when an earlier term holds the term without it. Unlike R, that
             # term must have the same numeric part, or the fit would depend on the reference level.
-            margins = [set(term.factors) for term in terms if term.source == source]
-            contrasts = (f for f in factors if any(set(factors) - {f} <= m for m in margins))
+            margins = earlier.setdefault(source, [])
+            contrasts = [f for f in factors if any(map((set(factors) - {f}).issubset, margins))]
+            margins.append(set(factors))
             terms.append(Term(variables, source, factors, frozenset(contrasts)))
         return tuple(terms)
 
@@ -95,6 +106,14 @@ class Model:
 
     def numeric_part(self, variables: Product) -> Product:
         return tuple(variable for variable in variables if variable not in self.factors)
+
+    def require_kinds(self, schema: Mapping[str, pl.DataType]) -> None:
+        """Raise if one of these columns counts something else than it did in the fit."""
+        for name, fitted in self.kinds:
+            if name in schema and (found := dtypes.kind_of(schema[name])) not in (fitted, None):
+                raise ColumnError(
+                    f"{name!r} was fitted as a {fitted}, but is a {found} here; cast it"
+                )
 
     def with_responses(self, *responses: Variable) -> Model:
         if responses == self.formula.responses:
@@ -122,13 +141,16 @@ def resolve(
         for name in response.columns:
             dtypes.require_number(name, schema[name], "the response")
     factors = tuple(variable for variable in formula.variables if _is_factor(variable, schema))
-    return _model(formula, str(formula), factors, weights, weight_kind)
+    numbers = (v for v in (*formula.responses, *formula.variables) if v not in factors)
+    found = ((name, dtypes.kind_of(schema[name])) for name in source_columns(numbers))
+    kinds = tuple((name, kind) for name, kind in found if kind is not None)
+    return _shared(Model(formula, factors, weights, weight_kind, kinds), str(formula))
 
 
 @lru_cache(maxsize=256)
-def _model(formula: Formula, _text: str, factors: Product, weights: str | None, kind: str) -> Model:
+def _shared(model: Model, _text: str) -> Model:
     """Repeated calls share one model and what it has worked out. Labels follow `_text`."""
-    return Model(formula, factors, weights, kind)
+    return model
 
 
 def _is_factor(variable: Variable, schema: Mapping[str, pl.DataType]) -> bool:

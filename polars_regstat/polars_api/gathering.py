@@ -91,7 +91,12 @@ def _column(name: str) -> pl.Expr:
 
 
 def _per_row(expr: pl.Expr, response: pl.Expr) -> pl.Expr:
-    return pl.repeat(expr, response.len()) if expr.meta.is_scalar() else expr
+    """A constant or an aggregate, repeated for each row."""
+    try:
+        scalar = expr.meta.is_scalar()
+    except pl.exceptions.ColumnNotFoundError:  # Polars cannot tell of a Python function's result
+        scalar = False
+    return pl.repeat(expr, response.len()) if scalar else expr
 
 
 def _predictors(typed: Sequence[Typed], packed: Sequence[bool], y: pl.Expr) -> dict[str, Typed]:

@@ -33,6 +33,10 @@ def _number(expr: pl.Expr, dtype: pl.DataType, role: str) -> pl.Expr:
     dtypes.require_number(expr.meta.output_name(), dtype, role)
     number = (expr.to_physical() if dtype.is_temporal() else expr).cast(pl.Float64)
     ticks = dtypes.ticks_per_unit(dtype)
+    if isinstance(dtype, pl.Date | pl.Datetime):
+        number = (
+            pl.when(number.abs() > dtypes.last_tick(dtype)).then(float("inf")).otherwise(number)
+        )
     return number if ticks == 1 else number / ticks
 
 

@@ -64,6 +64,7 @@ class _Sheet:
         self.book, self.sheet = book, sheet
 
     def fill(self, frame: pl.DataFrame, keys: int) -> None:
+        frame = pl.DataFrame(map(numbers.writable, frame))
         bold = self.book.add_format({"bold": True, "bg_color": "#E8EDF3", "bottom": 1})
         writers = []
         for at, column in enumerate(frame):

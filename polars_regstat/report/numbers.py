@@ -4,6 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import polars as pl
+
+from polars_regstat.groups.layout import endless, level_labels
+
 _SIGNIFICANT = 4
 _SHARES = ("r2", "adj_r2", "pred_r2", "eta2", "partial_eta2", "omega2")
 
@@ -69,6 +73,11 @@ def statistics(name: str, values: Sequence[Any]) -> list[str]:
     return [", ".join(value) if isinstance(value, list) else value or "" for value in values]
 
 
-def key(value: object) -> str:
-    """A key or another of the user's values, in full."""
-    return "(missing)" if value is None else str(value)
+def keys(column: pl.Series) -> list[str]:
+    """Keys or others of the user's values, in full."""
+    return ["(missing)" if value is None else str(value) for value in writable(column).to_list()]
+
+
+def writable(column: pl.Series) -> pl.Series:
+    """As text, if it has dates that Python has no value for."""
+    return column if endless(column) is None else level_labels(column)

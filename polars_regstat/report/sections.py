@@ -95,7 +95,7 @@ def tallies(contents: Contents) -> list[Grid]:
 
 def grid(title: str, carried: Sequence[pl.Series], frame: pl.DataFrame, *, plain: bool) -> Grid:
     """The user's `carried` columns, then ours: under their own names if `plain`."""
-    cells = [[numbers.key(value) for value in column.to_list()] for column in carried]
+    cells = [numbers.keys(column) for column in carried]
     cells += [numbers.statistics(column.name, column.to_list()) for column in frame]
     header = [c.name for c in carried] + [n if plain else HEADINGS[n] for n in frame.columns]
     numeric = [column.dtype.is_numeric() for column in (*carried, *frame)]
@@ -109,9 +109,9 @@ def overview(contents: Contents, *, checked: bool) -> Grid:
 
 
 def entry_names(contents: Contents, entries: Sequence[int]) -> list[str]:
-    columns = [(key.name, key.gather(list(entries)).to_list()) for key in contents.keys]
+    columns = [(key.name, numbers.keys(key.gather(list(entries)))) for key in contents.keys]
     return [
-        ", ".join(f"{name} = {numbers.key(values[at])}" for name, values in columns) or "All rows"
+        ", ".join(f"{name} = {values[at]}" for name, values in columns) or "All rows"
         for at in range(len(entries))
     ]
 

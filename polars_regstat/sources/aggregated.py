@@ -2,23 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from polars_regstat.columns import SCHEMAS
-from polars_regstat.errors import ColumnError, SourceError
+from polars_regstat.errors import ColumnError, RegstatError, SourceError
 from polars_regstat.groups.numbering import number_rows
 from polars_regstat.kernels.accumulate import Cells
 from polars_regstat.kernels.jit import Floats
 from polars_regstat.model import dtypes
-from polars_regstat.model.formula import Formula
+from polars_regstat.model.formula import Formula, parse_right_side
 from polars_regstat.model.terms import Model
+from polars_regstat.model.tokens import backticked
 from polars_regstat.model.variables import Variable, unused_name
 from polars_regstat.states import packing
 from polars_regstat.states.comoments import from_comoments
-from polars_regstat.states.merging import merge_cells
+from polars_regstat.states.merging import common_model, merge_cells
 from polars_regstat.states.state import States
 from polars_regstat.states.values import as_floats
 
@@ -85,7 +87,7 @@ def states_of(frame: pl.DataFrame, terms: Sequence[str] | None, response: str | 
     state = _only(found, "state")
     keys = [column for column in frame if column.name != state.name]
     if "cells" in state.struct.fields:
-        model = packing.described(_shared(state.struct.field("model"), "models"))
+        model = _model_of(state.struct.field("model"))
         if terms is not None or response is not None:
             model = _renamed(model, terms, response)
         return packing.unpack(model, keys, [state.struct.field("cells")])
@@ -109,14 +111,49 @@ def _shared(column: pl.Series, what: str) -> Any:
     return distinct[0]
 
 
+def _model_of(descriptions: pl.Series) -> Model:
+    """States of one model may describe it in other words, as those of different releases do."""
+    distinct = descriptions.drop_nulls().unique(maintain_order=True)
+    if distinct.is_empty():
+        raise SourceError("there are no states to make a fit from")
+    try:
+        return reduce(common_model, map(packing.described, distinct))
+    except RegstatError as error:
+        raise SourceError(f"the states have different models: {error}") from error
+
+
 def _renamed(model: Model, terms: Sequence[str] | None, response: str | None) -> Model:
-    labels = [term.label for term in model.effects]
-    name = model.formula.responses[0].label if response is None else response
-    model = model.with_responses(Variable.column(unused_name(name, terms or labels)))
-    if terms is None or list(terms) == labels:
-        return model
-    if len(terms) != len(labels) or any(len(term) > 1 for term in model.formula.terms):
-        raise SourceError(f"`terms` is {list(terms)}, but the states' own terms are {labels}")
-    new = dict(zip(model.formula.variables, map(Variable.column, terms), strict=True))
-    formula = replace(model.formula, terms=tuple((variable,) for variable in new.values()))
-    return replace(model, formula=formula, factors=tuple(new[old] for old in model.factors))
+    """The same model under other names. A transform becomes a column of its values."""
+    labels, (y,) = [term.label for term in model.effects], model.formula.responses
+    name = y.label if response is None else response
+    new = {y: Variable.column(unused_name(name, terms or labels))}
+    renamed = model.with_responses(new[y])
+    if terms is not None and list(terms) != labels:
+        if len(terms) != len(labels) or any(len(term) > 1 for term in model.formula.terms):
+            raise SourceError(f"`terms` is {list(terms)}, but the states' own terms are {labels}")
+        old = model.formula.variables
+        new |= {v: _named(v, name) for v, name in zip(old, terms, strict=True)}
+        transforms = any(v.wrapper not in ("", "C") for v in old)
+        renamed = replace(
+            renamed,
+            formula=replace(renamed.formula, terms=tuple((new[v],) for v in old)),
+            factors=tuple(new[v] for v in model.factors),
+            before_renaming=model.held_products if transforms and model.factors else (),
+        )
+    kinds = dict(model.kinds)
+    for variable in new:
+        kinds.pop(new[variable].columns[0], None)
+    for variable, after in new.items():
+        if not variable.wrapper and variable.columns[0] in dict(model.kinds):
+            kinds[after.columns[0]] = dict(model.kinds)[variable.columns[0]]
+    kept = tuple(item for item in kinds.items() if item[0] in renamed.formula.columns)
+    return replace(renamed, kinds=kept)
+
+
+def _named(variable: Variable, name: str) -> Variable:
+    if name == variable.label:
+        return variable
+    if variable.reference is None:
+        return Variable.column(name)
+    quoted = variable.reference.replace("\\", "\\\\").replace("'", "\\'")
+    return parse_right_side(f"C({backticked(name)}, ref='{quoted}')").variables[0]

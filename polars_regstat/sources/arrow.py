@@ -7,9 +7,9 @@ import polars as pl
 import pyarrow as pa
 
 from polars_regstat.errors import ColumnError, SourceError
+from polars_regstat.groups.matching import stack
 from polars_regstat.model.sql import identifier
 from polars_regstat.sources.base import BATCH_ROWS, Source
-from polars_regstat.states.merging import stack
 
 if TYPE_CHECKING:
     import duckdb
@@ -84,12 +84,25 @@ class PandasSource(Source):
 
     def _column(self, name: str) -> pl.Series:
         try:
-            return to_series(name, pa.array(self._frame[self._labels[name]]), ranked=True)
+            return to_series(name, pa.array(_plain(self._frame[self._labels[name]])), ranked=True)
         except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
             raise ColumnError(f"{name!r} does not hold one type of value: {error}") from error
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         return self.read(columns).iter_slices(16 * BATCH_ROWS)
+
+
+def _plain(column: Any) -> Any:
+    """A pandas column without the types that only pandas has."""
+    if column.dtype.name.startswith("period"):
+        return column.dt.start_time
+    if column.dtype.name.startswith("interval"):
+        column = column.astype("category")
+    if column.dtype.name == "category" and column.cat.categories.dtype.name.startswith(
+        ("interval", "period")
+    ):
+        return column.cat.rename_categories(str)
+    return column
 
 
 class RelationSource(Source):

@@ -28,6 +28,7 @@ def read_again(states: States, source: Source, extra: Sequence[str]) -> tuple[Ro
     factors = resolve(model.formula, frame.schema, model.weights).factors
     if changed := set(factors) ^ set(model.factors):
         raise SourceError(f"the source has changed: {changed.pop().label!r} has another type")
+    model.require_kinds(frame.schema)
     again = columns_of(frame)
     for key in states.layout.keys:  # in the fit's own type, so that groups sort as they did there
         if again[key.name].dtype != key.dtype:

@@ -1,6 +1,5 @@
 """Spark DataFrames: executors reduce and merge, and only states reach the driver."""
 
-import io
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
@@ -21,6 +20,7 @@ from polars_regstat.states.state import States, take_groups
 from polars_regstat.states.values import columns_of
 
 _MESSAGE = "bucket long, states binary"
+_BUCKETS = 200  # Spark's own default
 
 
 class SparkSource(Source):
@@ -43,7 +43,8 @@ class SparkSource(Source):
 
     def reduce(self, model: Model, by: Sequence[str], progress: bool) -> States:
         columns, by = needed(model, by), list(by)
-        buckets = int(self._frame.sparkSession.conf.get("spark.sql.shuffle.partitions"))
+        partitions = self._frame.sparkSession.conf.get("spark.sql.shuffle.partitions")
+        buckets = int(partitions) if partitions.isdecimal() else _BUCKETS  # it may be `auto`
         reduce = partial(_reduce_partition, packing.describe(model), by, buckets)
         merged = (
             self._select(columns)
@@ -86,12 +87,10 @@ def _merged(parts: Iterator[States], by: list[str]) -> Iterator[States]:
 
 
 def _message(bucket: int, states: States) -> Any:
-    content = io.BytesIO()
-    storage.write(states, content)
-    return pa.record_batch({"bucket": [bucket], "states": [content.getvalue()]})
+    return pa.record_batch({"bucket": [bucket], "states": [storage.encode(states)]})
 
 
 def _opened(messages: Iterable[Any]) -> Iterator[States]:
     for batch in messages:
         for content in batch["states"]:
-            yield storage.read(content.as_py(), "an executor's states")
+            yield storage.decode(content.as_py(), "an executor's states")

@@ -29,7 +29,8 @@ def fold_rows(
     """Reduce `columns`, the response last, to one state per cell."""
     addresses = addresses_of([weights, *columns, *covariates])
     present = addresses[weights is None :]
-    height, cost = len(columns[0]), len(addresses) / 4
+    height, cost = len(columns[0]), len(addresses) / 4 + len(addresses) ** 2 / 100
+    halt = threads.new_halt()
     targets, bounds = placement
 
     def blank() -> Cells:
@@ -42,7 +43,7 @@ def fold_rows(
             where, stride = addresses.copy(), len(present)
             where[-stride:] = matrix.ctypes.data + 8 * np.arange(stride)
         block = new_block(len(addresses) + 1)
-        accumulate.add_runs(where, stride, frequency, bounds, targets, block, cells)
+        accumulate.add_runs(where, stride, frequency, bounds, targets, block, cells, halt)
 
     def own_rows(low: int, high: int) -> Cells:
         cells = blank()
@@ -52,13 +53,15 @@ def fold_rows(
         batch = max(_BATCH, _RUN * n_cells)
         matrix = np.empty((min(batch, high - low), len(present)))
         for start in range(low, high, batch):
+            if halt[0]:
+                break
             stop = min(start + batch, high)
             add(cells, matrix, sort_range(targets, n_cells, start, stop, present, matrix), every)
         return cells
 
     every, parts = np.arange(n_cells), threads.shares(height * cost)
     if parts == 1 or n_cells * parts * _FEW <= height:
-        cells, *others = threads.over_range(own_rows, height, cost)
+        cells, *others = threads.over_range(own_rows, height, cost, halt)
         for other in others:
             add_cells(other, every, cells)
         return cells
@@ -69,7 +72,7 @@ def fold_rows(
         bounds, targets = sort_all(placement.per_row(), n_cells, present, matrix), every
     runs = bounds
     threads.over_segments(
-        lambda a, b: add(cells, matrix, runs[a : b + 1], targets[a:b]), runs, cost
+        lambda a, b: add(cells, matrix, runs[a : b + 1], targets[a:b]), runs, cost, halt
     )
     return cells
 

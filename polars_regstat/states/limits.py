@@ -8,25 +8,12 @@ from polars_regstat.groups.layout import Layout, level_labels
 from polars_regstat.kernels.accumulate import DROPPED, INVALID, USED
 from polars_regstat.model.formula import MAX_COLUMNS
 from polars_regstat.model.terms import Model
+from polars_regstat.states.memory import require_memory
 from polars_regstat.states.state import States, state_width
 
-_ALWAYS_FITS = 2**28  # bytes; below this the machine is not asked
-_MEMORY_SHARE = 0.4  # merging holds the old states and the new
 # Numbers as people write them: 2.5, 2,5, 1e-3, 1,234.5, 1 234,5, (12.5), $3.10, 45%.
 NUMBER = r"^\s*\(?[-+−]?[$€£]?\s?[-+−]?(\d[\d,.'’\s]*|[.,]\d+)([eE][-+]?\d+)?\s?[%€$£]?[-)]?\s*$"
 _WHOLE = r"^\s*[-+]?\d+\s*$"
-
-
-def require_memory(size: float, what: str, advice: str) -> None:
-    if size < _ALWAYS_FITS:
-        return
-    import psutil
-
-    total = psutil.virtual_memory().total
-    if size > _MEMORY_SHARE * total:
-        raise LimitError(
-            f"{what} would take {size / 1e9:,.1f} GB of this machine's {total / 1e9:,.1f}; {advice}"
-        )
 
 
 def check_room(model: Model, layout: Layout) -> None:
@@ -87,7 +74,7 @@ def check_text(states: States) -> None:
 
 
 def check_references(states: States) -> None:
-    """Raise for a `ref=` that no group has. A group that lacks it uses its first level."""
+    """Raise for a `ref=` that no group has. That is a slip, where all groups are in view."""
     for variable, levels in zip(states.model.factors, states.layout.levels, strict=True):
         if variable.reference is not None and len(levels):
             labels = level_labels(levels).to_list()

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import polars as pl
 
-from polars_regstat.errors import ColumnError, RegstatError
+from polars_regstat.errors import RegstatError
 from polars_regstat.groups.layout import Layout, Placement, arrange
-from polars_regstat.groups.numbering import number_rows
+from polars_regstat.groups.matching import stack
 from polars_regstat.kernels.accumulate import Cells
-from polars_regstat.kernels.jit import Ints
-from polars_regstat.model import dtypes
 from polars_regstat.model.terms import Model
 from polars_regstat.states import limits
 from polars_regstat.states.folding import add_cells
@@ -48,6 +47,7 @@ def placed(
 def merge(parts: Sequence[States], by: Sequence[str]) -> States:
     """Merge states of one model into the groups that the keys `by` make."""
     layouts = [part.layout for part in parts]
+    model = shared_model(parts)
     keys = [
         stack(
             [k.gather(layout.groups) for layout in layouts for k in layout.keys if k.name == name]
@@ -56,7 +56,7 @@ def merge(parts: Sequence[States], by: Sequence[str]) -> States:
     ]
     levels = zip(*(layout.cell_levels() for layout in layouts), strict=True)
     factors = [stack(columns) for columns in levels]
-    return merge_cells(parts[0].model, keys, factors, [part.per_response for part in parts])
+    return merge_cells(model, keys, factors, [part.per_response for part in parts])
 
 
 def merge_stream(parts: Iterable[States], by: Sequence[str]) -> States:
@@ -71,72 +71,42 @@ def merge_stream(parts: Iterable[States], by: Sequence[str]) -> States:
     return held[0] if len(held) == 1 else merge(held, by)
 
 
-def require_same_model(ours: States, theirs: States) -> None:
-    """Raise, naming the first difference, unless the two sets of states can merge."""
-    aspects = _aspects(ours), _aspects(theirs)
-    for name, value in aspects[0].items():
-        if value != aspects[1][name]:
-            raise RegstatError(
-                f"cannot merge fits whose {name} differ: {value!r} and {aspects[1][name]!r}"
-            )
+def shared_model(parts: Sequence[States]) -> Model:
+    """The model of states that can merge. Raises if they cannot."""
+    for part in parts:
+        _require_same("keys (`by`)", sorted(parts[0].layout.by), sorted(part.layout.by))
+    return reduce(common_model, (part.model for part in parts))
+
+
+def common_model(ours: Model, theirs: Model) -> Model:
+    """The model of both, with the kinds that either knows. Raises at the first difference."""
+    if ours is theirs:
+        return ours
+    kinds = dict(ours.kinds)
+    mine, others = _aspects(ours), _aspects(theirs)
+    for name, value in mine.items():
+        _require_same(name, value, others[name])
+    for name, kind in theirs.kinds:
+        _require_same(f"kinds of {name!r}", kinds.setdefault(name, kind), kind)
     # Spelling and spacing may differ between formulas; the columns of the states may not.
-    if replace(ours.model, weight_kind="") != replace(theirs.model, weight_kind=""):
-        first, second = str(ours.model.formula), str(theirs.model.formula)
-        raise RegstatError(f"cannot merge fits whose formulas differ: {first!r} and {second!r}")
+    if (ours.formula, ours.factors) != (theirs.formula, theirs.factors):
+        _require_same("formulas", str(ours.formula), str(theirs.formula))
+    if ours.before_renaming != theirs.before_renaming:
+        raise RegstatError("cannot merge a fit whose transforms were renamed with one of columns")
+    return ours if dict(ours.kinds) == kinds else replace(ours, kinds=tuple(kinds.items()))
 
 
-def _aspects(states: States) -> dict[str, object]:
-    model = states.model
-    shared = sorted(model.formula.predictor_columns)
+def _require_same(name: str, ours: object, theirs: object) -> None:
+    if ours != theirs:
+        raise RegstatError(f"cannot merge fits whose {name} differ: {ours!r} and {theirs!r}")
+
+
+def _aspects(model: Model) -> dict[str, object]:
     return {
-        "keys (`by`)": sorted(key.name for key in states.layout.keys),
         "responses": [name for v in model.formula.responses for name in v.columns],
-        "predictors": shared,
+        "predictors": sorted(model.formula.predictor_columns),
         "intercepts": model.intercept,
         "factors": sorted(variable.columns[0] for variable in model.factors),
         "weights": model.weights,
         "kinds of weight (`weight_kind`)": "frequency" if model.frequency else "precision",
     }
-
-
-def stack(columns: Sequence[pl.Series]) -> pl.Series:
-    """Columns end to end, in a type that holds all their values as they are."""
-    types = [column.dtype for column in columns if column.null_count() < len(column)]
-    types = types or [columns[0].dtype]
-    common = types[0]
-    if all(isinstance(dtype, pl.Enum) for dtype in types):
-        names = [dtype.categories for dtype in types if isinstance(dtype, pl.Enum)]
-        common = pl.Enum(pl.concat(names).unique(maintain_order=True))
-    elif all(dtypes.is_text(dtype) for dtype in types):
-        common = _common_text(columns, types)
-    elif any(dtype != common for dtype in types):
-        common = _common_number(columns[0].name, types)
-    if dtypes.is_text(common):
-        columns = [c if c.dtype == common else c.cast(pl.String) for c in columns]
-    return pl.concat([column.cast(common) for column in columns], rechunk=True)
-
-
-def _common_text(columns: Sequence[pl.Series], types: Sequence[pl.DataType]) -> pl.DataType:
-    """An Enum keeps its order, and takes in the other columns' new values after its own."""
-    ordered = next((dtype for dtype in types if isinstance(dtype, pl.Enum)), None)
-    if ordered is None:
-        return types[0] if all(dtype == types[0] for dtype in types) else pl.String()
-    seen = pl.concat([column.cast(pl.String) for column in columns]).drop_nulls().unique().sort()
-    return pl.Enum(pl.concat([ordered.categories, seen]).unique(maintain_order=True))
-
-
-def _common_number(name: str, types: Sequence[pl.DataType]) -> pl.DataType:
-    if not (all(t.is_numeric() for t in types) or all(t == pl.Datetime for t in types)):
-        other = next(dtype for dtype in types if dtype != types[0])
-        raise ColumnError(f"{name!r} is {types[0]} on one side and {other} on the other; cast one")
-    empty = [pl.DataFrame(schema={"value": dtype}) for dtype in types]
-    return pl.concat(empty, how="vertical_relaxed").dtypes[0]
-
-
-def match(known: Sequence[pl.Series], size: int, new: Sequence[pl.Series], height: int) -> Ints:
-    """For each of `height` rows of `new`, the equal one among `size` rows of `known`, or -1."""
-    both = [stack(pair) for pair in zip(known, new, strict=True)]
-    numbers, examples = number_rows(both, size + height)
-    position = np.full(len(examples), -1)
-    position[numbers[:size]] = np.arange(size)
-    return position[numbers[size:]]

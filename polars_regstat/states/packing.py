@@ -26,6 +26,8 @@ def describe(model: Model) -> str:
             "factors": [variable.text for variable in model.factors],
             "weights": model.weights,
             "weight_kind": model.weight_kind,
+            "kinds": dict(model.kinds),
+            "before_renaming": [[v.text for v in product] for product in model.before_renaming],
         }
     )
 
@@ -34,7 +36,13 @@ def described(text: str) -> Model:
     fields = json.loads(text)
     parsed = formula.parse(fields["formula"])
     factors = tuple(variable for variable in parsed.variables if variable.text in fields["factors"])
-    return Model(parsed, factors, fields["weights"], fields["weight_kind"])
+    # Format version 1 has neither of these.
+    kinds = tuple(fields.get("kinds", {}).items())
+    before = tuple(
+        formula.parse_right_side(":".join(texts)).variables
+        for texts in fields.get("before_renaming", ())
+    )
+    return Model(parsed, factors, fields["weights"], fields["weight_kind"], kinds, before)
 
 
 def cell_dtype(model: Model, levels: Sequence[pl.DataType]) -> pl.Struct:
@@ -49,7 +57,7 @@ def cell_dtype(model: Model, levels: Sequence[pl.DataType]) -> pl.Struct:
 
 def pack(states: States) -> pl.Series:
     """One response's cells, as a list of structs per group."""
-    tallies, shifts, factors = states.cells
+    tallies, shifts, factors = _about_means(states.cells)
     levels = states.layout.cell_levels()
     names = [f.name for f in cell_dtype(states.model, [level.dtype for level in levels]).fields]
     rows, columns = np.triu_indices(shifts.shape[1])
@@ -57,6 +65,18 @@ def pack(states: States) -> pl.Series:
     fields = [*levels, *(pl.Series(np.ascontiguousarray(array)) for array in arrays)]
     frame = pl.DataFrame(dict(zip(names, fields, strict=True)))
     return ragged.as_lists(frame.to_struct("cells"), states.layout.offsets)
+
+
+def _about_means(cells: Cells) -> Cells:
+    """The same states, shifted by their means. While rows are folded, the shift is one of them."""
+    tallies, shifts, factors = cells
+    root = factors[:, 0, :1]
+    with np.errstate(all="ignore"):
+        means = shifts + np.where(root > 0, factors[:, 0] / root, 0)
+        means[:, 0] = 0
+        moved = factors.copy()
+        moved[:, 0] -= root * (means - shifts)
+    return Cells(tallies, means, moved)
 
 
 def unpack(model: Model, keys: Sequence[pl.Series], packed: Sequence[pl.Series]) -> States:

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from polars_regstat.groups.layout import MISSING, Layout, Placement, arrange, arrange_lists
-from polars_regstat.kernels.accumulate import DROPPED, INVALID, USED, Cells
+from polars_regstat.groups.layout import MISSING, Layout, Placement, arrange, arrange_lists, endless
+from polars_regstat.kernels.accumulate import DROPPED, INVALID, USED, WEIGHT, Cells
 from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.model.formula import source_columns
 from polars_regstat.model.terms import Model
@@ -82,7 +82,15 @@ def factor_columns(model: Model, frame: Frame) -> list[pl.Series]:
 
 
 def drop_missing_levels(cells: Cells, layout: Layout) -> Cells:
-    """Empty the cells that have a null level, and count their rows as dropped."""
+    """Empty the cells that have a null level, and count their rows as dropped.
+
+    A level that is an infinite date makes its rows invalid.
+    """
+    for levels, codes in zip(layout.levels, layout.codes, strict=True):
+        if (infinite := endless(levels)) is not None:
+            spoilt = np.isin(codes, infinite.arg_true().to_numpy())
+            cells.tallies[spoilt, INVALID] += cells.tallies[spoilt, USED]
+            cells.tallies[spoilt, USED] = cells.tallies[spoilt, WEIGHT] = cells.factors[spoilt] = 0
     if len(layout.codes) and (lost := np.flatnonzero((layout.codes == MISSING).any(axis=0))).size:
         dropped = cells.tallies[lost][:, [USED, DROPPED, INVALID]].sum(axis=1)
         for array in cells:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from polars_regstat.groups.layout import endless
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.jit import Floats
 from polars_regstat.model import dtypes
@@ -31,9 +32,11 @@ def columns_of(frame: pl.DataFrame) -> dict[str, pl.Series]:
 
 
 def as_floats(column: pl.Series) -> Floats:
-    dtype = column.dtype
+    dtype, lost = column.dtype, endless(column)
     if not isinstance(dtype, pl.Float64):
         column = (column.to_physical() if dtype.is_temporal() else column).cast(pl.Float64)
+    if lost is not None:
+        column = column.set(lost, np.inf)
     values: Floats = np.ascontiguousarray(column.to_numpy())
     ticks = dtypes.ticks_per_unit(dtype)
     return values if ticks == 1 else values / ticks

@@ -10,7 +10,7 @@ from polars_regstat.kernels import solve as kernel
 from polars_regstat.kernels.accumulate import DROPPED, INVALID, LOG_WEIGHT, ROUGH, USED, WEIGHT
 from polars_regstat.kernels.jit import Bools, Floats, Ints
 from polars_regstat.kernels.precision import ROUGH_MARGIN, SIX_DIGITS, TEN_DIGITS
-from polars_regstat.linear.solving import solve
+from polars_regstat.linear.solution import solve
 from polars_regstat.model.terms import Term
 from polars_regstat.states.state import States
 from polars_regstat.tables.table import quietly

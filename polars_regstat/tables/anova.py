@@ -3,7 +3,7 @@
 import numpy as np
 
 from polars_regstat.kernels.jit import Floats
-from polars_regstat.linear.solving import solve
+from polars_regstat.linear.solution import solve
 from polars_regstat.model.terms import Term
 from polars_regstat.tables.analysis import Analysis
 from polars_regstat.tables.summary import f_test

@@ -15,7 +15,7 @@ from polars_regstat.kernels import project as kernel
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.jit import Bools, Floats, Ints
 from polars_regstat.kernels.solve import SS_RESID, Solved
-from polars_regstat.linear.solving import solve
+from polars_regstat.linear.solution import solve
 from polars_regstat.model.terms import Term
 from polars_regstat.states import limits
 from polars_regstat.states.folding import fold_rows

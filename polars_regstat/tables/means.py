@@ -16,7 +16,7 @@ from polars_regstat.kernels.accumulate import COVARIATES, WEIGHT
 from polars_regstat.kernels.jit import Bools, Floats, Ints
 from polars_regstat.linear import projection
 from polars_regstat.model.terms import Model
-from polars_regstat.states import limits, values
+from polars_regstat.states import memory, values
 from polars_regstat.tables.analysis import Analysis
 from polars_regstat.tables.table import Table, Values, frame_of, padded, quietly
 
@@ -48,7 +48,7 @@ class Comparison:
         self.offsets = ragged.offsets_of(self.sizes)
         self.family, self.position = ragged.expand(self.sizes)  # one entry per mean
         pairs = self.sizes * (self.sizes - 1) // 2
-        limits.require_memory(200.0 * pairs.sum(), "the pairs of levels", "take fewer groups")
+        memory.require_memory(200.0 * pairs.sum(), "the pairs of levels", "take fewer groups")
         self.pair_offsets = ragged.offsets_of(pairs)
         self.first, gap = ragged.expand(self.sizes[self.family] - 1 - self.position)
         self.second = self.first + gap + 1  # `first` and `second` have one entry per pair
@@ -73,7 +73,7 @@ class Comparison:
             name: fit.tallies[:, COVARIATES + at] / fit.n
             for at, name in enumerate(model.covariates)
         }
-        numeric = [values.evaluate(product, averages)[groups] for product in model.products]
+        numeric = [values.evaluate(product, averages)[groups] for product in model.held_products]
         value, variance = projection.at_levels(
             fit, groups, np.concatenate(list(positions)), numeric, variance=True
         )

@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 
 from polars_regstat.distributions.tails import t_critical
-from polars_regstat.errors import require_columns
+from polars_regstat.errors import ColumnError, require_columns
+from polars_regstat.groups.matching import match
 from polars_regstat.linear import projection
 from polars_regstat.model import dtypes
 from polars_regstat.states import values
-from polars_regstat.states.merging import match
 from polars_regstat.states.rows import factor_columns
 from polars_regstat.tables.analysis import Analysis
 from polars_regstat.tables.table import column, quietly
@@ -20,10 +20,16 @@ def predict(fit: Analysis, new: pl.DataFrame, interval: str | None, level: float
     keys = [key.name for key in layout.keys]
     require_columns([*keys, *model.formula.predictor_columns], frame)
     names = list(model.product_columns)
-    weighted = interval == "prediction" and model.weights in frame and not model.frequency
+    weighted = interval == "prediction" and model.weights is not None and not model.frequency
+    if weighted and model.weights not in frame:
+        raise ColumnError(
+            "a prediction interval from a weighted fit needs each new row's weight; add the "
+            f"column {model.weights!r}, or ask for interval='confidence'"
+        )
     names += [str(model.weights)] if weighted else []
     for name in names:
         dtypes.require_number(name, frame[name].dtype, "a column that was fitted as a number")
+    model.require_kinds({name: frame[name].dtype for name in names})
     sources = values.read(frame, names)
 
     groups = match(layout.keys, layout.n_groups, [frame[key] for key in keys], new.height)

@@ -10,7 +10,7 @@ from polars_regstat.groups.layout import Placement
 from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.kernels.jit import Bools, Floats, Ints
 from polars_regstat.linear import projection
-from polars_regstat.states import limits
+from polars_regstat.states import limits, memory
 from polars_regstat.states.rows import Rows
 from polars_regstat.tables.analysis import Analysis
 from polars_regstat.tables.table import frame_of, quietly
@@ -136,7 +136,7 @@ def used_in_order(
     weights = rows.weights
     if repeat and weights is not None and fit.model.frequency:
         size = 200.0 * weights[picks].sum()
-        limits.require_memory(size, "repeating rows by their frequencies", "take fewer groups")
+        memory.require_memory(size, "repeating rows by their frequencies", "take fewer groups")
         picks, weights = picks.repeat(weights[picks].astype(np.int64)), None
     by_group, bounds = sort_by_number(groups[picks], fit.n_groups)
     picks = picks[by_group]

@@ -13,7 +13,7 @@ from polars_regstat.kernels.lanes import LANES
 from polars_regstat.kernels.solve import Entries, Solved
 from polars_regstat.linear.design import Design
 from polars_regstat.model.terms import Term
-from polars_regstat.states import limits
+from polars_regstat.states.memory import require_memory
 from polars_regstat.states.state import States
 
 
@@ -43,7 +43,7 @@ def solve(
     offsets = ragged.offsets_of(widths - 1)
     basis_offsets = ragged.offsets_of(widths * widths) if basis else offsets[:0]
     area = int(basis_offsets[-1]) if basis else 0
-    limits.require_memory(16.0 * area, "the groups' covariance matrices", "take fewer at a time")
+    require_memory(16.0 * area, "the groups' covariance matrices", "take fewer at a time")
     solved = Solved(
         offsets,
         np.empty((5, 0 if sums_only else offsets[-1])),
@@ -56,6 +56,8 @@ def solve(
     )
     raw_sums = states.model.weights is not None  # DuckDB has no weighted co-moment
 
+    halt = threads.new_halt()
+
     def run(first: int, last: int) -> None:
         kernel.solve_groups(
             first, last, cells, layout.offsets, patterns, entries, plan, raw_sums, sums_only,
@@ -66,7 +68,8 @@ def solve(
             np.empty(widest, dtype=np.int64),
             np.zeros(depth),
             solved,
+            halt,
         )  # fmt: skip
 
-    threads.over_segments(run, layout.offsets, cost=2 + widest * widest / 8)
+    threads.over_segments(run, layout.offsets, 2 + widest * widest / 8, halt)
     return Solution(design, entries, solved)

@@ -1,0 +1,42 @@
+"""How much memory this process may use, and the refusal of work that needs more."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from polars_regstat.errors import LimitError
+
+_ALWAYS_FITS = 2**27  # bytes; below this the machine is not asked
+_SHARE = 0.4  # merging holds the old states and the new
+_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+
+
+def require_memory(size: float, what: str, advice: str) -> None:
+    if size < _ALWAYS_FITS:
+        return
+    import psutil
+
+    total = min([psutil.virtual_memory().total, *_container_limits()])
+    if size > _SHARE * total:
+        raise LimitError(
+            f"{what} would take {size / 1e9:,.1f} GB of the {total / 1e9:,.1f} that this process "
+            f"may use; {advice}"
+        )
+
+
+def _container_limits() -> Iterator[int]:
+    """The memory limits of this process's Linux control group, and of those around it."""
+    if not _OWN_GROUPS.exists():
+        return
+    for line in _OWN_GROUPS.read_text().splitlines():
+        _, controllers, own = line.split(":", 2)
+        if not controllers:
+            root, name = _GROUPS, "memory.max"  # version 2
+        elif "memory" in controllers.split(","):
+            root, name = _GROUPS / "memory", "memory.limit_in_bytes"
+        else:
+            continue
+        group = Path(own.lstrip("/"))
+        for folder in (group, *group.parents):
+            file = root / folder / name
+            if file.exists() and (limit := file.read_text().strip()).isdecimal():
+                yield int(limit)
