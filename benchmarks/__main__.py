@@ -15,6 +15,7 @@ SECTIONS = {
     "features": (HEADER, features.run),
     "startup": (HEADER, processes.startup),
     "memory": (HEADER, processes.memory),
+    "passes": (HEADER, processes.second_passes),
     "inputs": (width.INPUT_HEADER, width.inputs),
     "width": (width.FEATURE_HEADER, width.features),
 }

@@ -121,3 +121,47 @@ def memory() -> Iterator[Result]:
                 f"{name}: peak memory, 100M rows", much, "10M rows", little, within=1.3, unit="MB"
             )
             yield Result(f"{name}: time, 100M rows", long, "10M rows", short, within=11)
+
+
+_SECOND_PASSES = {
+    "HC3": ("coefficients(se='hc3')", None),
+    "100,000 clusters": ("coefficients(cluster='c')", None),
+    "`augment` into Parquet": (
+        "augment(lazy=True).sink_parquet(path + '.out') or fit.summary()",
+        40,
+    ),
+    "`diagnostics`": ("diagnostics()", 40),
+    "`diagnostics` along an order": ("diagnostics(order_by='x0')", 40),
+    "`report`": ("report(path + '.html') or fit.summary()", 40),
+}
+
+
+def second_passes() -> Iterator[Result]:
+    """Peak memory on a scan of 10M rows in 1,000 groups, beside that of the fit alone."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder) / f"{rows}.parquet" for rows in (1000, 10**7)]
+        for path in files:
+            columns = ", ".join(f"random() AS {name}" for name in ("x0", "x1", "x2", "y"))
+            keys = "(hash(range) % 1000)::BIGINT AS g, (hash(-range) % 100)::BIGINT AS c"
+            duckdb.sql(f"SELECT {keys}, {columns} FROM range({path.stem})").write_parquet(str(path))
+
+        def peak(call: str) -> float:
+            code = _MEASURED.format(
+                query=f"(fit := rs.fit(pl.scan_parquet(path), {_MODEL})).{call}"
+            )
+            return min(float(python(code, *files).split()[1]) for _ in range(2))
+
+        own = peak("summary()")
+        for name, (call, more) in _SECOND_PASSES.items():
+            if more is None:
+                yield Result(name, peak(call), "the fit", own, within=1.3, unit="MB")
+            else:
+                allowed = own + more * 10
+                yield Result(
+                    name,
+                    peak(call),
+                    f"the fit and {more} bytes a row",
+                    allowed,
+                    within=1,
+                    unit="MB",
+                )

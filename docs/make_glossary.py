@@ -1,6 +1,10 @@
 """Print the glossary from the code: python docs/make_glossary.py > docs/columns.md"""
 
-from polars_regstat.columns import FLAGS, GLOSSARY, SCHEMAS, STATUSES
+from polars_regstat.columns import FLAGS, GLOSSARY, SCORE, STATUSES
+from polars_regstat.linear.status import Status
+from polars_regstat.tables.catalogue import TABLES
+
+SCHEMAS = {"score": SCORE} | {name: entry.schema for name, entry in TABLES.items()}
 
 
 def section(title: str, lead: str, header: list[str], rows: list[list[str]]) -> None:
@@ -14,7 +18,7 @@ print(
 )
 section(
     "Tables",
-    "Keys, or the input's columns, come first; then `response` and `within` where they apply.",
+    "Keys, or the input's columns, come first; then `response` if there are several.",
     ["Table", "Columns"],
     [[name, ", ".join(f"`{column}`" for column in schema)] for name, schema in SCHEMAS.items()],
 )
@@ -28,7 +32,7 @@ section(
     "Statuses",
     "`fit_status` is the first of these that applies.",
     ["Status", "Meaning"],
-    list(map(list, STATUSES.items())),
+    [[status.name, STATUSES[status.name]] for status in sorted(Status)],
 )
 section(
     "Flags",

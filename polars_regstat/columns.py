@@ -1,5 +1,6 @@
 """Every output column's name, type and meaning. The manual's glossary is printed from here."""
 
+from functools import cache
 from typing import NamedTuple
 
 import polars as pl
@@ -8,12 +9,18 @@ STATUSES = {
     "no_data": "No complete row.",
     "invalid_value": "An infinity, an overflow, a transform that is not finite, a negative "
     "weight, or a frequency that is not a whole number.",
+    "too_few_rows": "One row alone, or too few for this test.",
     "constant_response": "The response does not vary, so there is nothing to explain.",
-    "ill_conditioned": "DuckDB's co-moments keep fewer than six digits of the answer.",
+    "ill_conditioned": "Fewer than six digits of the answer are left, as in co-moments of "
+    "collinear columns, or in times that lie microseconds apart.",
     "no_resid_df": "As many coefficients as rows: no error variance, and so no tests.",
-    "rank_deficient": "A design column depends on earlier ones; its coefficient is null.",
+    "no_reference": "The group lacks the `ref=` level, so what is measured against it is null.",
+    "too_few_clusters": "One cluster, or too few to show this error.",
+    "leverage_one": "A row fixes its own fitted value, so its error cannot be seen.",
+    "rank_deficient": "A design column depends on earlier ones and its coefficient is null, or a "
+    "factor has only one level.",
     "perfect_fit": "The residuals are zero, to rounding.",
-    "ok": "Fitted in full.",
+    "ok": "Nothing is missing.",
 }
 
 FLAGS = {
@@ -79,6 +86,7 @@ GLOSSARY = {
     "conf_high": _number("Upper confidence limit."),
     "vif": _number("Variance inflation factor of the design column; needs an intercept."),
     "reference": _text("The levels that a factor's coefficient is measured against."),
+    "covariance": _number("Covariance of the estimates of `term` and `versus`."),
     "intercept": _number("Intercept of the line on this predictor alone."),
     "slope": _number("Slope of the line on this predictor alone."),
     "ss_joint": _number("The term's Type II sum of squares in the full model."),
@@ -90,7 +98,7 @@ GLOSSARY = {
     "level": _text("A level of the factor."),
     "mean": _number("Adjusted (estimated marginal) mean."),
     "letters": _text("Levels that share a letter do not differ by Tukey's test."),
-    "versus": _text("The level that `level` is compared with."),
+    "versus": _text("The level that `level` is compared with; in `vcov`, the other term."),
     "diff": _number("Adjusted mean of `level` less that of `versus`."),
     "fitted": _number("The model's value for the row."),
     "resid": _number("Response − `fitted`, not scaled by the weight."),
@@ -103,7 +111,9 @@ GLOSSARY = {
     "cooks_d": _number("Cook's distance."),
     "low": _number("Lower limit of the confidence or prediction interval."),
     "high": _number("Upper limit of the confidence or prediction interval."),
-    "reset_f": _number("Ramsey's RESET, on powers 2 and 3 of the fitted values."),
+    "reset_f": _number(
+        "Ramsey's RESET, on whichever of powers 2 and 3 of the fitted values are new."
+    ),
     "reset_p": _number("Its p-value."),
     "shapiro_w": _number("Shapiro-Wilk W of the residuals, for 3 to 5,000 rows."),
     "shapiro_p": _number("Its p-value."),
@@ -118,29 +128,19 @@ GLOSSARY = {
     "max_leverage": _number("The largest `leverage`."),
     "max_cooks_d": _number("The largest `cooks_d`."),
     "outlier_p": _number("Bonferroni p-value of the largest `student_resid`."),
+    "curve_share": _number("Share of `ss_resid` that RESET's powers explain."),
+    "skewness": _number("Skewness of the residuals."),
+    "kurtosis": _number("Their kurtosis, less the normal's 3."),
+    "variance_spread": _number("Standard deviation of the variance across rows, over its mean."),
+    "outlier_share": _number("Share of `ss_resid` that goes if the most outlying row is left out."),
     "flags": Column(pl.List(pl.String), "The checks that the group fails."),
 }
 
-_TABLES = {
-    "score": "n n_dropped ss_model ss_resid ss_total r2 rmse mae bias",
-    "summary": "n n_dropped df_model df_resid ss_model ss_resid ss_total r2 adj_r2 sigma f "
-    "p_value log_lik aic bic fit_status",
-    "anova_table": "term df ss ms f p_value",
-    "anova": "term df ss ms f p_value eta2 partial_eta2 omega2 fit_status",
-    "coefficients": "term estimate std_error t p_value conf_low conf_high vif reference fit_status",
-    "marginal": "term df ss_model ss_resid r2 f p_value intercept slope std_error ss_joint "
-    "fit_status",
-    "oneway": "test statistic df1 df2 p_value fit_status",
-    "means": "level mean std_error df conf_low conf_high letters fit_status",
-    "pairwise": "level versus diff conf_low conf_high p_adj fit_status",
-    "augment": "fitted resid sq_total sq_model sq_resid leverage std_resid student_resid cooks_d",
-    "predict": "fitted low high",
-    "diagnostics": "reset_f reset_p shapiro_w shapiro_p jarque_bera jarque_bera_p durbin_watson "
-    "durbin_watson_p breusch_pagan breusch_pagan_p press pred_r2 max_leverage max_cooks_d "
-    "outlier_p flags fit_status",
-}
 
-SCHEMAS = {
-    table: {name: GLOSSARY[name].dtype for name in names.split()}
-    for table, names in _TABLES.items()
-}
+@cache
+def schema_of(names: str) -> dict[str, pl.DataType]:
+    """The types of some columns, whose names have spaces between them."""
+    return {name: GLOSSARY[name].dtype for name in names.split()}
+
+
+SCORE = schema_of("n n_dropped ss_model ss_resid ss_total r2 rmse mae bias")

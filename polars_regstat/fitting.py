@@ -8,8 +8,7 @@ from typing import Any
 import polars as pl
 
 from polars_regstat import files
-from polars_regstat.columns import SCHEMAS
-from polars_regstat.errors import RegstatError, SourceError, refuse_clashes, require_columns
+from polars_regstat.errors import RegstatError, SourceError, require_columns
 from polars_regstat.model.formula import parse, parse_right_side
 from polars_regstat.model.terms import resolve
 from polars_regstat.options import Names, WeightKind, names
@@ -18,7 +17,8 @@ from polars_regstat.sources import aggregated as engine_output
 from polars_regstat.sources.dispatch import frame_of, source_of
 from polars_regstat.states import limits, merging, storage
 from polars_regstat.states.state import States
-from polars_regstat.tables import anova
+from polars_regstat.tables.anova_table import from_sums
+from polars_regstat.tables.catalogue import Request
 
 
 def fit(
@@ -44,9 +44,7 @@ def fit(
     source, parsed, keys = source_of(data), parse(formula), names(by, "by")
     columns = list(dict.fromkeys([*parsed.columns, *names(weights, "weights")]))
     require_columns([*columns, *keys], source.names)
-    refuse_clashes(
-        keys, [*SCHEMAS["summary"], *["response"] * (len(parsed.responses) > 1)], "summary"
-    )
+    Request("summary").refuse_clashes(keys, len(parsed.responses))
     model = resolve(parsed, source.empty(columns).schema, weights, weight_kind)
     fitted = Fit(states := source.reduce(model, keys, progress), source)
     limits.check_references(states)
@@ -109,5 +107,5 @@ def anova_table(aggregated: Any) -> pl.DataFrame:
     if isinstance(aggregated, Fit):
         return aggregated.anova_table()
     keys, sums = engine_output.summaries(frame_of(aggregated))
-    refuse_clashes((key.name for key in keys), SCHEMAS["anova_table"], "anova_table")
-    return anova.anova_table(*sums).with_keys(keys)
+    Request("anova_table").refuse_clashes((key.name for key in keys), 1)
+    return from_sums(*sums).with_keys(keys)

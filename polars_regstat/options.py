@@ -1,8 +1,8 @@
-"""The values that options take, and their checks."""
+"""Every option's default, meaning and check. All interfaces take their options from here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from numbers import Real
-from typing import Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from polars_regstat.errors import ColumnError, RegstatError
 
@@ -14,41 +14,95 @@ Adjustment = Literal["bh", "holm", "bonferroni"]
 Interval = Literal["confidence", "prediction"]
 PlotKind = Literal["fit", "residuals", "qq", "r2", "coefficients"]
 
-_CHOICES: dict[str, tuple[object, ...]] = {
-    "weight_kind": get_args(WeightKind),
-    "ss_type": get_args(SsType),
-    "se": get_args(StdErrorKind),
-    "p_adjust": (*get_args(Adjustment), None),
-    "interval": (*get_args(Interval), None),
-    "kind": get_args(PlotKind),
-    "intercept": (True, False),
+
+class Option(NamedTuple):
+    default: Any
+    meaning: str
+    accepts: Callable[[Any], bool]
+    wanted: str  # what it accepts, in words
+    type: type = str  # of a value, as the command reads it
+    columns: bool = False  # it names columns of the source, which an expression takes as inputs
+
+
+class Errors(NamedTuple):
+    """The options that choose a covariance. A table takes them as one."""
+
+    se: str = "classical"
+    cluster: Sequence[str] = ()
+
+    @property
+    def classical(self) -> bool:
+        return self.se == "classical" and not self.cluster
+
+
+def _choice(choices: Sequence[Any], default: Any, meaning: str) -> Option:
+    *others, last = choices
+
+    def accepts(value: Any) -> bool:
+        return value in choices and isinstance(value, bool) == isinstance(last, bool)
+
+    wanted = f"{', '.join(map(repr, others))} or {last!r}"
+    return Option(default, meaning, accepts, wanted, type(choices[0]))
+
+
+def _probability(default: float, meaning: str) -> Option:
+    return Option(
+        default,
+        meaning,
+        lambda v: isinstance(v, Real) and 0 < float(v) < 1,
+        "between 0 and 1",
+        float,
+    )
+
+
+def _count(default: int, meaning: str) -> Option:
+    return Option(
+        default, meaning, lambda v: isinstance(v, int) and v >= 0, "a whole number, 0 or more", int
+    )
+
+
+def _factor(meaning: str, *, needed: bool) -> Option:
+    kinds = str if needed else str | None
+    return Option(
+        None, meaning, lambda v: isinstance(v, kinds), "the name of a factor of the model"
+    )
+
+
+def _columns(meaning: str, most: int | None = None) -> Option:
+    wanted = f"at most {most} columns"
+    return Option(None, meaning, lambda v: most is None or len(v) <= most, wanted, columns=True)
+
+
+OPTIONS = {
+    "intercept": _choice((True, False), True, "whether the model has an intercept"),
+    "weight_kind": _choice(get_args(WeightKind), "precision", "what the weights mean"),
+    "ss_type": _choice(get_args(SsType), 2, "the type of sums of squares"),
+    "level": _probability(0.95, "the confidence level"),
+    "se": _choice(get_args(StdErrorKind), "classical", "the kind of standard errors"),
+    "cluster": _columns("one or two columns within whose values errors may be related", 2),
+    "p_adjust": _choice((*get_args(Adjustment), None), None, "how to adjust p across groups"),
+    "factor": _factor("the factor whose levels are compared", needed=True),
+    "within": _factor("another factor, at each of whose levels they are", needed=False),
+    "interval": _choice((*get_args(Interval), None), None, "the interval around a prediction"),
+    "order_by": _columns("the rows' order, along which independence is checked"),
+    "alpha": _probability(0.05, "the most of sound groups that may get a flag"),
+    "kind": _choice(get_args(PlotKind), "fit", "the kind of plot"),
+    "max_groups": _count(12, "how many groups to show"),
+    "max_plots": _count(24, "how many groups to plot"),
 }
-_PROBABILITIES = ("level", "alpha")
-_COUNTS = ("max_groups", "max_plots")
 
 
 def check(**options: object) -> None:
     """Raise if an option has a value that it does not take."""
     for name, value in options.items():
-        if name in _PROBABILITIES:
-            good = isinstance(value, Real) and 0 < float(value) < 1
-            wanted = "between 0 and 1"
-        elif name in _COUNTS:
-            good = isinstance(value, int) and value >= 0
-            wanted = "a whole number, 0 or more"
-        else:
-            *others, last = choices = _CHOICES[name]
-            good = value in choices and isinstance(value, bool) == (name == "intercept")
-            wanted = f"{', '.join(map(repr, others))} or {last!r}"
-        if not good:
-            raise RegstatError(f"`{name}` must be {wanted}, got {value!r}")
+        if not OPTIONS[name].accepts(value):
+            raise RegstatError(f"`{name}` must be {OPTIONS[name].wanted}, got {value!r}")
 
 
-def check_errors(se: str, cluster: str | None) -> None:
-    """Raise unless the call asks for one kind of standard error."""
-    check(se=se)
-    if cluster is not None and se != "classical":
+def errors_of(se: str, cluster: Sequence[str]) -> Errors:
+    if cluster and se != "classical":
         raise RegstatError(f"`cluster` gives CR1 errors and cannot be combined with se={se!r}")
+    return Errors(se, cluster)
 
 
 def names(value: Names, argument: str) -> list[str]:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable
 from html import escape
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
-import numpy as np
 import polars as pl
 
 from polars_regstat import files, options
-from polars_regstat.columns import SCHEMAS
-from polars_regstat.errors import ColumnError, RegstatError, SourceError, refuse_clashes, suggest
+from polars_regstat.answers import Answers
+from polars_regstat.errors import ColumnError, RegstatError, suggest
 from polars_regstat.options import (
     Adjustment,
     Interval,
@@ -24,22 +22,11 @@ from polars_regstat.options import (
 )
 from polars_regstat.report import output, text
 from polars_regstat.report.contents import Contents
-from polars_regstat.sources import dispatch
 from polars_regstat.sources.base import Source
-from polars_regstat.sources.second_pass import read_again
+from polars_regstat.sources.dispatch import source_of
 from polars_regstat.states import limits, merging, storage
-from polars_regstat.states.rows import Rows
 from polars_regstat.states.state import States
-from polars_regstat.tables import anova, diagnostics, oneway, residuals
-from polars_regstat.tables.adjust import with_adjusted
-from polars_regstat.tables.analysis import Analysis
-from polars_regstat.tables.coefficients import coefficients
-from polars_regstat.tables.marginal import marginal
-from polars_regstat.tables.means import Comparison, find_factor
-from polars_regstat.tables.prediction import predict
-from polars_regstat.tables.robust import robust_coefficients
-from polars_regstat.tables.summary import summary
-from polars_regstat.tables.table import Table, by_response
+from polars_regstat.tables.catalogue import Request
 
 if TYPE_CHECKING:
     import altair as alt
@@ -61,6 +48,7 @@ class Fit:
 
     def __init__(self, states: States, source: Source | None = None) -> None:
         self._states, self._source = limits.checked(states), source
+        self._answers = Answers(states, source)
 
     def __reduce__(self) -> tuple[Callable[[bytes], Fit], tuple[bytes]]:
         """A pickle holds what a saved file holds: the states, and no source."""
@@ -80,7 +68,7 @@ class Fit:
     @property
     def by(self) -> list[str]:
         """The names of the keys."""
-        return [key.name for key in self._states.layout.keys]
+        return self._states.layout.by
 
     @property
     def n_groups(self) -> int:
@@ -92,115 +80,145 @@ class Fit:
 
         `p_adjust` adds `p_adj`, adjusted across groups and responses.
         """
-        return self._tested("summary", map(summary, self._solved), p_adjust)
+        return self._table("summary", p_adjust=p_adjust)
 
     def anova_table(self) -> pl.DataFrame:
         """The `Model`, `Error` and `Total` rows of each group."""
-        return self._keyed("anova_table", map(anova.model_table, self._solved))
+        return self._table("anova_table")
 
-    def anova(self, *, ss_type: SsType = 2, p_adjust: Adjustment | None = None) -> pl.DataFrame:
+    def anova(
+        self,
+        *,
+        ss_type: SsType = 2,
+        se: StdErrorKind = "classical",
+        cluster: Names = None,
+        p_adjust: Adjustment | None = None,
+        data: Any = None,
+    ) -> pl.DataFrame:
         """Each term's sum of squares, F test and effect sizes, then the `Error` row.
 
         Type I adjusts a term for those before it, Type II for all that do not contain it, and
         Type III for all others. Type III is null in a group with an empty cell or aliasing, and
-        tests a main effect where the covariates that it interacts with are zero.
+        tests a main effect where the covariates that it interacts with are zero. With `se` or
+        `cluster`, `f` and `p_value` are those of Wald tests.
         """
-        options.check(ss_type=ss_type)
-        return self._tested("anova", (anova.anova(a, ss_type) for a in self._solved), p_adjust)
+        return self._table(
+            "anova", data, ss_type=ss_type, se=se, cluster=cluster, p_adjust=p_adjust
+        )
 
     def coefficients(
         self,
         *,
         level: float = 0.95,
         se: StdErrorKind = "classical",
-        cluster: str | None = None,
+        cluster: Names = None,
         p_adjust: Adjustment | None = None,
         data: Any = None,
     ) -> pl.DataFrame:
         """Estimates, standard errors, tests and intervals. An aliased column's are null.
 
-        `se="hc0"` to `"hc3"` allow for unequal variances, and `cluster` names a column within
-        whose values errors may be related (CR1). Both read the rows again.
+        `se="hc0"` to `"hc3"` allow for unequal variances, and `cluster` names one or two columns
+        within whose values errors may be related (CR1). Both read the rows again.
         """
-        options.check(level=level)
-        options.check_errors(se, cluster)
+        return self._table(
+            "coefficients", data, level=level, se=se, cluster=cluster, p_adjust=p_adjust
+        )
 
-        def tables() -> Iterable[Table]:
-            if se == "classical" and cluster is None:
-                yield from (coefficients(fit, level) for fit in self._solved)
-                return
-            rows, frame = self._rows("coefficients", data, names(cluster, "cluster"))
-            clusters = None if cluster is None else frame.get_column(cluster)
-            yield from (robust_coefficients(part, level, se, clusters) for part in rows.split())
-
-        return self._tested("coefficients", tables(), p_adjust)
+    def vcov(
+        self, *, se: StdErrorKind = "classical", cluster: Names = None, data: Any = None
+    ) -> pl.DataFrame:
+        """The coefficients' covariance matrix, with a row for each ordered pair of them."""
+        return self._table("vcov", data, se=se, cluster=cluster)
 
     def marginal(self) -> pl.DataFrame:
         """Each main effect fitted alone on the model's rows, beside its Type II sum of squares."""
-        return self._keyed("marginal", map(marginal, self._solved))
+        return self._table("marginal")
 
     def oneway(self, *, data: Any = None) -> pl.DataFrame:
         """The classic and Welch tests of equal means; Bartlett's and Levene's of equal variances.
 
         The model must be of factors alone; each combination of levels is one treatment.
         """
-        oneway.require_factors_only(self._states.model)
-        return self._from_rows("oneway", data, [], lambda rows, _: oneway.oneway(rows))
+        return self._table("oneway", data)
 
-    def means(self, factor: str, *, within: str | None = None, level: float = 0.95) -> pl.DataFrame:
+    def means(
+        self,
+        factor: str,
+        *,
+        within: str | None = None,
+        level: float = 0.95,
+        se: StdErrorKind = "classical",
+        cluster: Names = None,
+        data: Any = None,
+    ) -> pl.DataFrame:
         """Adjusted means of a factor's levels, with intervals and compact letters.
 
         Other factors are averaged with equal weights and covariates held at their means. A mean
         that needs an empty cell is null. `within` repeats this for each level of another factor.
         """
-        return self._compared("means", Comparison.means, factor, within, level)
+        return self._table(
+            "means", data, factor=factor, within=within, level=level, se=se, cluster=cluster
+        )
 
     def pairwise(
-        self, factor: str, *, within: str | None = None, level: float = 0.95
+        self,
+        factor: str,
+        *,
+        within: str | None = None,
+        level: float = 0.95,
+        se: StdErrorKind = "classical",
+        cluster: Names = None,
+        data: Any = None,
     ) -> pl.DataFrame:
-        """Tukey's comparisons of a factor's adjusted means, on the fitted model's error."""
-        return self._compared("pairwise", Comparison.pairwise, factor, within, level)
+        """Tukey's comparisons of a factor's adjusted means. For unequal spread, use `se="hc3"`."""
+        return self._table(
+            "pairwise", data, factor=factor, within=within, level=level, se=se, cluster=cluster
+        )
 
-    def augment(self, *, data: Any = None) -> pl.DataFrame:
+    @overload
+    def augment(self, *, data: Any = ..., lazy: Literal[False] = ...) -> pl.DataFrame: ...
+    @overload
+    def augment(self, *, data: Any = ..., lazy: Literal[True]) -> pl.LazyFrame: ...
+    def augment(self, *, data: Any = None, lazy: bool = False) -> pl.DataFrame | pl.LazyFrame:
         """The input rows, in order, with fitted values, residuals and influence.
 
-        A row that misses an input is kept, with nulls.
+        A row that misses an input is kept, with nulls. With `lazy`, the result streams.
         """
-        carried = self._source_for("augment", data).names
-        self._refuse_clashes(carried, "augment", SCHEMAS["augment"])
-        rows, frame = self._rows("augment", data, carried)
-        return self._beside(frame, [residuals.augment(residuals.RowFit(r)) for r in rows.split()])
+        return self._reading(data).beside(Request("augment"), lazy=lazy)
 
+    @overload
     def predict(
-        self, new: Any, *, interval: Interval | None = None, level: float = 0.95
-    ) -> pl.DataFrame:
+        self,
+        new: Any,
+        *,
+        interval: Interval | None = ...,
+        level: float = ...,
+        lazy: Literal[False] = ...,
+    ) -> pl.DataFrame: ...
+    @overload
+    def predict(
+        self, new: Any, *, interval: Interval | None = ..., level: float = ..., lazy: Literal[True]
+    ) -> pl.LazyFrame: ...
+    def predict(
+        self, new: Any, *, interval: Interval | None = None, level: float = 0.95, lazy: bool = False
+    ) -> pl.DataFrame | pl.LazyFrame:
         """`new` with `fitted` and, given an `interval`, `low` and `high`. Rows match on the keys.
 
         An unseen group or level, or a point that the group's fit cannot estimate, gives null.
+        With `lazy`, the result streams.
         """
-        options.check(interval=interval, level=level)
-        source = dispatch.source_of(new)
-        self._refuse_clashes(
-            source.names, "predict", SCHEMAS["predict"] if interval else ["fitted"]
-        )
-        frame = source.read(source.names)
-        return self._beside(frame, [predict(a, frame, interval, level) for a in self._with_bases])
+        request = Request("predict", interval=interval, level=level)
+        return self._reading(source_of(new)).beside(request, lazy=lazy)
 
     def diagnostics(
         self, *, order_by: Names = None, alpha: float = 0.05, data: Any = None
     ) -> pl.DataFrame:
         """Checks of linearity, normality, independence, equal variance and influence.
 
-        `flags` lists those that fail; about `alpha` of sound groups, at most, get any flag.
-        Independence is tested along `order_by`, and flagged only if that is given.
+        `flags` lists those that fail by enough to matter; at most about `alpha` of sound groups
+        get any. Independence is tested along `order_by`, and flagged only if that is given.
         """
-        options.check(alpha=alpha)
-        order = names(order_by, "order_by")
-
-        def check(rows: Rows, frame: pl.DataFrame) -> Table:
-            return diagnostics.diagnostics(rows, [frame[name] for name in order], alpha)
-
-        return self._from_rows("diagnostics", data, order, check)
+        return self._table("diagnostics", data, order_by=order_by, alpha=alpha)
 
     def rollup(self, by: Names) -> Fit:
         """The same model in coarser groups, without reading rows. `[]` pools everything."""
@@ -232,7 +250,7 @@ class Fit:
         """
         options.check(kind=kind, max_groups=max_groups)
         if kind in ("fit", "residuals", "qq"):
-            self._source_for(f"plot({kind!r})", data)
+            self._reading(data).require_source(f"plot({kind!r})")
         return cast("alt.Chart", output.plot(self._contents(data), kind, max_groups))
 
     def report(
@@ -250,7 +268,7 @@ class Fit:
         A fit that has no rows to read leaves out the assumption checks and plots, and says so.
         """
         options.check(ss_type=ss_type, max_plots=max_plots)
-        contents = self._contents(data, ss_type, names(order_by, "order_by"))
+        contents = self._contents(data, ss_type=ss_type, order_by=order_by)
         output.write(contents, path, title, max_plots)
 
     def to_text(self, *, ss_type: SsType = 2, max_groups: int = 12) -> str:
@@ -259,93 +277,22 @@ class Fit:
         Past `max_groups`, one line per group takes their place.
         """
         options.check(ss_type=ss_type, max_groups=max_groups)
-        return text.in_full(self._contents(None, ss_type), max_groups)
+        return text.in_full(self._contents(ss_type=ss_type), max_groups)
 
     def __repr__(self) -> str:
-        return text.in_brief(self._contents(None))
+        return text.in_brief(self._contents())
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"
 
-    def _contents(self, data: Any, ss_type: int = 2, order_by: Sequence[str] = ()) -> Contents:
-        source = self._source if data is None else dispatch.source_of(data)
-        return Contents(self._states, self._solved, source, ss_type, order_by)
+    def _reading(self, data: Any) -> Answers:
+        return self._answers.reading(None if data is None else source_of(data))
 
-    @cached_property
-    def _solved(self) -> list[Analysis]:
-        return [Analysis(states) for states in self._states.split()]
+    def _table(self, name: str, data: Any = None, /, **given: Any) -> pl.DataFrame:
+        return self._reading(data).frame(Request(name, **given))
 
-    @cached_property
-    def _with_bases(self) -> list[Analysis]:
-        return [Analysis(states, basis=True) for states in self._states.split()]
-
-    @property
-    def _responses(self) -> list[str]:
-        return [response.label for response in self._states.model.formula.responses]
-
-    def _refuse_clashes(self, carried: Iterable[str], table: str, own: Iterable[str]) -> None:
-        refuse_clashes(carried, [*own, *["response"] * (len(self._responses) > 1)], table)
-
-    def _keyed(self, name: str, tables: Iterable[Table], *more: str) -> pl.DataFrame:
-        """Put the keys before the tables, which are made only once the names are known to fit."""
-        self._refuse_clashes(self.by, name, [*SCHEMAS[name], *more])
-        return by_response(self._responses, list(tables)).with_keys(self._states.layout.keys)
-
-    def _tested(self, name: str, tables: Iterable[Table], p_adjust: str | None) -> pl.DataFrame:
-        options.check(p_adjust=p_adjust)
-        frame = self._keyed(name, tables, *["p_adj"] * (p_adjust is not None))
-        return with_adjusted(frame, p_adjust, by_term=name != "summary")
-
-    def _compared(
-        self,
-        name: str,
-        table: Callable[[Comparison, float], Table],
-        factor: str,
-        within: str | None,
-        level: float,
-    ) -> pl.DataFrame:
-        options.check(level=level)
-        model = self._states.model
-        main = find_factor(model, factor, "factor")
-        slicer = None if within is None else find_factor(model, within, "within")
-        if main == slicer:
-            raise RegstatError(f"`within` must be another factor than {factor!r}")
-        tables = (table(Comparison(fit, main, slicer), level) for fit in self._with_bases)
-        return self._keyed(name, tables, *["within"] * (within is not None))
-
-    def _source_for(self, name: str, data: Any) -> Source:
-        if data is not None:
-            return dispatch.source_of(data)
-        if self._source is None:
-            raise SourceError(
-                f"`{name}` needs the rows, and a fit that was loaded, merged or made from states "
-                "has none; give them as `data=`"
-            )
-        return self._source
-
-    def _rows(self, name: str, data: Any, extra: Sequence[str]) -> tuple[Rows, pl.DataFrame]:
-        return read_again(self._states, self._source_for(name, data), extra)
-
-    def _from_rows(
-        self,
-        name: str,
-        data: Any,
-        extra: Sequence[str],
-        table: Callable[[Rows, pl.DataFrame], Table],
-    ) -> pl.DataFrame:
-        def tables() -> Iterable[Table]:
-            rows, frame = self._rows(name, data, extra)
-            yield from (table(part, frame) for part in rows.split())
-
-        return self._keyed(name, tables())
-
-    def _beside(self, frame: pl.DataFrame, added: Sequence[pl.DataFrame]) -> pl.DataFrame:
-        """Each input row beside its results; with several responses, once for each."""
-        if len(added) == 1:
-            return frame.hstack(added[0])
-        rows = np.arange(frame.height)
-        table = by_response(self._responses, [Table(rows, part) for part in added])
-        return table.with_keys(frame.get_columns())
+    def _contents(self, data: Any = None, /, **given: Any) -> Contents:
+        return Contents(self._reading(data), given)
 
 
 def _unpickled(content: bytes) -> Fit:

@@ -1,6 +1,6 @@
 import polars as pl
 import pytest
-from engines import ENGINES, query
+from engines import ENGINES, FORMULA_ENGINES, INTERFACES, query
 from helpers import EXAMPLES
 from hypothesis import HealthCheck, settings
 
@@ -20,10 +20,16 @@ def engine(request):
     return ENGINES[request.param]
 
 
-@pytest.fixture(params=[name for name in ENGINES if name != "aggregate_macro"])
+@pytest.fixture(params=FORMULA_ENGINES)
 def formula_engine(request):
     """The engines that take factors, weights and rows."""
     return ENGINES[request.param]
+
+
+@pytest.fixture(params=INTERFACES)
+def interface(request):
+    """Those, and the command."""
+    return INTERFACES[request.param]
 
 
 @pytest.fixture(params=["eager", "lazy", "sql"])

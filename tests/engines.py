@@ -1,15 +1,20 @@
 """Each interface behind one call, so that a behaviour is tested once on all of them."""
 
+import io
+import tempfile
+from contextlib import redirect_stderr
 from functools import cache
+from pathlib import Path
 
 import duckdb
 import polars as pl
-import pytest
 
 import polars_regstat as rs
+from polars_regstat.cli import main
 from polars_regstat.model import sql
 from polars_regstat.model.dtypes import is_factor
 from polars_regstat.model.formula import parse
+from polars_regstat.tables.catalogue import TABLES, Per
 
 ERRORS = (rs.RegstatError, duckdb.Error, pl.exceptions.ColumnNotFoundError)
 
@@ -57,6 +62,13 @@ class Engine:
 
         return call
 
+    def takes(self, table, option=None):
+        return True
+
+    def can(self, data, formula, options):
+        """Whether it can express this model."""
+        return True
+
     def row(self, data, formula, **options):
         return self.summary(data, formula, **options).row(0, named=True)
 
@@ -68,12 +80,16 @@ class Frames(Engine):
     def run(self, table, data, formula, by, options):
         model = {name: options.pop(name) for name in ("weights", "weight_kind") if name in options}
         fit = (data.lazy() if self.lazy else data).regstat.fit(formula, by=by, **model)
-        return getattr(fit, table)(**options)
+        new = [data] if TABLES[table].per == Per.NEW_ROW else []
+        return getattr(fit, table)(*new, **options)
 
 
 class Expressions(Engine):
     def __init__(self, lazy):
         self.lazy = lazy
+
+    def takes(self, table, option=None):
+        return option != "p_adjust"  # it may see only some of the groups
 
     def run(self, table, data, formula, by, options):
         (response,) = parse(formula).responses
@@ -81,13 +97,13 @@ class Expressions(Engine):
         y = pl.col(response.label) if y is None else y
         expr = getattr(y.regstat, table)(formula=formula.split("~")[1], **options).alias("out")
         frame = data.lazy() if self.lazy else data
-        if table == "augment":
+        if TABLES[table].per in (Per.ROW, Per.NEW_ROW):
             out = frame.with_columns(expr.over(by) if by else expr)
         else:
             out = (
                 frame.group_by(by).agg(expr).sort(by, nulls_last=True) if by else frame.select(expr)
             )
-            out = out.explode("out") if table in ("coefficients", "anova") else out
+            out = out.explode("out") if TABLES[table].per == Per.ITEM else out
         return out.unnest("out").lazy().collect()
 
 
@@ -97,11 +113,27 @@ class TableMacros(Engine):
         return query(f"FROM regstat_{table}_by('t', {literal(formula)}{named})", data)
 
 
+class Command(Engine):
+    def run(self, table, data, formula, by, options):
+        flags = []
+        for name, value in {"by": by, **options}.items():
+            if values := [value] if isinstance(value, str | int | float) else value:
+                flags += ["--" + name.replace("_", "-"), *map(str, values)]
+        with tempfile.TemporaryDirectory() as folder, redirect_stderr(io.StringIO()) as error:
+            source, out = Path(folder) / "in.parquet", Path(folder) / "out.parquet"
+            data.write_parquet(source)
+            if main([str(source), formula, "--show", table, "-o", str(out), *flags]):
+                raise rs.RegstatError(error.getvalue())
+            return pl.read_parquet(out)
+
+
 class AggregateMacros(Engine):
     tolerance = 1e-6
 
-    @staticmethod
-    def can(data, formula, options):
+    def takes(self, table, option=None):
+        return table in ("summary", "coefficients", "anova") and option is None
+
+    def can(self, data, formula, options):
         parsed = parse(formula)
         numeric = all(
             v.wrapper != "C"
@@ -111,10 +143,8 @@ class AggregateMacros(Engine):
         return numeric and parsed.intercept and parsed.terms and not any(options.values())
 
     def run(self, table, data, formula, by, options):
-        if table not in ("summary", "coefficients", "anova") or not self.can(
-            data, formula, options
-        ):
-            pytest.skip("aggregate macros are unweighted and numeric, with an intercept")
+        assert self.takes(table)
+        assert self.can(data, formula, options)
         parsed = parse(formula)
         quoted = {name: sql.identifier(name) for name in parsed.columns}
         doubles = {name: f"{text}::DOUBLE" for name, text in quoted.items()}
@@ -140,3 +170,5 @@ ENGINES = {
     "table_macro": TableMacros(),
     "aggregate_macro": AggregateMacros(),
 }
+FORMULA_ENGINES = {name: engine for name, engine in ENGINES.items() if engine.takes("vcov")}
+INTERFACES = {**FORMULA_ENGINES, "command": Command()}

@@ -12,10 +12,21 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from polars_regstat.report.numbers import is_p_value
+
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
 REFERENCE = Path(os.environ.get("REGSTAT_REFERENCE", ROOT.parent / "shared" / "reference"))
 R_ANSWERS = json.loads((ROOT / "tests" / "data" / "r_answers.json").read_text())
+_TRIAL = pl.read_csv(EXAMPLES / "data" / "trial.csv").with_columns(
+    steep=pl.col("yield") + pl.col("rain") / 20 + 3 * pl.col("variety").rank("dense"),
+    plot=(pl.row_index().cast(int) + 1) % 11,
+)
+R_SETS = {
+    "trial": _TRIAL,
+    "south": _TRIAL.filter(site="south"),
+    "holed": _TRIAL.filter(site="south").remove(variety="Cora", dose="low"),
+}
 
 B = {"x": [1.0, 2.0, 3.0, 4.0], "y": [1.0, 3.0, 2.0, 5.0]}
 YIELD = {
@@ -44,8 +55,16 @@ def near(expected, rel=1e-9, abs=1e-12):
     return pytest.approx(expected, rel=rel, abs=abs) if isinstance(expected, Real) else expected
 
 
+def near_column(name, expected, rel=1e-9):
+    """A p-value gets no absolute allowance, which would pass any that is tiny."""
+    return near(expected, rel, 0 if is_p_value(name) else 1e-12)
+
+
 def assert_same(left, right, rel=1e-9, abs=1e-11):
     assert_frame_equal(left, right, rel_tol=rel, abs_tol=abs)
+    tails = [name for name in left.columns if is_p_value(name)]
+    # A tail's relative error is that of its statistic, times about the tail's logarithm.
+    assert_frame_equal(left[tails], right[tails], rel_tol=100 * rel, abs_tol=0)
 
 
 def reference(name):

@@ -10,7 +10,7 @@ from engines import ENGINES
 from helpers import YIELD, B, b_plus, cells, near
 
 import polars_regstat as rs
-from polars_regstat.columns import SCHEMAS
+from polars_regstat.tables.catalogue import TABLES, Request
 
 
 def assert_is_b(engine, data, formula="y ~ x", **options):
@@ -47,9 +47,9 @@ def test_textbook_row_shares(formula_engine):
     assert row.row(0) == near((1.46, 3.90, 0.59), abs=0.005)
 
 
-@pytest.mark.parametrize("table", ["summary", "coefficients", "anova", "diagnostics"])
+@pytest.mark.parametrize("table", ["summary", "coefficients", "anova"])
 def test_columns_are_the_same_everywhere(engine, table):
-    assert getattr(engine, table)(B, "y ~ x").schema == pl.Schema(SCHEMAS[table])
+    assert getattr(engine, table)(B, "y ~ x").schema == pl.Schema(TABLES[table].schema)
 
 
 def test_bad_groups_leave_the_others_alone(engine):
@@ -60,7 +60,7 @@ def test_bad_groups_leave_the_others_alone(engine):
     }
     summary = engine.summary(data, "y ~ x", "g")
     assert summary["fit_status"].to_list() == [
-        "ok", "constant_response", "no_resid_df", "no_data", "invalid_value",
+        "ok", "too_few_rows", "no_resid_df", "no_data", "invalid_value",
     ]  # fmt: skip
     assert summary["n"].to_list() == [4, 1, 2, 0, 2]
     assert summary["r2"].to_list() == near([121 / 175, None, 1, None, None])
@@ -156,12 +156,22 @@ def test_null_key_is_a_group(engine):
     assert engine.summary(data, "y ~ x", "g").select("g", "n").rows() == [("a", 4), (None, 4)]
 
 
-@pytest.mark.parametrize("table", ["summary", "coefficients", "anova", "diagnostics"])
-@pytest.mark.parametrize("formula", ["y ~ x", "y ~ A * x"])
-def test_empty_input_gives_the_full_schema(engine, table, formula):
+@pytest.mark.parametrize("table", ["summary", "coefficients", "anova"])
+def test_empty_input_gives_the_full_schema(engine, table):
+    found = getattr(engine, table)(pl.DataFrame(B).with_columns(g=1).clear(), "y ~ x", "g")
+    assert (found.height, found.columns) == (0, ["g", *TABLES[table].schema])
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_empty_input_gives_every_table(formula_engine, table):
     data = pl.DataFrame(B).with_columns(g=1, A=pl.lit("a")).clear()
-    found = getattr(engine, table)(data, formula, "g")
-    assert (found.height, found.columns) == (0, ["g", *SCHEMAS[table]])
+    options = {"factor": "A"} if "factor" in TABLES[table].options else {}
+    formula = "y ~ A" if table == "oneway" else "y ~ A * x"
+    found, own = (
+        getattr(formula_engine, table)(data, formula, "g", **options),
+        Request(table, **options).output(1),
+    )
+    assert (found.height, found.columns[-len(own) :]) == (0, own)
 
 
 @pytest.mark.parametrize("weight", [0, None, math.nan])

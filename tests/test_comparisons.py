@@ -13,23 +13,6 @@ from polars_regstat.distributions import studentized_range, tails
 from polars_regstat.tables import adjust
 
 
-@pytest.mark.parametrize("answer", R_ANSWERS["means"], ids=lambda answer: answer["formula"])
-def test_means_and_pairs_match_emmeans(trial, answer):
-    if answer["holed"]:
-        trial = trial.remove(variety="Cora", dose="low")
-    fit = rs.fit(trial, answer["formula"], by="site", weights=answer["weights"])
-    means, pairs = (
-        t("variety", within=answer["within"]).filter(site="south")
-        for t in (fit.means, fit.pairwise)
-    )
-    for name in ("mean", "std_error", "conf_low", "conf_high"):
-        assert means[name].to_list() == near(answer[name]), name
-    assert pairs["diff"].to_list() == near(answer["diff"])
-    # R finds its quantile by iterating to 1e-4, which leaves about seven digits.
-    assert pairs["conf_low"].to_list() == near(answer["diff_low"], 1e-7, 1e-7)
-    assert pairs["p_adj"].to_list() == near(answer["p_adj"], 1e-9, 1e-9)
-
-
 @pytest.mark.parametrize("levels", [2, 3, 12, 300])
 @pytest.mark.parametrize("df", [1, 4, 60, 5000])
 def test_studentized_range_matches_scipy(levels, df):
@@ -73,7 +56,7 @@ def test_groups_with_nothing_to_compare_keep_a_row():
         [cells(au=[1, 3], bu=[5, 7]), cells(av=[1, 2]), cells(aw=[np.nan]), cells(ax=[1], bx=[2])]
     )
     fit = rs.fit(data, "y ~ A", by="B")
-    statuses = ["ok", "ok", "no_data", "no_resid_df"]
+    statuses = ["ok", "rank_deficient", "no_data", "no_resid_df"]
     assert fit.pairwise("A").select("diff", "fit_status").rows() == near(
         list(zip([4, None, None, 1], statuses, strict=True))
     )
@@ -103,9 +86,7 @@ def test_oneway_matches_scipy_and_counts_frequencies():
 def test_adjustments_match_r(method):
     answer = R_ANSWERS["p_adjust"]
     frame = pl.DataFrame({"term": ["a"] * 7 + ["b"], "p_value": [*answer["p"], 0.2]})
-    assert adjust.with_adjusted(frame, method, by_term=True)["p_adj"].to_list() == near(
-        [*answer[method], 0.2]
-    )
+    assert adjust.with_adjusted(frame, method)["p_adj"].to_list() == near([*answer[method], 0.2])
 
 
 def test_each_response_keeps_its_own_rows_and_each_term_is_a_family():

@@ -11,7 +11,7 @@ from engines import query
 from helpers import EXAMPLES, ROOT, YIELD, assert_same, near, random_frame
 
 import polars_regstat as rs
-from polars_regstat.duckdb_api import functions, macros
+from polars_regstat.duckdb_api import macros
 
 DATA = random_frame(8, 300, nulls=0.03)
 
@@ -78,20 +78,6 @@ def test_more_groups_than_one_vector():
     assert_same(table, rs.fit(data, "y ~ b + x", by="g").anova(p_adjust="bh"), 1e-7)
 
 
-def test_only_ill_conditioned_groups_are_refitted_from_rows(monkeypatch):
-    seen, real = [], functions.of_rows
-    monkeypatch.setattr(
-        functions, "of_rows", lambda r, rows: seen.append(len(rows)) or real(r, rows)
-    )
-    data = DATA.with_columns(pl.col("x") + pl.when(pl.col("g").is_null()).then(1e11).otherwise(0))
-    found = query("FROM regstat_summary_by('t', 'y ~ x + z', keys := ['g'])", data)
-    assert_same(found, rs.fit(data, "y ~ x + z", by="g").summary())
-    assert seen == [1]
-    rough = query("SELECT unnest(regstat_summary(y, x, z)) FROM t WHERE g IS NULL", data)
-    assert rough.select("fit_status", "r2").row(0) == ("ill_conditioned", None)
-    assert rough["ss_total"][0] == near(found["ss_total"][-1])
-
-
 def test_sources_and_key_types():
     data = DATA.with_columns(day=date(2024, 5, 1), small=pl.col("w").cast(pl.Int8))
     found = query(
@@ -102,12 +88,22 @@ def test_sources_and_key_types():
     assert_same(found, rs.fit(data.filter(pl.col("w") > 1), "y ~ x", by=["day", "small"]).summary())
 
 
-@pytest.mark.parametrize("table", ["summary", "coefficients", "anova", "augment", "diagnostics"])
-def test_many_responses(table):
-    adjust = {} if table in ("augment", "diagnostics") else {"p_adjust": "holm"}
-    named = "".join(f", {name} := '{value}'" for name, value in adjust.items())
-    found = query(f"FROM regstat_{table}_by('t', 'y + exp(x) ~ z + b', keys := 'g'{named})", DATA)
-    assert_same(found, getattr(rs.fit(DATA, "y + exp(x) ~ z + b", by="g"), table)(**adjust), 1e-7)
+def test_many_responses_are_one_family():
+    formula = "y + exp(x) ~ z + b"
+    found = query(f"FROM regstat_anova_by('t', '{formula}', keys := 'g', p_adjust := 'holm')", DATA)
+    assert_same(found, rs.fit(DATA, formula, by="g").anova(p_adjust="holm"))
+
+
+def test_predictions_for_another_table():
+    new = "SELECT g + 1 AS g, replace(a, '3', '9') AS a, x + 1 AS x, w FROM t"
+    found = query(
+        f"WITH later AS ({new}) FROM regstat_predict_by('t', 'y ~ a + x', keys := ['g'], "
+        "weights := 'w', new := 'later', interval := 'prediction')",
+        DATA,
+    )
+    fit = rs.fit(DATA, "y ~ a + x", by="g", weights="w")
+    assert_same(found, fit.predict(query(new, DATA), interval="prediction"))
+    assert 0 < found["fitted"].null_count() < found.height
 
 
 def test_register_twice_on_a_cursor_and_read_only_and_leave_nothing(tmp_path):

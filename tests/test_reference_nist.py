@@ -35,7 +35,15 @@ def assert_as_good_as_r(name, found):
         assert value >= (7 if name == "Filip" else bar), what
 
 
-@pytest.mark.parametrize("name", REGRESSIONS)
+@pytest.mark.parametrize(
+    ("engine", "name"),
+    [
+        pytest.param(engine, name, id=f"{label}-{name}")
+        for label, engine in ENGINES.items()
+        for name in REGRESSIONS
+        if name == "absent" or engine.can({}, PROBLEMS[name]["formula"], {})
+    ],
+)
 def test_regression(engine, name):
     data, formula, certified = load(name)
     summary = engine.summary(data, formula)

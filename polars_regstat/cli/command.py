@@ -8,6 +8,8 @@ import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, get_args
 
@@ -17,23 +19,16 @@ from polars_regstat import files
 from polars_regstat.cli import table_file
 from polars_regstat.errors import RegstatError
 from polars_regstat.model.formula import Formula, parse
-from polars_regstat.options import WeightKind
+from polars_regstat.options import OPTIONS, WeightKind, names
+from polars_regstat.tables.catalogue import TABLES, Per, Request
 
 if TYPE_CHECKING:
     from polars_regstat.cli.files import DataFile
     from polars_regstat.cli.sheets import Roles
     from polars_regstat.result import Fit
 
-TABLES = (
-    "summary",
-    "anova_table",
-    "anova",
-    "coefficients",
-    "marginal",
-    "oneway",
-    "diagnostics",
-    "augment",
-)
+_TABLE_OPTIONS = list(dict.fromkeys(name for entry in TABLES.values() for name in entry.options))
+_REPORT_OPTIONS = ("ss_type", "order_by")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -54,11 +49,19 @@ def _parser() -> argparse.ArgumentParser:
     add("--by", metavar="COLUMN", help="fit each group of these columns on its own", **many)
     add("--weights", metavar="COLUMN")
     add("--weight-kind", choices=get_args(WeightKind), default="precision")
-    add("--ss-type", type=int, choices=(1, 2, 3), default=2, help="type of sums of squares (2)")
-    add("--order-by", metavar="COLUMN", help="the order along which to check independence", **many)
     add("--show", choices=TABLES, metavar="TABLE", help=f"one table alone: {', '.join(TABLES)}")
     add("-o", "--output", help="a report (.html, .xlsx, .md) or a table (.csv, .parquet)")
     add("--title", help="the report's title")
+    add = parser.add_argument_group("options of the tables").add_argument
+    for name in _TABLE_OPTIONS:
+        option = OPTIONS[name]
+        meaning = option.meaning if option.columns else f"{option.meaning}: {option.wanted}"
+        meaning += "" if option.default is None else f" (default {option.default})"
+        if option.columns:
+            add(_flag(name), metavar="COLUMN", help=meaning, nargs="+", action="extend")
+        else:
+            add(_flag(name), type=option.type, help=meaning)
+    add("--new", metavar="FILE", help="the rows for --show predict, if not those of the file")
     add = parser.add_argument_group("reading the file").add_argument
     add("--table", help="the table or view of a DuckDB database")
     add("--sheet", help="the sheet of a workbook")
@@ -69,6 +72,10 @@ def _parser() -> argparse.ArgumentParser:
     add("--exact-labels", action="store_true", help="labels such as Aa and aa are different")
     add("--keep-totals", action="store_true", help="rows that look like totals are data")
     return parser
+
+
+def _flag(option: str) -> str:
+    return "--" + option.replace("_", "-")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -112,9 +119,12 @@ def _run(arguments: argparse.Namespace) -> None:
     from polars_regstat.fitting import fit
 
     formula = parse(arguments.formula)
-    source = _data_file(arguments)
+    request, source = _request(arguments), _data_file(arguments.file, arguments)
+    new = None if arguments.new is None else _data_file(arguments.new, arguments)
     if arguments.output is not None:
-        _check_output(arguments.output, source, arguments.show)
+        _check_output(
+            arguments.output, [*source.paths, *(new.paths if new else ())], arguments.show
+        )
     watched = sys.stderr.isatty()
     with tqdm(
         desc=f"Reading {source.paths[0].name}",
@@ -122,7 +132,7 @@ def _run(arguments: argparse.Namespace) -> None:
         disable=not watched,
         leave=False,
     ) as stage:
-        data = source.open(_roles(formula, arguments))
+        data = source.open(_roles(formula, arguments, arguments.weights))
         stage.set_description_str("Fitting")
         fitted = fit(
             data,
@@ -135,18 +145,22 @@ def _run(arguments: argparse.Namespace) -> None:
         if not fitted.n_groups:
             raise RegstatError(f"{arguments.file!r} has no rows of data")
         stage.set_description_str("Writing")
-        printed = _deliver(fitted, arguments)
+        if new is not None:
+            weighted = arguments.interval == "prediction" and arguments.weight_kind == "precision"
+            weights = arguments.weights if weighted else None
+            data = new.open(_roles(replace(formula, responses=()), arguments, weights))
+        printed = _deliver(fitted, request, data, arguments)
     if printed is not None:
         if isinstance(sys.stdout, io.TextIOWrapper):  # whatever the locale, labels stay whole
             sys.stdout.reconfigure(encoding="utf-8")
         print(printed, flush=True)
 
 
-def _check_output(output: str, source: "DataFile", show: str | None) -> None:
+def _check_output(output: str, inputs: list[Path], show: str | None) -> None:
     from polars_regstat.report.output import FORMATS, writer_for
 
     target, suffix = files.writable(output), Path(output).suffix.lower()
-    if target.exists() and any(target.samefile(path) for path in source.paths):
+    if target.exists() and any(target.samefile(path) for path in inputs):
         raise RegstatError(f"the output {output!r} is the input; choose another name")
     if suffix not in (*FORMATS, *table_file.SUFFIXES):
         raise RegstatError(
@@ -160,12 +174,12 @@ def _check_output(output: str, source: "DataFile", show: str | None) -> None:
         writer_for(output)
 
 
-def _data_file(arguments: argparse.Namespace) -> "DataFile":
+def _data_file(pattern: str, arguments: argparse.Namespace) -> "DataFile":
     from polars_regstat.cli.files import DataFile
     from polars_regstat.cli.spelling import Spelling
 
     return DataFile(
-        arguments.file,
+        pattern,
         arguments.table,
         arguments.sheet,
         arguments.sheets_as,
@@ -175,36 +189,49 @@ def _data_file(arguments: argparse.Namespace) -> "DataFile":
     )
 
 
-def _roles(formula: Formula, arguments: argparse.Namespace) -> "Roles":
+def _given(arguments: argparse.Namespace, options: Sequence[str]) -> dict[str, Any]:
+    return {name: value for name in options if (value := getattr(arguments, name)) is not None}
+
+
+def _request(arguments: argparse.Namespace) -> Request | None:
+    """The one table to give, or None for a report. Raises for a flag that would do nothing."""
+    one = arguments.show or Path(arguments.output or "").suffix.lower() in table_file.SUFFIXES
+    name = arguments.show or "summary"
+    taken = TABLES[name].options if one else ()
+    for option in _given(arguments, _TABLE_OPTIONS).keys() - {*taken, *_REPORT_OPTIONS}:
+        tables = ", ".join(entry.name for entry in TABLES.values() if option in entry.options)
+        raise RegstatError(f"{_flag(option)} is for --show with one of: {tables}")
+    if arguments.new is not None and TABLES[name].per != Per.NEW_ROW:
+        raise RegstatError("--new is for --show predict")
+    return Request(name, **_given(arguments, taken)) if one else None
+
+
+def _roles(formula: Formula, arguments: argparse.Namespace, weights: str | None) -> "Roles":
     from polars_regstat.cli.sheets import Roles
 
-    weights = [] if arguments.weights is None else [arguments.weights]
-    wanted = list(dict.fromkeys([*arguments.by, *formula.columns, *weights, *arguments.order_by]))
+    numbers = [*formula.number_columns, *names(weights, "weights")]
     bare = [variable.columns[0] for variable in formula.variables if not variable.wrapper]
-    return Roles(wanted, [*formula.number_columns, *weights], [*bare, *arguments.order_by])
+    named = _given(arguments, [name for name in _TABLE_OPTIONS if OPTIONS[name].columns])
+    wanted = [*arguments.by, *formula.columns, *numbers, *chain(*named.values())]
+    return Roles(list(dict.fromkeys(wanted)), numbers, [*bare, *named.get("order_by", ())])
 
 
-def _deliver(fit: "Fit", arguments: argparse.Namespace) -> str | None:
+def _deliver(
+    fit: "Fit", request: Request | None, data: Any, arguments: argparse.Namespace
+) -> str | None:
     """Write the output file, or give the text to print."""
-    from polars_regstat.columns import SCHEMAS
     from polars_regstat.report import text
 
-    output, name = arguments.output, arguments.show or "summary"
-    suffix = None if output is None else Path(output).suffix.lower()
-    if output is None and arguments.show is None:
-        return fit.to_text(ss_type=arguments.ss_type)
-    if output is not None and suffix not in table_file.SUFFIXES:
-        fit.report(
-            output, ss_type=arguments.ss_type, order_by=arguments.order_by, title=arguments.title
-        )
+    output = arguments.output
+    if request is None and output is None:
+        return fit.to_text(**_given(arguments, ["ss_type"]))
+    if request is None:
+        fit.report(output, title=arguments.title, **_given(arguments, _REPORT_OPTIONS))
         return None
-    options = {
-        "anova": {"ss_type": arguments.ss_type},
-        "diagnostics": {"order_by": arguments.order_by},
-    }
-    table: pl.DataFrame = getattr(fit, name)(**options.get(name, {}))
+    new = [data] if request.entry.per == Per.NEW_ROW else []
+    table: pl.DataFrame = getattr(fit, request.name)(*new, **request.options)
     if output is None:
-        return text.of_frame(table, carried=table.width - len(SCHEMAS[name]))
+        return text.of_frame(table, carried=table.width - len(request.output(1)))
     if guarded := table_file.write(table, output):
         print(
             f"regstat: {guarded:,} cells of text got a leading apostrophe, so that a spreadsheet "

@@ -23,15 +23,6 @@ _LARGE_MEAN = (-1.5861, -0.31082, -0.083751, 0.0038915)
 _LARGE_LOG_SD = (-0.4803, -0.082676, 0.0030302)
 
 
-def jarque_bera(centred: Floats, bounds: Ints) -> Floats:
-    n, squares = ragged.sizes_of(bounds), centred * centred
-    second, third, fourth = (
-        ragged.sums(power, bounds) / n for power in (squares, squares * centred, squares * squares)
-    )
-    statistic: Floats = n * (third**2 / second**3 / 6 + (fourth / second**2 - 3) ** 2 / 24)
-    return statistic
-
-
 def shapiro_wilk(centred: Floats, bounds: Ints) -> tuple[Floats, Floats]:
     """W and its p-value; NaN outside 3 to `SHAPIRO_MAX` values. Groups of one size go together."""
     sizes = ragged.sizes_of(bounds)

@@ -7,11 +7,19 @@ from scipy import special
 
 from polars_regstat.groups.numbering import number_integers
 from polars_regstat.kernels import student, threads
-from polars_regstat.kernels.jit import Floats
+from polars_regstat.kernels.jit import Floats, quietly
 
 
 def f_tail(f: Floats, df1: Floats, df2: Floats) -> Floats:
     return _threaded(special.fdtrc, df1, df2, f)
+
+
+@quietly
+def f_test(ss: Floats, df: Floats, ss_error: Floats, df_error: Floats) -> dict[str, Floats]:
+    """Mean square, F and p. A perfect fit gives infinite F; no df on either side gives NaN."""
+    df, df_error = np.where(df > 0, df, np.nan), np.where(df_error > 0, df_error, np.nan)
+    f = (ss / df) / (ss_error / df_error)
+    return {"ms": ss / df, "f": f, "p_value": f_tail(f, df, df_error)}
 
 
 def t_tails(t: Floats, df: Floats) -> Floats:

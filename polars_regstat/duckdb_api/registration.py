@@ -9,29 +9,20 @@ import duckdb
 import polars as pl
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
-from polars_regstat.columns import SCHEMAS
 from polars_regstat.duckdb_api import macros, planning
 from polars_regstat.duckdb_api.macros import MACRO
+from polars_regstat.duckdb_api.request import COMMON, returned
 from polars_regstat.errors import RegstatError
+from polars_regstat.model.sql import identifier, literal
+from polars_regstat.options import OPTIONS
+from polars_regstat.tables.catalogue import TABLES, Entry, Per
 
 _AGGREGATES = ("r2", "summary", "coefficients", "anova")
-_COMMON = {"keys": "[]", "weights": "NULL", "weight_kind": "'precision'"}
-_TABLE_OPTIONS = {
-    "summary": {"p_adjust": "NULL"},
-    "coefficients": {"level": "0.95", "se": "'classical'", "cluster": "NULL", "p_adjust": "NULL"},
-    "anova": {"ss_type": "2", "p_adjust": "NULL"},
-    "augment": {},
-    "diagnostics": {"order_by": "[]", "alpha": "0.05"},
-}
 
-# What the planned queries call, to tell factors from numbers by type.
+# What the planned queries call. Keys are compared byte by byte, whatever their collation.
 _HELPERS = f"""
-{MACRO} _regstat_log1p(x) AS CASE WHEN 1 + x = 1 THEN x ELSE ln(1 + x) * (x / ((1 + x) - 1)) END;
-{MACRO} _regstat_is_factor(x) AS (typeof(x) IN ('VARCHAR', 'BOOLEAN') OR typeof(x) LIKE 'ENUM(%');
-{MACRO} _regstat_value(x) AS CASE WHEN _regstat_is_factor(x) THEN 1 ELSE regstat_number(x) END;
-{MACRO} _regstat_portable(x) AS x;
-{MACRO} _regstat_level(x) AS CASE WHEN _regstat_is_factor(x) THEN _regstat_portable(x) END;
 {MACRO} _regstat_portable (x INTERVAL) AS regstat_number(x), (x) AS x;
+{MACRO} _regstat_exact (x VARCHAR) AS x COLLATE "binary", (x) AS x;
 """
 
 
@@ -78,13 +69,18 @@ def _functions() -> dict[str, tuple[Callable[..., Any], str, PythonUDFType]]:
         "_regstat_adjust": (_binary("adjust"), "DOUBLE[]", arrow),
     }
     for table in _AGGREGATES:
-        returns = "DOUBLE" if table == "r2" else _struct(table) + "[]" * (table != "summary")
+        returns = "DOUBLE"
+        if table != "r2":
+            returns = _struct(TABLES[table].schema) + ("" if table == "summary" else "[]")
         functions[f"_regstat_{table}_of_state"] = (_of_state(table), returns, arrow)
-    for table in _TABLE_OPTIONS:
-        for given in ("cells", "rows") if table in _AGGREGATES else ("rows",):
-            function = _binary(f"of_{given}")
-            functions[f"_regstat_{table}_of_{given}"] = (function, _struct(table) + "[]", arrow)
+    for entry in TABLES.values():
+        function = _of_new_rows if entry.per == Per.NEW_ROW else _binary("of_rows")
+        functions[f"_regstat_{entry.name}"] = (function, _struct(returned(entry)) + "[]", arrow)
     return functions
+
+
+def _of_new_rows(encoded: Any, rows: Any, new: Any) -> Any:
+    return _implementation("of_rows")(encoded, rows, new)
 
 
 def _implementation(name: str) -> Any:
@@ -100,9 +96,9 @@ def _of_state(table: str) -> Callable[..., Any]:
     return lambda state: _implementation("of_state")(table, state)
 
 
-def _struct(table: str) -> str:
+def _struct(schema: dict[str, pl.DataType]) -> str:
     names = {pl.Int64: "BIGINT", pl.Float64: "DOUBLE", pl.String: "VARCHAR", pl.List: "VARCHAR[]"}
-    fields = (f"{name} {names[type(dtype)]}" for name, dtype in SCHEMAS[table].items())
+    fields = (f"{identifier(name)} {names[type(dtype)]}" for name, dtype in schema.items())
     return f"STRUCT({', '.join(fields)})"
 
 
@@ -113,12 +109,22 @@ def _script() -> str:
         calls = [["y", *x] for x in macros.arities()]
         bodies = [(c, f"_regstat_{table}_of_state(regstat_state({', '.join(c)}))") for c in calls]
         parts.append(macros.overloaded(f"regstat_{table}", bodies))
-    for table, own in _TABLE_OPTIONS.items():
-        defaults = _COMMON | own
-        parameters = ", ".join(f"{name} := {value}" for name, value in defaults.items())
-        given = ", ".join(f"'{name}', {name}" for name in ("formula", *defaults))
-        parts.append(
-            f"{MACRO} regstat_{table}_by(source, formula, {parameters}) AS TABLE FROM "
-            f"query(_regstat_plan(source, json_object('table', '{table}', {given})::VARCHAR));"
-        )
-    return "\n".join([*parts, _HELPERS, macros.script()])
+    return "\n".join([*parts, *map(_table_macro, TABLES.values()), _HELPERS, macros.script()])
+
+
+def _table_macro(entry: Entry) -> str:
+    defaults = COMMON | {name: OPTIONS[name].default for name in entry.options}
+    if entry.per == Per.NEW_ROW:
+        defaults["new"] = None
+    parameters = ", ".join(f"{identifier(name)} := {_value(v)}" for name, v in defaults.items())
+    given = ", ".join(f"'{name}', {identifier(name)}" for name in ("formula", *defaults))
+    return (
+        f"{MACRO} regstat_{entry.name}_by(source, formula, {parameters}) AS TABLE FROM "
+        f"query(_regstat_plan(source, json_object('table', '{entry.name}', {given})::VARCHAR));"
+    )
+
+
+def _value(default: object) -> str:
+    if default is None:
+        return "NULL"
+    return literal(default) if isinstance(default, str) else str(default)

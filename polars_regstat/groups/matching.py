@@ -32,7 +32,11 @@ def stack(columns: Sequence[pl.Series]) -> pl.Series:
 
 
 def match(known: Sequence[pl.Series], size: int, new: Sequence[pl.Series], height: int) -> Ints:
-    """For each of `height` rows of `new`, the equal one among `size` rows of `known`, or -1."""
+    """For each of `height` rows of `new`, the equal one among `size` distinct `known`, or -1."""
+    if size == height and all(
+        a.equals(b, check_dtypes=True) for a, b in zip(known, new, strict=True)
+    ):
+        return np.arange(size)
     both = [stack(pair) for pair in zip(known, new, strict=True)]
     numbers, examples = number_rows(both, size + height)
     position = np.full(len(examples), -1)

@@ -9,6 +9,7 @@ import polars as pl
 
 from polars_regstat.groups.ragged import offsets_of
 from polars_regstat.kernels import grouping, threads
+from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.jit import Ints
 
 _DIRECT = 4  # a table indexed by the key itself may be this many times longer than the keys
@@ -37,7 +38,7 @@ def number_column(column: pl.Series) -> Numbering:
 def number_integers(keys: Ints, span: int | None = None) -> Numbering:
     """Number integers. Give `span` if they are known to lie in `range(span)`."""
     keys = np.ascontiguousarray(keys, dtype=np.int64)
-    size, address, low = len(keys), keys.ctypes.data, 0
+    size, column, low = len(keys), Columns.of([keys], np.int64), 0
     if size == 0:
         return Numbering(np.zeros(0, dtype=np.int64), np.zeros(0, dtype=np.int64))
     if span is None:
@@ -48,7 +49,7 @@ def number_integers(keys: Ints, span: int | None = None) -> Numbering:
         found = _number_unsorted(keys)
         return _reordered(found, np.argsort(keys[found.examples]))
     table = np.full(span, -1)
-    threads.over_range(lambda a, b: grouping.mark(address, a, b, low, table), size, 0.2)
+    threads.over_range(lambda a, b: grouping.mark(column, a, b, low, table), size, 0.2)
     present = (table >= 0).nonzero()[0]
     examples = table[present]
     if low == 0 and len(present) == span and keys.flags.writeable:
@@ -81,8 +82,8 @@ def number_rows(columns: Sequence[pl.Series], height: int) -> Numbering:
 
 
 def _looked_up(keys: Ints, low: int, table: Ints, out: Ints) -> Ints:
-    address = keys.ctypes.data
-    threads.over_range(lambda a, b: grouping.look_up(address, a, b, low, table, out), len(out), 0.2)
+    column = Columns.of([keys], np.int64)
+    threads.over_range(lambda a, b: grouping.look_up(column, a, b, low, table, out), len(out), 0.2)
     return out
 
 
@@ -94,10 +95,11 @@ def _reordered(found: Numbering, order: Ints) -> Numbering:
 
 def _hash_range(keys: Ints, start: int, stop: int, out: Ints) -> Ints:
     """Number a range of keys by first appearance, and give the rows where each first appears."""
+    column = Columns.of([keys], np.int64)
     bits, most = 10, (2 * (stop - start)).bit_length()
     while True:
         slots, firsts = np.zeros((2**bits, 2), np.int64), np.empty(2 ** (bits - 2), np.int64)
-        found = grouping.number_by_hashing(keys.ctypes.data, start, stop, bits, slots, firsts, out)
+        found = grouping.number_by_hashing(column, start, stop, bits, slots, firsts, out)
         if found >= 0:
             return firsts[:found]
         bits = min(bits + 4, most + 1)

@@ -4,19 +4,20 @@ import numpy as np
 
 from polars_regstat.groups.ragged import offsets_of
 from polars_regstat.kernels import grouping, threads
+from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.jit import Floats, Ints
 
 
 def sort_range(
-    numbers: Ints, size: int, start: int, stop: int, addresses: Ints, out: Floats
+    numbers: Ints, size: int, start: int, stop: int, columns: Columns, out: Floats
 ) -> Ints:
     """Sort rows `start:stop` of some columns into the matrix `out`. Gives each number's bounds."""
     bounds = offsets_of(_counts(numbers, size, start, stop))
-    grouping.scatter(numbers, start, stop, bounds.copy(), addresses, out.ctypes.data)
+    grouping.scatter(numbers, start, stop, bounds.copy(), columns, _flat(out))
     return bounds
 
 
-def sort_all(numbers: Ints, size: int, addresses: Ints, out: Floats | Ints) -> Ints:
+def sort_all(numbers: Ints, size: int, columns: Columns, out: Floats | Ints) -> Ints:
     """`sort_range` for all rows, on all threads."""
 
     def counted(start: int, stop: int) -> tuple[int, int, Ints]:
@@ -28,10 +29,8 @@ def sort_all(numbers: Ints, size: int, addresses: Ints, out: Floats | Ints) -> I
     for start, stop, counts in parts:
         jobs.append((start, stop, cursors))
         cursors = cursors + counts
-    address = out.ctypes.data
-    threads.each(
-        lambda job: grouping.scatter(numbers, *job, addresses, address), jobs, len(numbers)
-    )
+    flat = _flat(out)
+    threads.each(lambda job: grouping.scatter(numbers, *job, columns, flat), jobs, len(numbers))
     return bounds
 
 
@@ -39,7 +38,11 @@ def sort_by_number(numbers: Ints, size: int) -> tuple[Ints, Ints]:
     """Rows in stable order of their numbers, and the bounds of each number's rows."""
     rows = np.arange(len(numbers))
     order = np.empty_like(rows)
-    return order, sort_all(numbers, size, np.array([rows.ctypes.data]), order)
+    return order, sort_all(numbers, size, Columns.of([rows], np.int64), order)
+
+
+def _flat(matrix: Floats | Ints) -> Ints:
+    return matrix.reshape(-1, copy=False).view(np.int64)
 
 
 def _counts(numbers: Ints, size: int, start: int, stop: int) -> Ints:

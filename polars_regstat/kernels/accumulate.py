@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from polars_regstat.kernels import lanes
-from polars_regstat.kernels.householder import BLOCK, fold
+from polars_regstat.kernels.columns import Columns
+from polars_regstat.kernels.householder import BLOCK, NEXT_ROWS, fold
 from polars_regstat.kernels.jit import Floats, Ints, address_of, floats_at, inlined, ints_at, kernel
 from polars_regstat.kernels.lanes import LANES
 
@@ -55,8 +56,7 @@ def _keep_complete(block: Floats, rows: int, frequency: bool, tallies: Floats, c
 
 @kernel
 def add_runs(
-    addresses: Ints,
-    stride: int,
+    columns: Columns,
     frequency: bool,
     bounds: Ints,
     targets: Ints,
@@ -66,10 +66,11 @@ def add_runs(
 ) -> None:
     """Fold rows `bounds[r]:bounds[r + 1]` into the cell `targets[r]`, for each run r.
 
-    `addresses` lists the weights (0 if none), the numeric columns, the response and the covariates.
-    A column's values are `stride` elements apart.
+    `columns` are the weights (if there are any), the numeric columns, the response and the
+    covariates.
     """
     tallies, shifts, factors = cells
+    addresses, stride = columns.starts, columns.stride
     width, weighted = shifts.shape[1], addresses[0] != 0
     base, pitch, side = address_of(block), block.strides[0], factors.strides[0]
     zero, one = lanes.spread(0.0), lanes.spread(1.0)
@@ -83,7 +84,7 @@ def add_runs(
             for j in range(len(addresses)):
                 column, source = base + j * pitch, addresses[j] + 8 * start * stride
                 whole = 0
-                ints_at(column + pitch)[-2] = source + 8 * rows * stride  # for `fold` to prefetch
+                ints_at(column + pitch)[NEXT_ROWS] = source + 8 * rows * stride
                 if addresses[j] == 0:
                     for at in range(0, 8 * rows, 8 * LANES):
                         lanes.store(column + at, one)
@@ -115,16 +116,19 @@ def add_runs(
                 for i in range(rows):
                     total += block[j, i] * (block[0, i] if frequency else 1.0)
                 tallies[cell, COVARIATES + j - width] += total
-            for i in range(rows if weighted else 0):
-                block[0, i] = math.sqrt(block[0, i])
-            for j in range(1, width if opening or weighted else 0):
-                if opening:
-                    shifts[cell, j] = block[j, 0]
-                column = base + j * pitch
-                minus_shift = lanes.spread(-block[j, 0] if opening else 0.0)
-                for at in range(0, 8 * rows, 8 * LANES):
-                    moved = lanes.multiply_add(lanes.load(column + at), one, minus_shift)
-                    lanes.store(column + at, lanes.multiply_add(moved, lanes.load(base + at), zero))
+            if weighted:
+                for i in range(rows):
+                    block[0, i] = math.sqrt(block[0, i])
+            if opening or weighted:
+                for j in range(1, width):
+                    if opening:
+                        shifts[cell, j] = block[j, 0]
+                    column = base + j * pitch
+                    minus_shift = lanes.spread(-block[j, 0] if opening else 0.0)
+                    for at in range(0, 8 * rows, 8 * LANES):
+                        moved = lanes.multiply_add(lanes.load(column + at), one, minus_shift)
+                        root = lanes.load(base + at)
+                        lanes.store(column + at, lanes.multiply_add(moved, root, zero))
             fold(base, pitch, rows, address_of(factors) + cell * side, width, width)
 
 

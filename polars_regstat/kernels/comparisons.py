@@ -61,7 +61,7 @@ def cover_with_letters(
                 apart[a, b] = apart[b, a] = differ[pair]
                 pair += 1
         for i in range(size):
-            for j in range(size - 1, i - 1, -1):
+            for j in range(i, size):
                 a, b = ranked[start + i], ranked[start + j]
                 if a < 0 or b < 0 or apart[a, b] or covered[a, b]:
                     continue

@@ -2,36 +2,37 @@
 
 import numpy as np
 
+from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.jit import Ints, address_of, ints_at, kernel
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴/φ spreads regular keys evenly over a table
 
 
 @kernel
-def mark(address: int, start: int, stop: int, low: int, table: Ints) -> None:
+def mark(column: Columns, start: int, stop: int, low: int, table: Ints) -> None:
     """Record in `table[key - low]` some row that holds the key. Threads may share the table."""
-    keys = ints_at(address)
+    keys = ints_at(column.starts[0])
     for row in range(start, stop):
         if table[keys[row] - low] < 0:
             table[keys[row] - low] = row
 
 
 @kernel
-def look_up(address: int, start: int, stop: int, low: int, table: Ints, out: Ints) -> None:
-    keys = ints_at(address)
+def look_up(column: Columns, start: int, stop: int, low: int, table: Ints, out: Ints) -> None:
+    keys = ints_at(column.starts[0])
     for row in range(start, stop):
         out[row] = table[keys[row] - low]
 
 
 @kernel
 def number_by_hashing(
-    address: int, start: int, stop: int, bits: int, slots: Ints, firsts: Ints, out: Ints
+    column: Columns, start: int, stop: int, bits: int, slots: Ints, firsts: Ints, out: Ints
 ) -> int:
     """Number keys by first appearance, in 2**bits `slots` of (key, number + 1).
 
     Gives the count of distinct keys, or -1 if `firsts` cannot hold a row for each.
     """
-    keys, count = ints_at(address), 0
+    keys, count = ints_at(column.starts[0]), 0
     drop, mask = np.uint64(64 - bits), (1 << bits) - 1
     for row in range(start, stop):
         key = keys[row]
@@ -56,11 +57,15 @@ def count(numbers: Ints, start: int, stop: int, counts: Ints) -> None:
 
 
 @kernel
-def scatter(numbers: Ints, start: int, stop: int, cursors: Ints, addresses: Ints, out: int) -> None:
-    """Copy rows of 8-byte columns to the row of the matrix at `out` that their number is up to."""
-    keys, places, width = ints_at(address_of(numbers)), ints_at(address_of(cursors)), len(addresses)
+def scatter(
+    numbers: Ints, start: int, stop: int, cursors: Ints, columns: Columns, out: Ints
+) -> None:
+    """Copy rows of 8-byte columns to the row of the flat matrix `out` that their number is at."""
+    keys, places = ints_at(address_of(numbers)), ints_at(address_of(cursors))
+    addresses, base = columns.starts, address_of(out)
+    width = len(addresses)
     for row in range(start, stop):
-        target = ints_at(out + 8 * width * places[keys[row]])
+        target = ints_at(base + 8 * width * places[keys[row]])
         places[keys[row]] += 1
         for j in range(width):
             target[j] = ints_at(addresses[j])[row]

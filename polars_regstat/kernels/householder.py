@@ -9,6 +9,9 @@ from polars_regstat.kernels.jit import Floats, floats_at, ints_at, kernel
 from polars_regstat.kernels.lanes import LANES
 
 BLOCK = 256  # rows per update: a block of a few columns stays in the first-level cache
+# Slots at the end of each column of a block: its dot product with the column that is reflected
+# next, and maybe the address of its next rows, which the first two reflections prefetch.
+DOT, NEXT_ROWS = -1, -2
 
 
 def new_block(columns: int, rows: int = BLOCK) -> Floats:
@@ -28,28 +31,26 @@ def fold(block: int, pitch: int, rows: int, factor: int, side: int, width: int) 
     columns take part. Its diagonal stays non-negative.
     """
     r, zero, size = floats_at(factor), lanes.spread(0.0), 8 * rows
-    # Each column's last slot holds its dot product with the column that is reflected next. The
-    # slot before may hold the address of its next rows, which the first two reflections prefetch.
     for c in range(width):
         column = block + c * pitch
         lanes.store(column + size, zero)
         dot = zero
         for at in range(0, size, 8 * LANES):
             dot = lanes.multiply_add(lanes.load(block + at), lanes.load(column + at), dot)
-        floats_at(column + pitch)[-1] = lanes.total(dot)
+        floats_at(column + pitch)[DOT] = lanes.total(dot)
     for j in range(width):
         pivot = block + j * pitch
-        squares, old = floats_at(pivot + pitch)[-1], r[j * side + j]
+        squares, old = floats_at(pivot + pitch)[DOT], r[j * side + j]
         whole = old * old + squares
         r[j * side + j] = new = math.sqrt(whole) if squares != 0.0 else old
         for c in range(j + 1, width):
             column, step = block + c * pitch, 0.0
             if squares != 0.0:
-                before, product = r[j * side + c], floats_at(column + pitch)[-1]
+                before, product = r[j * side + c], floats_at(column + pitch)[DOT]
                 r[j * side + c] = (old * before + product) / new
                 step = ((old + new) * before + product) / (whole + old * new)
             dot, minus_step = zero, lanes.spread(-step)
-            coming = ints_at(column + pitch - j * pitch)[-2] + 64 * j if j < 2 else column
+            coming = ints_at(column + pitch - j * pitch)[NEXT_ROWS] + 64 * j if j < 2 else column
             for at in range(0, size, 8 * LANES):
                 lanes.prefetch(coming + at)
                 left = lanes.multiply_add(
@@ -57,4 +58,4 @@ def fold(block: int, pitch: int, rows: int, factor: int, side: int, width: int) 
                 )
                 lanes.store(column + at, left)
                 dot = lanes.multiply_add(left, lanes.load(pivot + pitch + at), dot)
-            floats_at(column + pitch)[-1] = lanes.total(dot)
+            floats_at(column + pitch)[DOT] = lanes.total(dot)

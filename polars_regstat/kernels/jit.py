@@ -1,7 +1,7 @@
-"""How kernels are compiled, and how they reach columns that Polars owns."""
+"""How kernels are compiled, and how they reach memory by its address."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -14,6 +14,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+
+# 0/0 and its kin are how statistics become undefined, so NumPy is not to warn of them.
+quietly = np.errstate(all="ignore")
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -40,14 +43,6 @@ def kernel(function: _Function) -> _Function:
 def inlined(function: _Function) -> _Function:
     """A part of a kernel, compiled only inside it. That saves compiling, and passing arrays."""
     return cast(_Function, numba.njit(function, inline="always"))
-
-
-def addresses_of(columns: Sequence[Floats | None]) -> Ints:
-    """Where contiguous columns start, or 0 for None. The caller keeps the columns alive.
-
-    A tuple of arrays would compile again for each length; addresses keep one signature.
-    """
-    return np.array([0 if c is None else c.ctypes.data for c in columns], dtype=np.int64)
 
 
 def _pointer_cast(element: Any) -> Callable[[Any], Any]:

@@ -45,6 +45,25 @@ class Plan(NamedTuple):
     widest: int
 
 
+class Problem(NamedTuple):
+    cells: Cells
+    offsets: Ints  # (groups + 1): where each group's cells start
+    patterns: Ints  # (cells); -1 for one without rows
+    entries: Entries
+    plan: Plan
+
+
+class Scratch(NamedTuple):
+    """Sized for the widest design."""
+
+    block: Floats
+    r: Floats  # the QR factor of a group's design and response
+    null: Floats  # row j: column j less its regression on the columns kept before it
+    work: Floats  # (SCRATCH_ROWS, widest)
+    partners: Ints  # for each column, the one that takes up its origin
+    origin: Floats  # (state width)
+
+
 class Solved(NamedTuple):
     offsets: Ints  # (groups + 1): where each group's design columns start
     columns: Floats  # (5, columns); PIVOT is 0 for an aliased column
@@ -52,7 +71,7 @@ class Solved(NamedTuple):
     ss: Floats  # (terms, groups): sequential sums of squares
     df: Floats  # (terms, groups)
     origins: Floats  # (groups, state width)
-    basis_offsets: Ints  # (groups + 1), or empty if no basis is wanted
+    squares: Ints  # (groups + 1): where each group's bases start; empty if none are wanted
     # (2, Σ width²): a design row times plane 0 gives its orthonormal coordinates and, last, minus
     # its fitted value. Plane 1 is the same for design rows that are not measured from the origin.
     bases: Floats
@@ -103,10 +122,11 @@ def _stack(
         pure_error += factors[cell, depth, depth] ** 2
         rows += depth
     triangular = rows == depth and width == depth + 1 and r[0, 0] == 0.0
-    for j in range(depth if triangular else 0):
-        for i in range(j + 1, depth):
-            triangular = triangular and block[j, i] == 0.0
-        triangular = triangular and block[j, j] > 0.0
+    if triangular:
+        for j in range(depth):
+            for i in range(j + 1, depth):
+                triangular = triangular and block[j, i] == 0.0
+            triangular = triangular and block[j, j] > 0.0
     if triangular:  # one cell in the model's own order is already the answer
         for j in range(width):
             for i in range(min(j + 1, depth)):
@@ -164,23 +184,15 @@ def _eliminate(
 def solve_groups(
     first: int,
     last: int,
-    cells: Cells,
-    cell_offsets: Ints,
-    patterns: Ints,
-    entries: Entries,
-    plan: Plan,
-    raw_sums: bool,
+    problem: Problem,
     sums_only: bool,
-    block: Floats,
-    r: Floats,
-    null: Floats,
-    work: Floats,
-    partners: Ints,
-    origin: Floats,
+    scratch: Scratch,
     solved: Solved,
     halt: Ints,
 ) -> None:
-    """Solve groups `first:last`. `block` to `origin` are scratch, sized for the widest design."""
+    """Solve groups `first:last`, unless `halt` is set meanwhile."""
+    cells, cell_offsets, patterns, entries, plan = problem
+    block, r, null, work, partners, origin = scratch
     tallies, shifts, _ = cells
     shapes, starts, sources, anchors, _ = plan
     offsets, columns, groups, ss, df, origins, basis_offsets, bases = solved
@@ -191,8 +203,9 @@ def solve_groups(
         rows, weight, rough = 0.0, 0.0, False
         for cell in range(cell_offsets[g], cell_offsets[g + 1]):
             if patterns[cell] >= 0:
-                for j in range(len(origin) if rows == 0 else 0):
-                    origin[j] = origins[g, j] = shifts[cell, j]
+                if rows == 0:
+                    for j in range(len(origin)):
+                        origin[j] = origins[g, j] = shifts[cell, j]
                 rows += tallies[cell, USED]
                 weight += tallies[cell, WEIGHT]
                 rough = rough or tallies[cell, ROUGH] > 0
@@ -220,7 +233,7 @@ def solve_groups(
                 work[_EXACT, j] += INPUT_ROUNDING * whole
                 work[_NOISE, j] = 0.0
                 if rough and source > 0:
-                    scale = whole if raw_sums else math.sqrt(norm) * math.sqrt(whole)
+                    scale = math.sqrt(norm) * math.sqrt(whole)
                     work[_NOISE, j] = math.sqrt(EPSILON / 2 * (1 + growth / DRIFT)) * scale
         overflow = 0.0
         for j in range(width):
@@ -245,7 +258,9 @@ def solve_groups(
         for plane in range(2):
             if plane == 1:
                 _restore_offsets(r, width, work, partners, null)
-            for c in range(width if len(basis_offsets) else 0):
+            if len(basis_offsets) == 0:
+                continue
+            for c in range(width):
                 scale = 1.0 if c == y else 1.0 / r[c, c]
                 if c < y and r[c, c] == 0.0:  # scaled so that estimable points stay below 1
                     slack = ESTIMABLE * work[_NORM, c] + 4 * work[_FLOOR, c]

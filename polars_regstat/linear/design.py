@@ -7,7 +7,7 @@ import numpy as np
 
 from polars_regstat.groups import ragged
 from polars_regstat.groups.levels import AVERAGE, GroupLevels, Patterns
-from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.kernels.jit import Bools, Floats, Ints
 from polars_regstat.kernels.solve import Entries, Plan
 from polars_regstat.model.terms import Term
 
@@ -31,28 +31,33 @@ class Design:
         starts = starts.cumsum(axis=1)
         self.plan = Plan(levels.shapes, starts, sources, anchors, int(starts.max(initial=1)))
 
+    def column_terms(self) -> tuple[Ints, Ints]:
+        """The group and the term of each design column, group after group."""
+        sizes = np.diff(self.plan.starts[:, :-1])[self.plan.shapes]
+        groups, terms = np.divmod(ragged.owners(sizes.ravel()), len(self.terms))
+        return groups, terms
+
+    def lacks_a_term(self) -> Bools:
+        """Groups in which a factor has one level, so that some term has no column."""
+        lacking: Bools = (np.diff(self.plan.starts) == 0).any(axis=1)[self.plan.shapes]
+        return lacking
+
     def entries(self, patterns: Patterns) -> Entries:
-        """The design row of each pattern. Codes for twice the factors mean a difference of rows."""
-        factors = len(self.levels.counts)
-        if not factors:
+        """The design row of each pattern."""
+        if not len(self.levels.counts):
             return _numeric_entries(len(self.terms))
-        sides = patterns.codes.reshape(len(patterns.codes) // factors, factors, -1)
         pieces = [
-            self._term_entries(at, patterns.shapes, codes, sign)
-            for codes, sign in zip(sides, (1.0, -1.0), strict=False)
-            for at in range(len(self.terms))
+            self._term_entries(at, patterns.shapes, patterns.codes) for at in range(len(self.terms))
         ]
         rows, columns, terms, values = (np.concatenate(part) for part in zip(*pieces, strict=True))
         order = np.argsort(rows, kind="stable")
         offsets = ragged.offsets_of(np.bincount(rows, minlength=len(patterns.shapes)))
         return Entries(offsets, columns[order], terms[order], values[order])
 
-    def _term_entries(
-        self, at: int, shapes: Ints, codes: Ints, sign: float
-    ) -> tuple[Ints, Ints, Ints, Floats]:
+    def _term_entries(self, at: int, shapes: Ints, codes: Ints) -> tuple[Ints, Ints, Ints, Floats]:
         term = self.terms[at]
         rows, columns = np.arange(len(shapes)), self.plan.starts[shapes, at]
-        values, stride = np.full(len(shapes), sign), np.ones(len(shapes), dtype=np.int64)
+        values, stride = np.ones(len(shapes)), np.ones(len(shapes), dtype=np.int64)
         for factor in term.factors:  # the first factor varies fastest, as in R
             count, code = self.levels.shape_counts[factor][shapes[rows]], codes[factor][rows]
             lost = int(factor in term.contrasts)

@@ -40,4 +40,4 @@ def kind_of(dtype: pl.DataType) -> str | None:
     if isinstance(dtype, pl.Datetime):
         return "datetime" if dtype.time_zone is None else "zoned datetime"
     kinds = {pl.Date: "date", pl.Time: "time of day", pl.Duration: "duration", pl.Null: None}
-    return kinds.get(dtype.base_type(), "number")  # type: ignore[call-overload, no-any-return]
+    return kinds.get(dtype.base_type(), "number")

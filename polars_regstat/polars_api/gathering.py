@@ -1,8 +1,10 @@
 """A model inside an expression: Polars gathers each group's rows, and one call fits them all."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from importlib import import_module
+from itertools import chain
+from typing import Any, NamedTuple
 
 import polars as pl
 import polars.selectors as cs
@@ -12,17 +14,20 @@ from polars_regstat.errors import ColumnError, RegstatError
 from polars_regstat.model.formula import Formula, parse_right_side
 from polars_regstat.model.terms import Model, resolve
 from polars_regstat.model.variables import Variable, unused_name
-
-if TYPE_CHECKING:
-    from polars_regstat.gathered import Gathered
+from polars_regstat.options import OPTIONS
+from polars_regstat.tables.catalogue import Per, Request
 
 Typed = tuple[pl.Expr, pl.DataType]
 
 
 class Output(NamedTuple):
-    compute: Callable[["Gathered"], pl.Series]  # one value per group
-    dtype: pl.DataType | Callable[[Model, dict[str, pl.DataType]], pl.DataType]
+    compute: Callable[[Mapping[str, pl.Series]], pl.Series]  # from lists, a value per group
+    dtype: pl.DataType
     per_row: bool = False  # the value is a list, to be spread over the group's rows
+
+
+# From the model, the inputs' types, and the names of the inputs that each option gave.
+Planner = Callable[[Model, dict[str, pl.DataType], dict[str, list[str]]], Output]
 
 
 class Call(NamedTuple):
@@ -33,8 +38,33 @@ class Call(NamedTuple):
     weights: pl.Expr | None
     weight_kind: str
 
-    def to(self, output: Output, extra: Sequence[pl.Expr] = ()) -> pl.Expr:
-        """The expression for `output`. `extra` columns are gathered along with the model's."""
+    def table(self, name: str, **given: Any) -> pl.Expr:
+        """A table of the catalogue. Options that name columns come as lists of expressions."""
+        extra = {option: value for option, value in given.items() if OPTIONS[option].columns}
+        stand_ins = {option: list(map(str, range(len(exprs)))) for option, exprs in extra.items()}
+        Request(name, **given | stand_ins)  # a bad option raises now, not when the query runs
+
+        def planner(model: Model, _: object, columns: dict[str, list[str]]) -> Output:
+            request = Request(name, **given | columns)
+            struct, per = pl.Struct(request.schema), request.entry.per
+            return Output(
+                lambda lists: computing().table(request, model, lists),
+                struct if per == Per.GROUP else pl.List(struct),
+                per in (Per.ROW, Per.NEW_ROW),
+            )
+
+        return self.to(planner, extra)
+
+    def value(self, name: str, dtype: pl.DataType, *, per_row: bool = False) -> pl.Expr:
+        """What the function of that name in `computing` gives."""
+
+        def planner(model: Model, *_: object) -> Output:
+            return Output(lambda lists: getattr(computing(), name)(model, lists), dtype, per_row)
+
+        return self.to(planner)
+
+    def to(self, planner: Planner, extra: Mapping[str, Sequence[pl.Expr]] | None = None) -> pl.Expr:
+        """The expression. `extra` columns, by option, are gathered along with the model's."""
         options.check(intercept=self.intercept, weight_kind=self.weight_kind)
         if self.formula is not None and self.x:
             raise RegstatError("give predictors or `formula`, not both")
@@ -45,44 +75,36 @@ class Call(NamedTuple):
         # In a struct a selector expands in place; bare, Polars would pair it off with responses.
         packed = [expr.meta.has_multiple_outputs() for expr in x]
         inputs = [pl.struct(expr) if pack else expr for expr, pack in zip(x, packed, strict=True)]
-        weights = [] if self.weights is None else [self.weights]
+        others = {"weights": [] if self.weights is None else [self.weights], **(extra or {})}
 
         def plan(typed: list[Typed]) -> pl.Expr:
-            response, *rest = typed
-            predictors = _predictors(rest[: len(x)], packed, response[0])
-            return self._planned(output, parsed, response, predictors, rest[len(x) :])
+            response, rest = typed[0], iter(typed[1 + len(x) :])
+            found = _predictors(typed[1 : 1 + len(x)], packed, response[0])
+            right = parsed or Formula((), tuple((Variable.column(name),) for name in found), True)
+            y = Variable.column(_admit(found, response))
+            formula = replace(right, responses=(y,), intercept=right.intercept and self.intercept)
+            names = {o: [_admit(found, next(rest)) for _ in exprs] for o, exprs in others.items()}
+            schema = {name: dtype for name, (_, dtype) in found.items()}
+            weights = next(iter(names.pop("weights")), None)
+            model = resolve(formula, schema, weights, self.weight_kind)
+            return _gathered(planner(model, schema, names), found, response[0])
 
-        return pl.pipe_with_dtype([self.y, *inputs, *weights, *extra], plan)
+        return pl.pipe_with_dtype([self.y, *inputs, *chain(*others.values())], plan)
 
-    def _planned(
-        self,
-        output: Output,
-        parsed: Formula | None,
-        response: Typed,
-        inputs: dict[str, Typed],
-        others: list[Typed],
-    ) -> pl.Expr:
-        if parsed is None:
-            parsed = Formula((), tuple((Variable.column(name),) for name in inputs), True)
-        y = Variable.column(_admit(inputs, response))
-        formula = replace(parsed, responses=(y,), intercept=parsed.intercept and self.intercept)
-        extra = [_admit(inputs, other) for other in others]
-        weights = None if self.weights is None else extra.pop(0)
-        schema = {name: dtype for name, (_, dtype) in inputs.items()}
-        model = resolve(formula, schema, weights, self.weight_kind)
 
-        def compute(lists: Sequence[pl.Series]) -> pl.Series:
-            from polars_regstat.gathered import Gathered
+def computing() -> Any:
+    """Imported when a query runs, so that building one loads no compiled code."""
+    return import_module("polars_regstat.polars_api.computing")
 
-            return output.compute(Gathered.of(model, dict(zip(schema, lists, strict=True)), extra))
 
-        dtype = (
-            output.dtype if isinstance(output.dtype, pl.DataType) else output.dtype(model, schema)
-        )
-        lists = [_per_row(expr, response[0]).implode() for expr, _ in inputs.values()]
-        result = pl.map_batches(lists, compute, dtype, is_elementwise=True)
-        result = result.explode(empty_as_null=False) if output.per_row else result
-        return result.alias(response[0].meta.output_name())
+def _gathered(output: Output, inputs: dict[str, Typed], response: pl.Expr) -> pl.Expr:
+    def compute(lists: Sequence[pl.Series]) -> pl.Series:
+        return output.compute(dict(zip(inputs, lists, strict=True)))
+
+    lists = [_per_row(expr, response).implode() for expr, _ in inputs.values()]
+    result = pl.map_batches(lists, compute, output.dtype, is_elementwise=True)
+    result = result.explode(empty_as_null=False) if output.per_row else result
+    return result.alias(response.meta.output_name())
 
 
 def _column(name: str) -> pl.Expr:

@@ -3,23 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import polars as pl
 
 from polars_regstat import options
-from polars_regstat.columns import SCHEMAS
-from polars_regstat.options import SsType, StdErrorKind, WeightKind
-from polars_regstat.polars_api.gathering import Call, Output
+from polars_regstat.options import Interval, SsType, StdErrorKind, WeightKind
+from polars_regstat.polars_api.gathering import Call, computing
 from polars_regstat.polars_api.scoring import Score, scored
-
-if TYPE_CHECKING:
-    from polars_regstat.model.terms import Model
 
 IntoExpr = str | float | pl.Expr | pl.Series
 Predictors = str | pl.Expr | pl.Series | Iterable[str | pl.Expr]
-
-_STRUCTS = {name: pl.Struct(schema) for name, schema in SCHEMAS.items()}
 
 
 @pl.api.register_expr_namespace("regstat")
@@ -134,8 +128,8 @@ class ExprNamespace:
         >>> df.select(pl.col("y").regstat.r2("x").round(2)).item()
         0.25
         """
-        call = Call(self._y, _many(x), formula, intercept, _optional(weights), weight_kind)
-        return call.to(Output(lambda rows: rows.r2(), pl.Float64()))
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.value("r2", pl.Float64())
 
     def summary(
         self,
@@ -153,15 +147,15 @@ class ExprNamespace:
         >>> df.select(pl.col("y").regstat.summary("x")).item()["fit_status"]
         'ok'
         """
-        call = Call(self._y, _many(x), formula, intercept, _optional(weights), weight_kind)
-        return call.to(Output(lambda rows: rows.summary().frame.to_struct(), _STRUCTS["summary"]))
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.table("summary")
 
     def coefficients(
         self,
         *x: Predictors,
         level: float = 0.95,
         se: StdErrorKind = "classical",
-        cluster: IntoExpr | None = None,
+        cluster: Predictors | None = None,
         formula: str | None = None,
         intercept: bool = True,
         weights: IntoExpr | None = None,
@@ -176,17 +170,15 @@ class ExprNamespace:
         >>> table["term"].to_list()
         ['(Intercept)', 'x']
         """
-        options.check(level=level)
-        options.check_errors(se, None if cluster is None else str(cluster))
-        dtype = pl.List(_STRUCTS["coefficients"])
-        output = Output(lambda rows: rows.lists(rows.coefficients(level, se)), dtype)
-        call = Call(self._y, _many(x), formula, intercept, _optional(weights), weight_kind)
-        return call.to(output, [] if cluster is None else [_one(cluster)])
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.table("coefficients", level=level, se=se, cluster=_several(cluster))
 
     def anova(
         self,
         *x: Predictors,
         ss_type: SsType = 2,
+        se: StdErrorKind = "classical",
+        cluster: Predictors | None = None,
         formula: str | None = None,
         intercept: bool = True,
         weights: IntoExpr | None = None,
@@ -201,10 +193,165 @@ class ExprNamespace:
         >>> table["ss"].round(2).to_list()
         [0.5, 1.5]
         """
-        options.check(ss_type=ss_type)
-        dtype = pl.List(_STRUCTS["anova"])
-        call = Call(self._y, _many(x), formula, intercept, _optional(weights), weight_kind)
-        return call.to(Output(lambda rows: rows.lists(rows.anova(ss_type)), dtype))
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.table("anova", ss_type=ss_type, se=se, cluster=_several(cluster))
+
+    def anova_table(
+        self,
+        *x: Predictors,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A list of structs: `Model`, `Error` and `Total`.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": [1, 2, 3], "y": [1, 3, 2]})
+        >>> table = df.select(pl.col("y").regstat.anova_table("x")).explode("y").unnest("y")
+        >>> table["ss"].round(2).to_list()
+        [0.5, 1.5, 2.0]
+        """
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.table("anova_table")
+
+    def vcov(
+        self,
+        *x: Predictors,
+        se: StdErrorKind = "classical",
+        cluster: Predictors | None = None,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A list of structs, one per ordered pair of coefficients, with their covariance.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": [1, 2, 3], "y": [1, 3, 2]})
+        >>> table = df.select(pl.col("y").regstat.vcov("x")).explode("y").unnest("y")
+        >>> table["covariance"].round(2).to_list()
+        [3.5, -1.5, -1.5, 0.75]
+        """
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.table("vcov", se=se, cluster=_several(cluster))
+
+    def marginal(
+        self,
+        *x: Predictors,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A list of structs: each main effect fitted alone, beside its Type II sum of squares.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": [1, 2, 3], "y": [1, 3, 2]})
+        >>> table = df.select(pl.col("y").regstat.marginal("x")).explode("y").unnest("y")
+        >>> table["slope"].round(2).to_list()
+        [0.5]
+        """
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.table("marginal")
+
+    def oneway(
+        self,
+        *x: Predictors,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A list of structs: the classic, Welch, Bartlett and Levene tests of a model of factors.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"a": list("ppqq"), "y": [1, 3, 5, 7]})
+        >>> table = df.select(pl.col("y").regstat.oneway("a")).explode("y").unnest("y")
+        >>> table["statistic"].round(2).to_list()
+        [8.0, 8.0, 0.0, None]
+        """
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.table("oneway")
+
+    def means(
+        self,
+        *x: Predictors,
+        factor: str,
+        within: str | None = None,
+        level: float = 0.95,
+        se: StdErrorKind = "classical",
+        cluster: Predictors | None = None,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A list of structs: the adjusted mean of each level of `factor`, with letters.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"a": list("ppqq"), "y": [1, 3, 5, 7]})
+        >>> means = pl.col("y").regstat.means("a", factor="a")
+        >>> df.select(means).explode("y").unnest("y")["mean"].round(2).to_list()
+        [2.0, 6.0]
+        """
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.table(
+            "means", factor=factor, within=within, level=level, se=se, cluster=_several(cluster)
+        )
+
+    def pairwise(
+        self,
+        *x: Predictors,
+        factor: str,
+        within: str | None = None,
+        level: float = 0.95,
+        se: StdErrorKind = "classical",
+        cluster: Predictors | None = None,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A list of structs: Tukey's comparison of each pair of levels of `factor`.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"a": list("ppqq"), "y": [1, 3, 5, 7]})
+        >>> pairs = pl.col("y").regstat.pairwise("a", factor="a")
+        >>> df.select(pairs).explode("y").unnest("y")["diff"].round(2).to_list()
+        [4.0]
+        """
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.table(
+            "pairwise", factor=factor, within=within, level=level, se=se, cluster=_several(cluster)
+        )
+
+    def predict(
+        self,
+        *x: Predictors,
+        interval: Interval | None = None,
+        level: float = 0.95,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A struct per row with its prediction, also for the rows that have no response.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": [1, 2, 3, 4], "y": [1, 3, 2, None]})
+        >>> df.select(pl.col("y").regstat.predict("x")).unnest("y")["fitted"].round(2).to_list()
+        [1.5, 2.0, 2.5, 3.0]
+        """
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.table("predict", interval=interval, level=level)
 
     def fitted(
         self,
@@ -222,8 +369,8 @@ class ExprNamespace:
         >>> df.select(pl.col("y").regstat.fitted("x").round(2))["y"].to_list()
         [1.5, 2.0, 2.5]
         """
-        call = Call(self._y, _many(x), formula, intercept, _optional(weights), weight_kind)
-        return call.to(Output(lambda rows: rows.fitted(), pl.List(pl.Float64), per_row=True))
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.value("fitted", pl.List(pl.Float64), per_row=True)
 
     def residuals(
         self,
@@ -241,8 +388,8 @@ class ExprNamespace:
         >>> df.select(pl.col("y").regstat.residuals("x").round(2))["y"].to_list()
         [-0.5, 1.0, -0.5]
         """
-        call = Call(self._y, _many(x), formula, intercept, _optional(weights), weight_kind)
-        return call.to(Output(lambda rows: rows.residuals(), pl.List(pl.Float64), per_row=True))
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.value("residuals", pl.List(pl.Float64), per_row=True)
 
     def augment(
         self,
@@ -260,8 +407,8 @@ class ExprNamespace:
         >>> df.select(pl.col("y").regstat.augment("x")).unnest("y")["leverage"].round(2).to_list()
         [0.83, 0.33, 0.83]
         """
-        call = Call(self._y, _many(x), formula, intercept, _optional(weights), weight_kind)
-        return call.to(Output(lambda rows: rows.augment(), pl.List(_STRUCTS["augment"]), True))
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.table("augment")
 
     def diagnostics(
         self,
@@ -281,11 +428,8 @@ class ExprNamespace:
         >>> df.select(pl.col("y").regstat.diagnostics("x")).item()["flags"]
         ['nonlinear']
         """
-        options.check(alpha=alpha)
-        dtype = _STRUCTS["diagnostics"]
-        output = Output(lambda rows: rows.diagnostics(alpha).frame.to_struct(), dtype)
-        call = Call(self._y, _many(x), formula, intercept, _optional(weights), weight_kind)
-        return call.to(output, [] if order_by is None else _many([order_by]))
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.table("diagnostics", order_by=_several(order_by), alpha=alpha)
 
     def state(
         self,
@@ -303,8 +447,18 @@ class ExprNamespace:
         >>> rs.from_state(df.select(pl.col("y").regstat.state("x"))).formula
         'y ~ x'
         """
-        call = Call(self._y, _many(x), formula, intercept, _optional(weights), weight_kind)
-        return call.to(Output(lambda rows: rows.state(), _state_dtype))
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.to(lambda model, schema, _: computing().state(model, schema))
+
+    def _call(
+        self,
+        x: Iterable[Predictors],
+        formula: str | None,
+        intercept: bool,
+        weights: IntoExpr | None,
+        weight_kind: str,
+    ) -> Call:
+        return Call(self._y, _many(x), formula, intercept, _optional(weights), weight_kind)
 
     def _scored(
         self,
@@ -343,8 +497,5 @@ def _many(values: Iterable[Predictors]) -> list[pl.Expr]:
     return [_one(cast(IntoExpr, item)) for items in nested for item in items]
 
 
-def _state_dtype(model: Model, schema: dict[str, pl.DataType]) -> pl.DataType:
-    from polars_regstat.states.packing import cell_dtype
-
-    cell = cell_dtype(model, [schema[variable.columns[0]] for variable in model.factors])
-    return pl.Struct({"model": pl.String, "cells": pl.List(cell)})
+def _several(value: Predictors | None) -> list[pl.Expr]:
+    return [] if value is None else _many([value])

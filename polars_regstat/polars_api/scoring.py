@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from polars_regstat.columns import SCHEMAS
+from polars_regstat.columns import SCORE
 from polars_regstat.kernels.precision import CONSTANT_RANGE, DRIFT, EPSILON, SIX_DIGITS
 from polars_regstat.model import dtypes
 
@@ -140,4 +140,4 @@ class Score:
             "mae": self._defined(self._sum("absolute", self._error.abs()) / self._weight),
             "bias": self._defined(self._sum("error", self._error) / self._weight),
         }
-        return pl.struct(fields[n].cast(dtype).alias(n) for n, dtype in SCHEMAS["score"].items())
+        return pl.struct(fields[n].cast(dtype).alias(n) for n, dtype in SCORE.items())

@@ -21,7 +21,7 @@ def plot(contents: Contents, kind: str, max_groups: int) -> Any:
     entries = sorted(contents.neediest(max_groups))
     names = dict(zip(entries, sections.entry_names(contents, entries), strict=True))
     if kind == "coefficients":
-        table = contents.coefficients
+        table = contents.table("coefficients")
         frame = table.frame.with_columns(entry=table.groups).filter(pl.col("entry").is_in(entries))
         frame = frame.filter((pl.col("term") != "(Intercept)") | (not contents.model.effects))
         chart = _coefficients()
@@ -70,7 +70,7 @@ def panel(contents: Contents, kind: str, points: pl.DataFrame, width: int = 220)
 
 
 def r2(contents: Contents, width: int | Literal["container"] = 420) -> Any:
-    values = contents.summary.frame["r2"]
+    values = contents.table("summary").frame["r2"]
     scale = alt.Scale(domain=[0, 1])
     if contents.size <= _BARS:
         frame = pl.DataFrame(

@@ -1,89 +1,53 @@
-"""The tables that a report draws on. Each group and response is one numbered entry."""
+"""What a report shows of a fit. Each group and response is one numbered entry."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from polars_regstat.answers import Answers
 from polars_regstat.errors import refuse_clashes
-from polars_regstat.model.terms import Model
-from polars_regstat.sources.base import Source
-from polars_regstat.sources.second_pass import read_again
-from polars_regstat.states.rows import Rows
-from polars_regstat.states.state import States
+from polars_regstat.options import OPTIONS
 from polars_regstat.states.values import as_floats
-from polars_regstat.tables.analysis import Analysis
-from polars_regstat.tables.anova import anova, model_table
-from polars_regstat.tables.coefficients import coefficients
-from polars_regstat.tables.diagnostics import diagnostics
+from polars_regstat.tables.catalogue import TABLES, Request
 from polars_regstat.tables.points import plot_points
-from polars_regstat.tables.residuals import RowFit
-from polars_regstat.tables.summary import summary
-from polars_regstat.tables.table import Table, interleaved
+from polars_regstat.tables.table import Table
 
 
 class Contents:
-    def __init__(
-        self,
-        states: States,
-        fits: Sequence[Analysis],
-        source: Source | None,
-        ss_type: int,
-        order_by: Sequence[str],
-    ) -> None:
-        self._states, self._fits, self._source = states, fits, source
-        self.model: Model = states.model
-        self.ss_type, self.order_by = ss_type, order_by
-        self.by = [key.name for key in states.layout.keys]
-        self.responses = [response.label for response in self.model.formula.responses]
-        self.n_groups = states.layout.n_groups
-        self.size = self.n_groups * len(fits)
-        self.has_rows = source is not None and source.repeatable
+    def __init__(self, answers: Answers, given: Mapping[str, Any]) -> None:
+        """Each of the `given` options reaches every table that takes it."""
+        self._answers, self._given = answers, given
+        self._tables: dict[str, Table] = {}
+        self.model, self.responses, self.keys = answers.model, answers.responses, answers.keys()
+        self.by, self.n_groups = answers.states.layout.by, answers.states.layout.n_groups
+        self.size = self.n_groups * len(self.responses)
+        self.has_rows = answers.source is not None and answers.source.repeatable
 
-    @cached_property
-    def keys(self) -> list[pl.Series]:
-        """Each entry's keys and, if there are several responses, its response."""
-        group, response = np.divmod(np.arange(self.size), len(self._fits))
-        keys = [key.gather(group) for key in self._states.layout.keys]
-        several = len(self.responses) > 1
-        return keys + [pl.Series("response", self.responses).gather(response)] * several
+    def option(self, name: str) -> Any:
+        return self._given.get(name, OPTIONS[name].default)
+
+    def table(self, name: str) -> Table:
+        if name not in self._tables:
+            given = {option: self.option(option) for option in TABLES[name].options}
+            self._tables[name] = self._answers.table(Request(name, **given))
+        return self._tables[name]
 
     def response(self, entry: int) -> str:
         return self.responses[entry % len(self.responses)]
 
     @cached_property
-    def summary(self) -> Table:
-        return self._entries([summary(fit) for fit in self._fits])
-
-    @cached_property
-    def anova_table(self) -> Table:
-        return self._entries([model_table(fit) for fit in self._fits])
-
-    @cached_property
-    def anova(self) -> Table:
-        return self._entries([anova(fit, self.ss_type) for fit in self._fits])
-
-    @cached_property
-    def coefficients(self) -> Table:
-        return self._entries([coefficients(fit, 0.95) for fit in self._fits])
-
-    @cached_property
-    def diagnostics(self) -> Table | None:
-        if not self.has_rows:
-            return None
-        rows, frame = self._rows
-        order = [frame[name] for name in self.order_by]
-        return self._entries([diagnostics(part, order, 0.05) for part in rows.split()])
-
-    @cached_property
     def overview(self) -> pl.DataFrame:
         """The summary, with `flags` if the rows can be read."""
-        checks = self.diagnostics
-        flags = pl.lit(None, pl.List(pl.String)) if checks is None else checks.frame["flags"]
-        return self.summary.frame.with_columns(flags=flags)
+        summary = self.table("summary").frame
+        if not self.has_rows:
+            return summary.with_columns(flags=pl.lit(None, pl.List(pl.String)))
+        return summary.with_columns(self.table("diagnostics").frame["flags"])
 
-    def keyed(self, table: Table, name: str) -> pl.DataFrame:
+    def keyed(self, name: str) -> pl.DataFrame:
+        table = self.table(name)
         refuse_clashes((key.name for key in self.keys), table.frame.columns, name)
         return table.with_keys(self.keys)
 
@@ -110,30 +74,19 @@ class Contents:
 
     def points(self, entries: Sequence[int], most: int) -> pl.DataFrame:
         """Up to `most` rows of each entry, with its place on the axis and its combined levels."""
-        (rows, frame), count, parts = self._rows, len(self._fits), []
-        chosen = np.array(entries, dtype=np.int64)
-        for at, part in enumerate(rows.split()):
-            if at == 0 or (chosen % count == at).any():
-                points = plot_points(RowFit(part), chosen[chosen % count == at] // count, most)
-                parts.append(points.with_columns(entry=pl.col("group") * count + at))
+        carried = [variable.columns[0] for variable in self.model.factors]
+        carried += [] if self.axis is None else [self.axis]
+        fits, parts = self._answers.fits_with_rows("plot"), []
+        groups, responses = np.divmod(np.array(entries, dtype=np.int64), len(fits))
+        for at in np.unique(responses) if len(entries) else [0]:
+            points = plot_points(fits[at], groups[responses == at], most, carried)
+            parts.append(points.with_columns(entry=pl.col("group") * len(fits) + at))
         points = pl.concat(parts)
-        picked = frame[points["row"]]
-        levels = [pl.lit(picked[v.columns[0]].cast(pl.String)) for v in self.model.factors]
-        x = points["fitted"] if self.axis is None else picked[self.axis]
+        names = [f"carried_{at}" for at in range(len(carried))]
+        levels = [pl.col(name).cast(pl.String) for name in names[: len(self.model.factors)]]
+        x = points["fitted" if self.axis is None else names[-1]]
         dated = isinstance(x.dtype, pl.Date | pl.Datetime)
-        return points.drop("row", "group").with_columns(
+        return points.with_columns(
             x=x.cast(pl.Datetime("ms")) if dated else pl.Series(as_floats(x)),
             cell=pl.concat_str(levels, separator=", ") if levels else pl.lit(""),
-        )
-
-    @cached_property
-    def _rows(self) -> tuple[Rows, pl.DataFrame]:
-        assert self._source is not None
-        return read_again(self._states, self._source, self.order_by)
-
-    def _entries(self, tables: Sequence[Table]) -> Table:
-        if len(tables) == 1:
-            return tables[0]
-        return interleaved(
-            [Table(t.groups * len(tables) + at, t.frame) for at, t in enumerate(tables)]
-        )
+        ).drop("group", *names)

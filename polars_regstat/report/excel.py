@@ -23,22 +23,17 @@ Writer = Callable[[int, int, Any], object]
 
 
 def write(contents: Contents, path: Path, title: str) -> None:
-    tables = {
-        "summary": contents.summary,
-        "anova_table": contents.anova_table,
-        "anova": contents.anova,
-        "coefficients": contents.coefficients,
-        "diagnostics": contents.diagnostics,
-    }
-    frames = {name: contents.keyed(t, name) for name, t in tables.items() if t is not None}
-    used = dict.fromkeys(name for t in tables.values() if t is not None for name in t.frame.columns)
+    names = ["summary", "anova_table", "anova", "coefficients"]
+    if contents.has_rows:
+        names.append("diagnostics")
+    frames = {name: contents.keyed(name) for name in names}
+    used = dict.fromkeys(column for name in names for column in contents.table(name).frame.columns)
     about = [
         ("Title", title),
         ("Model", str(contents.model.formula)),
         ("Data", sections.subtitle(contents)),
-        ("Sums of squares", f"Type {'I' * contents.ss_type}"),
-        *(("Note", note) for note in sections.notes(contents)),
-        *[("Note", sections.NO_ROWS)] * (not contents.has_rows),
+        ("Sums of squares", f"Type {'I' * contents.option('ss_type')}"),
+        *(("Note", note) for note in sections.report_notes(contents)),
         *((name, GLOSSARY[name].meaning.replace("`", "")) for name in used),
         *(STATUSES | FLAGS).items(),
     ]

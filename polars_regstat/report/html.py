@@ -7,7 +7,6 @@ from typing import Any
 import altair as alt
 import polars as pl
 import vl_convert
-from great_tables import GT
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
@@ -15,7 +14,6 @@ from polars_regstat.columns import FLAGS
 from polars_regstat.groups.numbering import number_column
 from polars_regstat.report import charts, numbers, sections
 from polars_regstat.report.contents import Contents
-from polars_regstat.report.sections import Grid
 
 _ALL_OPEN = 12  # groups up to which every section starts open, in the order of the keys
 
@@ -30,9 +28,9 @@ def write(contents: Contents, path: Path, title: str, max_plots: int) -> None:
         title=title,
         formula=str(contents.model.formula),
         subtitle=sections.subtitle(contents),
-        notes=sections.notes(contents) + [sections.NO_ROWS] * (not contents.has_rows),
+        notes=sections.report_notes(contents),
         figures=_figures(contents),
-        tallies=[(grid, _great_table(grid)) for grid in sections.tallies(contents)],
+        tallies=sections.tallies(contents),
         overview=overview,
         sort_keys=_sort_keys(contents, len(overview.header)),
         first=first,
@@ -67,30 +65,9 @@ def _figures(contents: Contents) -> list[tuple[str, str]]:
         (numbers.share(middle) or "–", "R²" if contents.size == 1 else "median R²"),
         (f"{(frame['fit_status'] != 'ok').sum():,}", "with a status other than ok"),
     ]
-    flagged = (frame["flags"].list.len() > 0).sum()
-    return figures + [(f"{flagged:,}", "flagged by a check")] * contents.has_rows
-
-
-def _great_table(grid: Grid) -> Markup:
-    if not grid.rows:
-        return Markup()
-    table = (
-        GT(pl.DataFrame(grid.rows, schema=list(grid.header), orient="row"), id=grid.title.lower())
-        .cols_align("right", grid.header[1])
-        .cols_width({grid.header[0]: "150px", grid.header[1]: "70px"})
-        .tab_options(
-            table_width="100%",
-            table_font_size="14px",
-            table_border_top_style="hidden",
-            table_border_bottom_style="hidden",
-            column_labels_font_weight="600",
-            column_labels_border_bottom_width="1px",
-            table_body_hlines_color="#e9ecf0",
-            data_row_padding="5px",
-            container_padding_y="0",
-        )
-    )
-    return Markup(table.as_raw_html())
+    if contents.has_rows:
+        figures.append((f"{(frame['flags'].list.len() > 0).sum():,}", "flagged by a check"))
+    return figures
 
 
 def _sort_keys(contents: Contents, count: int) -> list[list[int | None]]:

@@ -23,9 +23,7 @@ def _blocks(contents: Contents, title: str) -> Iterator[str]:
     yield f"# {_escaped(title)}"
     yield f"Model: {_escaped(str(contents.model.formula))}"
     yield _escaped(sections.subtitle(contents)) + "."
-    yield from sections.notes(contents)
-    if not contents.has_rows:
-        yield sections.NO_ROWS
+    yield from sections.report_notes(contents)
     yield from (_table(grid) for grid in sections.tallies(contents) if grid.rows)
     yield "## All groups"
     yield _table(sections.overview(contents, checked=True))

@@ -31,7 +31,10 @@ def write(contents: Contents, path: files.PathLike, title: str | None, max_plots
     by = f", by {' and '.join(contents.by)}" if contents.by else ""
     title = title or f"How well the model fits {', '.join(contents.responses[:3])}{by}"
     with files.replacing(path) as draft:
-        writer.write(contents, draft, title, *[max_plots] * (kind == "html"))
+        if kind == "html":
+            writer.write(contents, draft, title, max_plots)
+        else:
+            writer.write(contents, draft, title)
 
 
 def plot(contents: Contents, kind: str, max_groups: int) -> Any:

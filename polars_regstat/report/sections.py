@@ -60,7 +60,9 @@ def subtitle(contents: Contents) -> str:
     model, parts = contents.model, [plural(contents.n_groups, "group")]
     parts[0] += f" by {', '.join(contents.by)}" if contents.by else ""
     if len(contents.responses) == 1:
-        used, dropped = (int(contents.summary.frame[name].sum()) for name in ("n", "n_dropped"))
+        used, dropped = (
+            int(contents.table("summary").frame[name].sum()) for name in ("n", "n_dropped")
+        )
         parts.append(plural(used, "row") + (f" ({dropped:,} dropped)" if dropped else ""))
     if model.weights is not None:
         parts.append(f"{model.weight_kind} weights {model.weights}")
@@ -80,6 +82,10 @@ def notes(contents: Contents) -> list[str]:
     return found
 
 
+def report_notes(contents: Contents) -> list[str]:
+    return notes(contents) if contents.has_rows else [*notes(contents), NO_ROWS]
+
+
 def tallies(contents: Contents) -> list[Grid]:
     """How many entries have each status and, if the rows can be read, each flag."""
 
@@ -90,7 +96,9 @@ def tallies(contents: Contents) -> list[Grid]:
 
     frame = contents.overview
     statuses = tally("Status", frame["fit_status"], STATUSES)
-    return [statuses, *[tally("Flag", frame["flags"].explode(), FLAGS)] * contents.has_rows]
+    if not contents.has_rows:
+        return [statuses]
+    return [statuses, tally("Flag", frame["flags"].explode(), FLAGS)]
 
 
 def grid(title: str, carried: Sequence[pl.Series], frame: pl.DataFrame, *, plain: bool) -> Grid:
@@ -104,7 +112,7 @@ def grid(title: str, carried: Sequence[pl.Series], frame: pl.DataFrame, *, plain
 
 def overview(contents: Contents, *, checked: bool) -> Grid:
     shown = OVERVIEW if checked and contents.has_rows else OVERVIEW[:-1]
-    frame = contents.overview if "flags" in shown else contents.summary.frame
+    frame = contents.overview if "flags" in shown else contents.table("summary").frame
     return grid("All groups", contents.keys, frame.select(shown), plain=False)
 
 
@@ -120,23 +128,26 @@ def sections(
     contents: Contents, entries: Sequence[int], *, anova: bool = True, checked: bool = True
 ) -> Iterator[Section]:
     against = ("reference",) if contents.model.factors else ()
-    slicers = [_Slicer("Coefficients", contents.coefficients, (*_COEFFICIENTS, *against), entries)]
+    slicers = [
+        _Slicer("Coefficients", contents.table("coefficients"), (*_COEFFICIENTS, *against), entries)
+    ]
     if anova:
-        title = f"Terms (Type {'I' * contents.ss_type})"
+        title = f"Terms (Type {'I' * contents.option('ss_type')})"
         slicers[:0] = [
-            _Slicer("Analysis of variance", contents.anova_table, _ANOVA, entries),
-            _Slicer(title, contents.anova, (*_ANOVA, "partial_eta2"), entries),
+            _Slicer("Analysis of variance", contents.table("anova_table"), _ANOVA, entries),
+            _Slicer(title, contents.table("anova"), (*_ANOVA, "partial_eta2"), entries),
         ]
-    diagnostics = contents.diagnostics if checked else None
-    checks = [] if diagnostics is None else diagnostics.frame[list(entries)].to_dicts()
-    summaries = contents.summary.frame[list(entries)].to_dicts()
+    checks = []
+    if checked and contents.has_rows:
+        checks = contents.table("diagnostics").frame[list(entries)].to_dicts()
+    summaries = contents.table("summary").frame[list(entries)].to_dicts()
     named = zip(entries, entry_names(contents, entries), summaries, strict=True)
     for at, (entry, name, row) in enumerate(named):
         fitted = row["ss_model"] is not None
         grids = [slicer.grid(at) for slicer in slicers if fitted]
         flags = (checks[at]["flags"] or []) if checks else []
         if checks and fitted:
-            grids.append(_checks(checks[at], ordered=bool(contents.order_by)))
+            grids.append(_checks(checks[at], ordered=bool(contents.option("order_by"))))
         sentence = _sentence(row, contents.response(entry))
         yield Section(entry, name, sentence, _facts(row), row["fit_status"], flags, grids)
 

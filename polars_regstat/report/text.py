@@ -24,7 +24,7 @@ def in_brief(contents: Contents) -> str:
     shown = range(min(contents.size, _BRIEF_GROUPS))
     blocks = [_section(s) for s in sections.sections(contents, shown, anova=False, checked=False)]
     if contents.size > len(shown):
-        tally = contents.summary.frame["fit_status"].value_counts(sort=True).rows()
+        tally = contents.table("summary").frame["fit_status"].value_counts(sort=True).rows()
         statuses = ", ".join(f"{count:,} {status}" for status, count in tally)
         blocks.append(
             f"… and {contents.size - len(shown):,} more; see .summary(). In all: {statuses}"

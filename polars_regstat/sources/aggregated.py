@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from polars_regstat.columns import SCHEMAS
 from polars_regstat.errors import ColumnError, RegstatError, SourceError
 from polars_regstat.groups.numbering import number_rows
 from polars_regstat.kernels.accumulate import Cells
@@ -23,9 +22,10 @@ from polars_regstat.states.comoments import from_comoments
 from polars_regstat.states.merging import common_model, merge_cells
 from polars_regstat.states.state import States
 from polars_regstat.states.values import as_floats
+from polars_regstat.tables.catalogue import TABLES
 
 SUMS = ("df_model", "df_resid", "ss_model", "ss_resid")
-_NOT_KEYS = {*SCHEMAS["summary"], "p_adj"}
+_NOT_KEYS = {*TABLES["summary"].schema, "p_adj"}
 
 
 def _structs(frame: pl.DataFrame, *fields: Sequence[str]) -> list[pl.Series]:

@@ -89,7 +89,7 @@ class PandasSource(Source):
             raise ColumnError(f"{name!r} does not hold one type of value: {error}") from error
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        return self.read(columns).iter_slices(16 * BATCH_ROWS)
+        yield self.read(columns)
 
 
 def _plain(column: Any) -> Any:
@@ -124,8 +124,9 @@ class RelationSource(Source):
         return self._frame(self._select(columns).to_arrow_table())
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        for batch in self._select(columns).to_arrow_reader(BATCH_ROWS):
-            yield self._frame(batch)
+        # Closed even if the pass stops early: an open result would block the user's connection.
+        with self._select(columns).to_arrow_reader(BATCH_ROWS) as reader:
+            yield from map(self._frame, reader)
 
     def _select(self, columns: Sequence[str]) -> "duckdb.DuckDBPyRelation":
         def item(name: str) -> str:

@@ -12,6 +12,7 @@ from polars_regstat.states.state import States
 from polars_regstat.states.values import columns_of
 
 BATCH_ROWS = 1 << 19  # of a stream: enough to keep all threads busy, little beside the states
+_SLICE_ROWS = 1 << 23  # of a frame in memory: this bounds a fit's scratch memory
 
 
 class Source(ABC):
@@ -31,21 +32,21 @@ class Source(ABC):
     def read(self, columns: Sequence[str]) -> pl.DataFrame:
         """All rows of `columns`, in memory."""
 
+    def pieces(self, columns: Sequence[str], most: int) -> Iterator[pl.DataFrame]:
+        """One pass in frames of at most `most` rows. With no rows, there is one empty frame."""
+        some = False
+        for batch in self.batches(columns):
+            for piece in batch.iter_slices(most):
+                some = True
+                yield piece
+        if not some:
+            yield self.empty(columns)
+
     def reduce(self, model: Model, by: Sequence[str], progress: bool) -> States:
         """The states of all rows, in memory that does not grow with them."""
-        columns = needed(model, by)
-        batches = self.batches(columns)
+        batches = self.pieces(needed(model, by), _SLICE_ROWS)
         batches = _with_bar(batches, self.height) if progress else batches
-
-        def parts() -> Iterator[States]:
-            some = False
-            for batch in batches:
-                some = True
-                yield Rows.by_keys(model, columns_of(batch), by).states
-            if not some:
-                yield Rows.by_keys(model, columns_of(self.empty(columns)), by).states
-
-        return merge_stream(parts(), by)
+        return merge_stream((Rows.by_keys(model, columns_of(b), by).fold() for b in batches), by)
 
 
 def needed(model: Model, *others: Sequence[str]) -> list[str]:

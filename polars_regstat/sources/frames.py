@@ -7,8 +7,6 @@ import polars.selectors as cs
 
 from polars_regstat.sources.base import BATCH_ROWS, Source
 
-_SLICE_ROWS = 1 << 23  # bounds a fit's scratch memory, and the wait after Ctrl-C
-
 
 class FrameSource(Source):
     def __init__(self, frame: pl.DataFrame) -> None:
@@ -21,7 +19,7 @@ class FrameSource(Source):
         return pl.DataFrame([self._frame.get_column(name) for name in columns])
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        return self.read(columns).iter_slices(_SLICE_ROWS)
+        yield self.read(columns)
 
 
 class ScanSource(Source):

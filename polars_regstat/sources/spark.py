@@ -52,7 +52,7 @@ class SparkSource(Source):
             .repartition("bucket")
             .mapInArrow(partial(_merge_partition, by), _MESSAGE)
         )
-        nothing = Rows.by_keys(model, columns_of(self.empty(columns)), by).states
+        nothing = Rows.by_keys(model, columns_of(self.empty(columns)), by).fold()
         return merge_stream([nothing, *_opened(merged.toArrow().to_batches())], by)
 
     def _select(self, columns: Sequence[str]) -> Any:
@@ -68,7 +68,7 @@ def _reduce_partition(
     model = packing.described(description)
     columns = needed(model, by)
     frames = regrouped((batch.rename_columns(columns) for batch in batches), columns)
-    for states in _merged((Rows.by_keys(model, columns_of(f), by).states for f in frames), by):
+    for states in _merged((Rows.by_keys(model, columns_of(f), by).fold() for f in frames), by):
         keys = states.layout.keys
         bucket = (pl.DataFrame(keys).hash_rows() % buckets).to_numpy() if by else np.zeros(1)
         for number in np.unique(bucket):

@@ -8,8 +8,9 @@ from polars_regstat.groups.layout import Placement
 from polars_regstat.groups.sorting import sort_all, sort_range
 from polars_regstat.kernels import accumulate, threads
 from polars_regstat.kernels.accumulate import Cells
+from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.householder import new_block
-from polars_regstat.kernels.jit import Floats, Ints, addresses_of
+from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.states.state import empty_cells
 
 _BATCH = 1 << 15  # rows sorted at a time, so that gathering them stays in cache
@@ -27,36 +28,33 @@ def fold_rows(
     covariates: Sequence[Floats] = (),
 ) -> Cells:
     """Reduce `columns`, the response last, to one state per cell."""
-    addresses = addresses_of([weights, *columns, *covariates])
-    present = addresses[weights is None :]
-    height, cost = len(columns[0]), len(addresses) / 4 + len(addresses) ** 2 / 100
-    halt = threads.new_halt()
+    values = [*columns, *covariates]
+    given = Columns.of([weights, *values])
+    present = Columns.of(values) if weights is None else given
+    width, halt = len(present.starts), threads.new_halt()
+    height, cost = len(columns[0]), (width + 1) / 4 + width**2 / 100
     targets, bounds = placement
 
     def blank() -> Cells:
         return empty_cells(n_cells, len(columns) + 1, len(covariates))
 
-    def add(cells: Cells, matrix: Floats | None, bounds: Ints, targets: Ints) -> None:
-        """Fold runs of the columns themselves, or of their sorted copy in `matrix`."""
-        where, stride = addresses, 1
-        if matrix is not None:
-            where, stride = addresses.copy(), len(present)
-            where[-stride:] = matrix.ctypes.data + 8 * np.arange(stride)
-        block = new_block(len(addresses) + 1)
-        accumulate.add_runs(where, stride, frequency, bounds, targets, block, cells, halt)
+    def add(cells: Cells, source: Columns, bounds: Ints, targets: Ints) -> None:
+        block = new_block(len(values) + 2)
+        accumulate.add_runs(source, frequency, bounds, targets, block, cells, halt)
 
     def own_rows(low: int, high: int) -> Cells:
         cells = blank()
         if bounds is not None:
-            add(cells, None, np.minimum(np.maximum(bounds, low), high), targets)
+            add(cells, given, np.minimum(np.maximum(bounds, low), high), targets)
             return cells
         batch = max(_BATCH, _RUN * n_cells)
-        matrix = np.empty((min(batch, high - low), len(present)))
+        matrix = np.empty((min(batch, high - low), width))
+        copied = given.like(matrix)
         for start in range(low, high, batch):
             if halt[0]:
                 break
             stop = min(start + batch, high)
-            add(cells, matrix, sort_range(targets, n_cells, start, stop, present, matrix), every)
+            add(cells, copied, sort_range(targets, n_cells, start, stop, present, matrix), every)
         return cells
 
     every, parts = np.arange(n_cells), threads.shares(height * cost)
@@ -66,13 +64,14 @@ def fold_rows(
             add_cells(other, every, cells)
         return cells
     # Many small cells: each thread takes whole cells, and all write to one set of states.
-    cells, matrix = blank(), None
+    cells, source = blank(), given
     if bounds is None or len(targets) > n_cells:
-        matrix = np.empty((height, len(present)))
+        matrix = np.empty((height, width))
+        source = given.like(matrix)
         bounds, targets = sort_all(placement.per_row(), n_cells, present, matrix), every
     runs = bounds
     threads.over_segments(
-        lambda a, b: add(cells, matrix, runs[a : b + 1], targets[a:b]), runs, cost, halt
+        lambda a, b: add(cells, source, runs[a : b + 1], targets[a:b]), runs, cost, halt
     )
     return cells
 

@@ -11,6 +11,7 @@ from polars_regstat.model.terms import Model
 from polars_regstat.states.memory import require_memory
 from polars_regstat.states.state import States, state_width
 
+MAX_PAIRS = 20_000_000  # rows of one table: about 2 GB, and half a minute of Tukey's integral
 # Numbers as people write them: 2.5, 2,5, 1e-3, 1,234.5, 1 234,5, (12.5), $3.10, 45%.
 NUMBER = r"^\s*\(?[-+−]?[$€£]?\s?[-+−]?(\d[\d,.'’\s]*|[.,]\d+)([eE][-+]?\d+)?\s?[%€$£]?[-)]?\s*$"
 _WHOLE = r"^\s*[-+]?\d+\s*$"
@@ -83,6 +84,14 @@ def check_references(states: States) -> None:
                     f"{variable.reference!r} is not a level of {variable.columns[0]!r}; "
                     + suggest(variable.reference, labels)
                 )
+
+
+def check_pairs(count: int, of: str) -> None:
+    """Raise if a table with a row for each pair would be too long."""
+    advice = "take fewer groups at a time"
+    if count > MAX_PAIRS:
+        raise LimitError(f"{count:,} pairs of {of} are past the limit of {MAX_PAIRS:,}; {advice}")
+    require_memory(200.0 * count, f"{count:,} pairs of {of}", advice)
 
 
 def checked(states: States) -> States:

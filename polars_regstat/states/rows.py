@@ -2,12 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from polars_regstat.groups.layout import MISSING, Layout, Placement, arrange, arrange_lists, endless
+from polars_regstat.groups.layout import (
+    MISSING,
+    Layout,
+    Placement,
+    arrange,
+    arrange_lists,
+    endless,
+)
 from polars_regstat.kernels.accumulate import DROPPED, INVALID, USED, WEIGHT, Cells
 from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.model.formula import source_columns
@@ -27,10 +33,11 @@ class Rows:
     responses: tuple[Floats, ...]
     weights: Floats | None
     covariates: tuple[Floats, ...]
+    frame: Frame  # the columns as they came, with any that the model does not use
 
     @classmethod
     def by_keys(cls, model: Model, frame: Frame, keys: Sequence[str]) -> "Rows":
-        height = len(frame[model.columns[0]])
+        height = len(next(iter(frame.values())))
         placed = arrange(model, [frame[key] for key in keys], factor_columns(model, frame), height)
         return cls._read(model, frame, *placed)
 
@@ -52,18 +59,29 @@ class Rows:
             tuple(values.evaluate((response,), sources) for response in responses),
             None if model.weights is None else sources[model.weights],
             tuple(sources[name] for name in model.covariates),
+            frame,
         )
 
-    @cached_property
-    def states(self) -> States:
+    def fold(self) -> States:
         return States(self.model, self.layout, tuple(map(self._reduce, self.responses)))
 
-    def split(self) -> list["Rows"]:
-        """The same rows, once for each response."""
-        if len(self.responses) == 1:
-            return [self]
-        pairs = zip(self.model.formula.responses, self.responses, strict=True)
-        return [replace(self, model=self.model.with_responses(v), responses=(y,)) for v, y in pairs]
+    def of_response(self, at: int) -> "Rows":
+        if len(self.responses) < 2:
+            return self
+        model = self.model.with_responses(self.model.formula.responses[at])
+        return replace(self, model=model, responses=(self.responses[at],))
+
+    def take(self, picks: Ints, extra: Sequence[str] = ()) -> "Rows":
+        """Some of the rows, for a second pass. Only the `extra` columns stay in the frame."""
+        return replace(
+            self,
+            placement=Placement(self.placement.per_row()[picks]),
+            numeric=tuple(column[picks] for column in self.numeric),
+            responses=tuple(column[picks] for column in self.responses),
+            weights=None if self.weights is None else self.weights[picks],
+            covariates=(),
+            frame={name: self.frame[name].gather(picks) for name in extra},
+        )
 
     def _reduce(self, response: Floats) -> Cells:
         cells = fold_rows(

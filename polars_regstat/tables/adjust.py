@@ -16,10 +16,10 @@ def adjusted(p: pl.Expr, method: str) -> pl.Expr:
     return stepped.clip(upper_bound=1).gather(p.rank("ordinal") - 1)
 
 
-def with_adjusted(frame: pl.DataFrame, method: str | None, *, by_term: bool) -> pl.DataFrame:
+def with_adjusted(frame: pl.DataFrame, method: str | None) -> pl.DataFrame:
     """Add `p_adj` after `p_value`. Each term is a family, across groups and responses."""
     if method is None:
         return frame
     p_adj = adjusted(pl.col("p_value"), method)
-    values = frame.select(p_adj=p_adj.over("term") if by_term else p_adj).to_series()
+    values = frame.select(p_adj=p_adj.over("term") if "term" in frame else p_adj).to_series()
     return frame.clone().insert_column(frame.get_column_index("p_value") + 1, values)

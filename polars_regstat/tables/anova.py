@@ -1,36 +1,19 @@
-"""Analysis of variance: by term, and for the model as a whole."""
+"""Analysis of variance: each term's sum of squares and test, then the error."""
 
 import numpy as np
 
-from polars_regstat.kernels.jit import Floats
-from polars_regstat.linear.solution import solve
+from polars_regstat.distributions.tails import f_tail, f_test
+from polars_regstat.kernels.jit import Floats, Ints, quietly
+from polars_regstat.linear.fitted import Fitted
+from polars_regstat.linear.inference import Inference
 from polars_regstat.model.terms import Term
-from polars_regstat.tables.analysis import Analysis
-from polars_regstat.tables.summary import f_test
-from polars_regstat.tables.table import Table, by_row, quietly
-
-
-def term_sums(fit: Analysis, term: Term, ss_type: int) -> tuple[Floats, Floats]:
-    """A term's sum of squares and df: what it adds to the terms that its type adjusts for."""
-    at = fit.terms.index(term)
-    others = fit.terms[:at] + fit.terms[at + 1 :]
-    before = {
-        1: fit.terms[:at],
-        2: tuple(other for other in others if not other.contains(term)),
-        3: others,
-    }[ss_type]
-    solved = fit.solved
-    if before != fit.terms[:at]:
-        solved = solve(fit.states, (*before, term), sum_to_zero=ss_type == 3, sums_only=True).solved
-    df = np.where(fit.trusted, solved.df[len(before)], np.nan)
-    if ss_type == 3:  # with aliased columns the hypothesis would depend on the coding
-        df[fit.deficient] = np.nan
-    return np.where(df > 0, fit.cleaned(solved.ss[len(before)]), np.nan), df
+from polars_regstat.options import Errors
+from polars_regstat.tables.table import Table, named_rows
 
 
 @quietly
-def anova(fit: Analysis, ss_type: int) -> Table:
-    effects = fit.model.effects
+def anova(fit: Fitted, *, ss_type: int, errors: Errors) -> Table:
+    effects, status = fit.model.effects, fit.status
     ss, df = np.empty((2, len(effects), fit.n_groups))
     for at, term in enumerate(effects):
         ss[at], df[at] = term_sums(fit, term, ss_type)
@@ -42,25 +25,46 @@ def anova(fit: Analysis, ss_type: int) -> Table:
         "partial_eta2": ss / (ss + fit.ss_resid),
         "omega2": (ss - df * fit.mse) / (fit.ss_total + fit.mse),
     }
-    error = {"ss": fit.ss_resid, "df": fit.df_resid, "ms": fit.mse}
+    if not errors.classical:
+        f, df_error, status = _wald_tests(fit, ss_type, errors, df)
+        terms["f"] = np.where(fit.exact, terms["f"], f)
+        terms["p_value"] = f_tail(terms["f"], df, df_error)
     rows = [{name: values[at] for name, values in terms.items()} for at in range(len(effects))]
+    rows.append({"ss": fit.ss_resid, "df": fit.df_resid, "ms": fit.mse})
     names = [*(term.label for term in effects), "Error"]
-    return by_row("anova", "term", names, [*rows, error], fit.status)
+    return named_rows("anova", "term", names, [{**row, "fit_status": status} for row in rows])
 
 
-@quietly
-def anova_table(df_model: Floats, df_resid: Floats, ss_model: Floats, ss_resid: Floats) -> Table:
-    def row(ss: Floats, df: Floats) -> dict[str, Floats]:
-        return {"ss": ss, "df": df, "ms": np.where(df > 0, ss / df, np.nan)}
-
-    rows = [
-        row(ss_model, df_model) | f_test(ss_model, df_model, ss_resid, df_resid),
-        row(ss_resid, df_resid),
-        row(ss_model + ss_resid, df_model + df_resid),
-    ]
-    status = np.zeros(len(df_model), dtype=np.int64)
-    return by_row("anova_table", "term", ["Model", "Error", "Total"], rows, status)
+def term_sums(fit: Fitted, term: Term, ss_type: int) -> tuple[Floats, Floats]:
+    """A term's sum of squares and df: what it adds to the terms that its type adjusts for."""
+    before = tuple(fit.terms[at] for at in _adjusted_for(fit, term, ss_type))
+    ss, df = fit.gain(before, (term,), sum_to_zero=ss_type == 3)
+    if ss_type == 3:  # with aliased columns the hypothesis would depend on the coding
+        ss[fit.aliased] = df[fit.aliased] = np.nan
+    return ss, df
 
 
-def model_table(fit: Analysis) -> Table:
-    return anova_table(fit.df_model, fit.df_resid, fit.ss_model, fit.ss_resid)
+def _adjusted_for(fit: Fitted, term: Term, ss_type: int) -> list[int]:
+    if ss_type == 1:
+        return list(range(fit.terms.index(term)))
+    if ss_type == 2:
+        return [at for at, other in enumerate(fit.terms) if not other.contains(term)]
+    return [at for at, other in enumerate(fit.terms) if other is not term]
+
+
+def _wald_tests(
+    fit: Fitted, ss_type: int, errors: Errors, df: Floats
+) -> tuple[Floats, Floats, Ints]:
+    """Each term's coefficients, tested given that those it is not adjusted for are zero."""
+    if ss_type == 3 and fit.model.factors:
+        fit = fit.subset(fit.terms, sum_to_zero=True)
+    inference, f = Inference(fit, errors), np.empty_like(df)
+    coefficients, known = inference.of_coefficients(), ~np.isnan(fit.coefficients())
+    groups, terms = fit.solution.design.column_terms()
+    for row, term in enumerate(fit.model.effects):
+        own = terms == fit.terms.index(term)
+        picks = np.flatnonzero(known & ~np.isin(terms, _adjusted_for(fit, term, ss_type)))
+        picks = picks[np.lexsort((own[picks], groups[picks]))]
+        statistic, rank = inference.wald(coefficients, picks, own[picks])
+        f[row] = np.where(rank == df[row], statistic, np.nan)  # aliasing may change the hypothesis
+    return f, inference.df, inference.status

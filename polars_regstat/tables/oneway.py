@@ -3,60 +3,94 @@
 import numpy as np
 import polars as pl
 
-from polars_regstat.distributions.tails import chi2_tail, f_tail
+from polars_regstat.distributions.tails import chi2_tail, f_tail, f_test
 from polars_regstat.errors import RegstatError
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import Placement
 from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.kernels.accumulate import USED, WEIGHT, Cells
-from polars_regstat.kernels.jit import Floats
-from polars_regstat.kernels.solve import OWN_FLOOR
-from polars_regstat.model.terms import Model
-from polars_regstat.states import limits
+from polars_regstat.kernels.jit import Floats, Ints, quietly
+from polars_regstat.linear.fitted import Fitted
+from polars_regstat.linear.status import Status, also
 from polars_regstat.states.folding import fold_rows
-from polars_regstat.states.rows import Rows
-from polars_regstat.tables.analysis import Analysis
-from polars_regstat.tables.residuals import used_in_order
-from polars_regstat.tables.summary import f_test
-from polars_regstat.tables.table import Table, by_row, quietly
+from polars_regstat.tables.table import Row, Table, named_rows
 
 Test = dict[str, Floats]
 
 
-def require_factors_only(model: Model) -> None:
-    if model.products or not model.factors:
-        raise RegstatError(
-            f"`oneway` needs a model of factors alone, such as 'y ~ C(dose)', not '{model.formula}'"
-        )
-
-
 @quietly
-def oneway(rows: Rows) -> Table:
-    fit = Analysis(limits.checked(rows.states))
+def oneway(fit: Fitted) -> Table:
+    if fit.model.products or not fit.model.factors:
+        raise RegstatError(
+            "`oneway` needs a model of factors alone, such as 'y ~ C(dose)', not "
+            f"'{fit.model.formula}'"
+        )
     treatments = _Treatments(fit, fit.states.cells)
     # In cells of two rows the distances from the median are always equal.
-    levene = _Treatments(fit, _deviations(rows, fit)).classic(perfect=False)
+    levene = _Treatments(fit, _deviations(fit)).classic(perfect=False)
     tests = [treatments.classic(), treatments.welch(), treatments.bartlett(), levene]
-    return by_row("oneway", "test", ["classic", "welch", "bartlett", "levene"], tests, fit.status)
+    rows = [_with_status(fit, treatments, test) for test in tests]
+    return named_rows("oneway", "test", ["classic", "welch", "bartlett", "levene"], rows)
 
 
-def _deviations(rows: Rows, fit: Analysis) -> Cells:
+def _with_status(fit: Fitted, treatments: "_Treatments", test: Test) -> Row:
+    """A test that a sound fit leaves undefined lacks treatments, or rows or spread in one."""
+    flat = treatments.total(1.0 * ((treatments.ss == 0) & (treatments.n > 2))) > 0
+    why = np.where(flat, Status.constant_response, Status.too_few_rows)
+    why = np.where(treatments.count > 1, why, Status.rank_deficient)
+    return {**test, "fit_status": also(fit.status, np.isnan(test["p_value"]) & (fit.mse > 0), why)}
+
+
+def _deviations(fit: Fitted) -> Cells:
     """The states of each row's distance from its cell's median."""
-    used = used_in_order(rows, fit, repeat=True)[0]
-    cells, count = used.placement.per_row(), rows.layout.n_cells
+    cells, y, weights = _responses(fit)
+    count, frequency = fit.states.layout.n_cells, fit.model.frequency
     order, bounds = sort_by_number(cells, count)
-    y = (used.responses[0] - fit.states.cells.shifts[:, -1][cells])[order]
-    medians = ragged.as_lists(pl.Series(y), bounds).list.median().to_numpy()
+    y, weights = y[order], None if weights is None else weights[order]
+    if weights is not None and frequency:
+        medians = _counted_medians(y, weights, bounds)
+    else:
+        medians = ragged.as_lists(pl.Series(y), bounds).list.median().to_numpy()
     distance = np.abs(y - medians.repeat(ragged.sizes_of(bounds)))
-    if used.weights is not None:
-        distance *= np.sqrt(used.weights[order])
-    return fold_rows([distance], Placement(np.arange(count), bounds), count)
+    if weights is not None and not frequency:
+        distance, weights = distance * np.sqrt(weights), None
+    return fold_rows([distance], Placement(np.arange(count), bounds), count, weights=weights)
+
+
+def _responses(fit: Fitted) -> tuple[Ints, Floats, Floats | None]:
+    """The cell, the response less the cell's shift, and any weight, of each row that was fitted."""
+    tallies, shifts, _ = fit.states.cells
+    filled = (tallies[:, USED] > 0) & fit.trusted[fit.states.layout.groups]
+    cells, values, weights = [], [], []
+    for rows in fit.rows():
+        own, y = rows.placement.per_row(), rows.responses[0]
+        used = filled[own] & ~np.isnan(y)
+        if rows.weights is not None:
+            used &= rows.weights > 0
+            weights.append(rows.weights[used])
+        cells.append(own[used])
+        values.append(y[used] - shifts[:, -1][cells[-1]])
+    return (
+        np.concatenate(cells),
+        np.concatenate(values),
+        np.concatenate(weights) if weights else None,
+    )
+
+
+def _counted_medians(y: Floats, counts: Floats, bounds: Ints) -> Floats:
+    """Each run's median, were each value there as many times as its count."""
+    order = np.lexsort((y, ragged.owners(ragged.sizes_of(bounds))))
+    ends = np.append(0, counts[order].cumsum())
+    middle, ranked = (ends[bounds[:-1]] + ends[bounds[1:]]) / 2, np.append(y[order], np.nan)
+    low, high = (np.searchsorted(ends[1:], middle, side) for side in ("left", "right"))
+    medians: Floats = (ranked[low] + ranked[high]) / 2
+    return medians
 
 
 class _Treatments:
     """The filled cells' sizes, means and sums of squares."""
 
-    def __init__(self, fit: Analysis, cells: Cells) -> None:
+    def __init__(self, fit: Fitted, cells: Cells) -> None:
         layout = fit.states.layout
         filled = (cells.tallies[:, USED] > 0) & fit.trusted[layout.groups]
         tallies, shifts, factors = (array[filled] for array in cells)
@@ -67,7 +101,7 @@ class _Treatments:
         self.n = self.weight if fit.model.frequency else tallies[:, USED]
         origin = shifts[self.bounds[self.groups], 1]
         self.mean = (shifts[:, 1] - origin) + factors[:, 0, 1] / factors[:, 0, 0]
-        self.floor = fit.solved.groups[OWN_FLOOR] ** 2
+        self.floor = fit.response_floor**2
         share = self.weight / self.total(self.weight)[self.groups]
         ss = factors[:, 1, 1] ** 2
         self.ss = np.where(ss > self.floor[self.groups] * share, ss, 0)

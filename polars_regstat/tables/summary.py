@@ -2,27 +2,19 @@
 
 import numpy as np
 
-from polars_regstat.distributions.tails import f_tail
-from polars_regstat.kernels.jit import Floats
-from polars_regstat.tables.analysis import Analysis
-from polars_regstat.tables.table import Table, frame_of, quietly
+from polars_regstat.distributions.tails import f_test
+from polars_regstat.kernels.jit import Floats, quietly
+from polars_regstat.linear.fitted import Fitted
+from polars_regstat.tables.table import Table, frame_of
 
 
 @quietly
-def f_test(ss: Floats, df: Floats, ss_error: Floats, df_error: Floats) -> dict[str, Floats]:
-    """Mean square, F and p. A perfect fit gives infinite F; no df on either side gives NaN."""
-    df, df_error = np.where(df > 0, df, np.nan), np.where(df_error > 0, df_error, np.nan)
-    f = (ss / df) / (ss_error / df_error)
-    return {"ms": ss / df, "f": f, "p_value": f_tail(f, df, df_error)}
-
-
-@quietly
-def r2(fit: Analysis) -> Floats:
+def r2(fit: Fitted) -> Floats:
     return fit.ss_model / fit.ss_total
 
 
 @quietly
-def summary(fit: Analysis) -> Table:
+def summary(fit: Fitted) -> Table:
     n = fit.n
     log_weight = 0 if fit.model.frequency else fit.log_weight
     # With no residual the likelihood has no maximum.

@@ -9,15 +9,13 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from polars_regstat.columns import GLOSSARY, SCHEMAS, STATUSES
-from polars_regstat.groups import ragged
-from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.columns import GLOSSARY
+from polars_regstat.kernels.jit import Ints
+from polars_regstat.linear.status import Status
+from polars_regstat.tables.catalogue import TABLES
 
-_STATUSES = tuple(STATUSES)
+_STATUSES = tuple(Status(code).name for code in range(len(Status)))
 _ARROW_TYPES = {pl.Int64: pa.int64(), pl.Float64: pa.float64(), pl.String: pa.string_view()}
-
-# 0/0 and its kin are how statistics become undefined, so NumPy is not to warn of them.
-quietly = np.errstate(all="ignore")
 
 
 class Labels(NamedTuple):
@@ -29,6 +27,7 @@ class Labels(NamedTuple):
 
 Value = NDArray[Any] | pl.Series | Labels
 Values = Mapping[str, Value]
+Row = Mapping[str, NDArray[Any]]  # one value per group
 
 
 class Table(NamedTuple):
@@ -40,10 +39,6 @@ class Table(NamedTuple):
             keys = [key.gather(self.groups) for key in keys]
         return pl.DataFrame([*keys, *self.frame.get_columns()])
 
-    def as_lists(self, n_groups: int) -> pl.Series:
-        sizes = np.bincount(self.groups, minlength=n_groups)
-        return ragged.as_lists(self.frame.to_struct(), ragged.offsets_of(sizes))
-
 
 def column(name: str, values: Value) -> pl.Series:
     return pl.Series(name, _to_arrow(name, values))
@@ -54,20 +49,21 @@ def frame_of(table: str, values: Values) -> pl.DataFrame:
 
     They cross into Polars as one Arrow struct: for small results, each crossing is the main cost.
     """
-    arrays = {name: _to_arrow(name, values[name]) for name in SCHEMAS[table] if name in values}
+    schema = TABLES[table].schema
+    arrays = {name: _to_arrow(name, values[name]) for name in schema if name in values}
     size = len(next(iter(arrays.values())))
     fields = [
         arrays[name] if name in arrays else pa.nulls(size, _ARROW_TYPES[type(dtype)])
-        for name, dtype in SCHEMAS[table].items()
+        for name, dtype in schema.items()
     ]
-    return pl.Series(pa.StructArray.from_arrays(fields, list(SCHEMAS[table]))).struct.unnest()
+    return pl.Series(pa.StructArray.from_arrays(fields, list(schema))).struct.unnest()
 
 
 def _to_arrow(name: str, values: Value) -> Any:
     if isinstance(values, pl.Series):
         return values.to_arrow(compat_level=pl.CompatLevel.newest())
     if not isinstance(values, Labels) and name == "fit_status":
-        values = Labels(_STATUSES, values)
+        values = Labels(_STATUSES, values.astype(np.int64, copy=False))
     if isinstance(values, Labels):
         views, text = _string_views(values.names)
         buffers = [None, pa.py_buffer(views.take(values.picks, axis=0)), *text]
@@ -76,9 +72,10 @@ def _to_arrow(name: str, values: Value) -> Any:
     if np.count_nonzero(missing):
         validity = pa.py_buffer(np.packbits(~missing, bitorder="little"))
     kind = type(GLOSSARY[name].dtype)
-    if kind is pl.Int64:
-        values = (values if validity is None else np.where(missing, 0, values)).astype(np.int64)
-    buffers = [validity, pa.py_buffer(np.ascontiguousarray(values))]
+    if kind is pl.Int64 and validity is not None:
+        values = np.where(missing, 0, values)
+    element = np.int64 if kind is pl.Int64 else np.float64
+    buffers = [validity, pa.py_buffer(np.ascontiguousarray(values, element))]
     return pa.Array.from_buffers(_ARROW_TYPES[kind], len(values), buffers)
 
 
@@ -90,23 +87,18 @@ def _string_views(names: tuple[str, ...]) -> tuple[Ints, list[Any]]:
     return np.frombuffer(views, np.int64, 2 * len(names)).reshape(-1, 2), text
 
 
-def by_row(
-    table: str,
-    label: str,
-    names: Sequence[str],
-    rows: Sequence[Mapping[str, Floats]],
-    status: Ints,
-) -> Table:
+def named_rows(table: str, label: str, names: Sequence[str], rows: Sequence[Row]) -> Table:
     """A table with the same named rows in every group. What a row does not give is null."""
-    groups = np.arange(len(status)).repeat(len(rows))
-    values = {name: np.full((len(status), len(rows)), np.nan) for name in set().union(*rows)}
+    n_groups = len(next(iter(rows[0].values())))
+    values: dict[str, NDArray[Any]] = {}
     for at, row in enumerate(rows):
         for name, value in row.items():
+            if name not in values:
+                values[name] = np.full((n_groups, len(rows)), np.nan)
             values[name][:, at] = value
     flat = {name: value.ravel() for name, value in values.items()}
-    picks = np.arange(len(rows))[None].repeat(len(status), axis=0).ravel()
-    named: Values = {label: Labels(tuple(names), picks), "fit_status": status.repeat(len(rows))}
-    return Table(groups, frame_of(table, {**flat, **named}))
+    labels = Labels(tuple(names), np.tile(np.arange(len(rows)), n_groups))
+    return Table(np.arange(n_groups).repeat(len(rows)), frame_of(table, {**flat, label: labels}))
 
 
 def padded(table: Table, status: Ints) -> Table:
@@ -123,16 +115,3 @@ def interleaved(tables: Sequence[Table]) -> Table:
     groups = np.concatenate([table.groups for table in tables])
     order = np.argsort(groups, kind="stable")
     return Table(groups[order], pl.concat([table.frame for table in tables], rechunk=True)[order])
-
-
-def by_response(responses: Sequence[str], tables: Sequence[Table]) -> Table:
-    """The responses' tables as one, with a `response` column if there are several."""
-    if len(tables) == 1:
-        return tables[0]
-    whole = Table(
-        np.concatenate([table.groups for table in tables]),
-        pl.concat([table.frame for table in tables], rechunk=True),
-    )
-    sizes = np.array([len(table.groups) for table in tables])
-    whole.frame.insert_column(0, column("response", Labels(tuple(responses), ragged.owners(sizes))))
-    return interleaved([whole])

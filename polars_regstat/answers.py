@@ -1,0 +1,139 @@
+"""Any table of the catalogue, from states and the source of their rows.
+
+Each group and response is one numbered entry. `Fit` and the reports both ask here.
+"""
+
+from collections.abc import Generator, Iterator, Sequence
+from functools import cache, partial
+
+import numpy as np
+import polars as pl
+from polars.io.plugins import register_io_source
+
+from polars_regstat.errors import SourceError, require_columns
+from polars_regstat.groups.matching import stack
+from polars_regstat.linear.fitted import Fitted
+from polars_regstat.sources.base import BATCH_ROWS, Source
+from polars_regstat.sources.second_pass import read_again
+from polars_regstat.states.rows import Rows
+from polars_regstat.states.state import States
+from polars_regstat.states.values import columns_of
+from polars_regstat.tables import running
+from polars_regstat.tables.adjust import with_adjusted
+from polars_regstat.tables.catalogue import Needs, Per, Request
+from polars_regstat.tables.table import Table
+
+_STREAMED = 4  # responses that each take a pass of their own; more share one, which is held
+
+
+class Answers:
+    def __init__(
+        self, states: States, source: Source | None, solved: list[Fitted] | None = None
+    ) -> None:
+        self.states, self.source, self.model = states, source, states.model
+        self.responses = [response.label for response in states.model.formula.responses]
+        self._solved = [] if solved is None else solved
+
+    def reading(self, source: Source | None) -> "Answers":
+        """The same fit, with its rows from another source if one is given."""
+        return self if source is None else Answers(self.states, source, self._solved)
+
+    def keys(self) -> list[pl.Series]:
+        """Each entry's keys and, if there are several responses, its response."""
+        keys, count = self.states.layout.keys, len(self.responses)
+        if count == 1:
+            return list(keys)
+        groups, picks = np.divmod(np.arange(self.states.layout.n_groups * count), count)
+        response = pl.Series("response", self.responses).gather(picks)
+        return [*(key.gather(groups) for key in keys), response]
+
+    def table(self, request: Request) -> Table:
+        """A table of groups, by entry."""
+        if request.needs == Needs.ROWS:
+            fits = self.fits_with_rows(request.name, again="order_by" in request.options)
+        else:
+            fits = self._fits(request.needs)
+        entries, frame = running.by_group(request, fits)
+        return Table(entries, with_adjusted(frame, request.p_adjust))
+
+    def frame(self, request: Request) -> pl.DataFrame:
+        """The same, with the keys first."""
+        request.refuse_clashes(self.states.layout.by, len(self.responses))
+        return self.table(request).with_keys(self.keys())
+
+    def beside(self, request: Request, *, lazy: bool) -> pl.DataFrame | pl.LazyFrame:
+        """Each row of the source beside its results; with several responses, once for each."""
+        source = self.require_source(request.name)
+        request.refuse_clashes(source.names, len(self.responses))
+        if request.entry.per == Per.NEW_ROW:
+            require_columns(self.states.layout.by, source.names)
+            model = running.for_new_rows(request, self.model)
+            present = [name for name in model.columns if name in source.names]
+            running.check_new_rows(model, source.empty(present).schema)
+        if not lazy:
+            return _joined(list(self._batches(request, source)))
+
+        def scan(
+            columns: list[str] | None, predicate: pl.Expr | None, most: int | None, _: int | None
+        ) -> Iterator[pl.DataFrame]:
+            batches = self._batches(request, source)
+            for frame in batches:
+                if most is not None:
+                    frame, most = frame.head(most), max(most - frame.height, 0)
+                if most == 0:  # now, because Polars will not ask again
+                    batches.close()
+                frame = frame if predicate is None else frame.filter(predicate)
+                yield frame if columns is None else frame[columns]
+
+        own = {"response": pl.String(), **request.schema}
+        added = {name: own[name] for name in request.output(len(self.responses))}
+        return register_io_source(scan, schema={**source.empty(source.names).schema, **added})
+
+    def require_source(self, name: str) -> Source:
+        if self.source is None:
+            raise SourceError(
+                f"`{name}` needs the rows, and a fit that was loaded, merged or made from states "
+                "has none; give them as `data=`"
+            )
+        return self.source
+
+    def fits_with_rows(self, name: str, *, again: bool = False) -> list[Fitted]:
+        """Each response's fit, able to read its rows: once, or `again` and again."""
+        source, fits = self.require_source(name), self._fits(Needs.ROWS)
+        once = len(fits) == 1 and not again
+        if once or (source.repeatable and len(fits) <= _STREAMED):
+            return [fit.reading(partial(read_again, fit.states, source)) for fit in fits]
+
+        @cache
+        def held(extra: tuple[str, ...]) -> list[Rows]:
+            return list(read_again(self.states, source, extra))
+
+        def reread(at: int, extra: Sequence[str]) -> list[Rows]:
+            return [rows.of_response(at) for rows in held(tuple(extra))]
+
+        return [fit.reading(partial(reread, at)) for at, fit in enumerate(fits)]
+
+    def _fits(self, needs: Needs) -> list[Fitted]:
+        if not self._solved:
+            self._solved[:] = running.solve(self.states, needs)
+        return self._solved
+
+    def _batches(self, request: Request, source: Source) -> Generator[pl.DataFrame]:
+        fits, by = self._fits(request.needs), self.states.layout.by
+        if request.entry.per == Per.ROW:
+            batches = read_again(self.states, source, source.names)
+        else:
+            model = running.for_new_rows(request, self.model)
+            most = max(BATCH_ROWS, 8 * self.states.layout.n_groups)
+            frames = source.pieces(source.names, most)
+            batches = (Rows.by_keys(model, columns_of(frame), by) for frame in frames)
+        for rows in batches:
+            table = running.with_response(running.by_row(request, fits, rows), self.model)
+            yield table.with_keys([rows.frame[name] for name in source.names])
+
+
+def _joined(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    """A stream's batches may differ in the levels of an Enum."""
+    if all(frame.schema == frames[0].schema for frame in frames):
+        return pl.concat(frames)
+    return pl.DataFrame([stack([frame[name] for frame in frames]) for name in frames[0].columns])

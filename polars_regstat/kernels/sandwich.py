@@ -1,0 +1,90 @@
+"""The middle of a sandwich covariance, in each group's orthonormal coordinates."""
+
+import numpy as np
+
+from polars_regstat.kernels.jit import Floats, Ints, address_of, floats_at, kernel
+from polars_regstat.kernels.lanes import LANES
+from polars_regstat.kernels.project import Points, Space, coordinates, design_row
+
+
+@kernel
+def add_crosses(
+    first: int, last: int, points: Points, space: Space, amounts: Floats, out: Floats
+) -> None:
+    """Add amount · x q' for each point of the groups `first:last` whose amount is not NaN.
+
+    x is the design row and q its coordinates. x is sparse, so this is cheaper than q q'.
+    """
+    row, q = np.empty(space.widest), np.empty(space.widest + LANES)
+    columns = points.entries.columns
+    for point in range(len(amounts)):
+        g, amount = points.groups[points.cells[point]], amounts[point]
+        if g < first or g >= last or amount != amount:
+            continue
+        width = space.offsets[g + 1] - space.offsets[g] + 1
+        start, count = design_row(point, points, space, row)
+        own = address_of(space.basis) + 8 * space.squares[g]
+        coordinates(row, start, count, columns, own, width, q)
+        for e in range(count):
+            target = floats_at(
+                address_of(out) + 8 * (space.squares[g] + columns[start + e] * width)
+            )
+            share = amount * row[e]
+            for c in range(width - 1):
+                target[c] += share * q[c]
+
+
+@kernel
+def finish_crosses(first: int, last: int, space: Space, crosses: Floats, out: Floats) -> None:
+    """Turn sums of x q' into sums of q q', with zeros for aliased columns."""
+    for g in range(first, last):
+        at, base = space.offsets[g], space.squares[g]
+        width = space.offsets[g + 1] - at + 1
+        for k in range(width - 1):
+            if space.pivots[at + k] == 0.0:
+                continue
+            target = floats_at(address_of(out) + 8 * (base + k * width))
+            for j in range(k + 1):
+                share = space.basis[base + j * width + k]
+                line = floats_at(address_of(crosses) + 8 * (base + j * width))
+                for c in range(width - 1):
+                    target[c] += share * line[c]
+            for c in range(width - 1):
+                if space.pivots[at + c] == 0.0:
+                    target[c] = 0.0
+
+
+@kernel
+def add_outer_products(
+    first: int, last: int, bounds: Ints, space: Space, sums: Floats, scales: Floats, out: Floats
+) -> None:
+    """Add scale · s s' for each row s of `sums`. Rows come sorted by group, within `bounds`."""
+    for g in range(first, last):
+        at, base = space.offsets[g], space.squares[g]
+        width = space.offsets[g + 1] - at + 1
+        for i in range(bounds[g], bounds[g + 1]):
+            for c in range(width - 1):
+                if space.pivots[at + c] == 0.0:
+                    sums[i, c] = 0.0
+            for j in range(width - 1):
+                share = scales[g] * sums[i, j]
+                target = floats_at(address_of(out) + 8 * (base + j * width))
+                for c in range(width - 1):
+                    target[c] += share * sums[i, c]
+
+
+@kernel
+def norms(space: Space, matrices: Floats, out: Floats) -> None:
+    """The sum of the squared entries of each group's matrix."""
+    for g in range(len(out)):
+        total = 0.0
+        for at in range(space.squares[g], space.squares[g + 1]):
+            total += matrices[at] * matrices[at]
+        out[g] = total
+
+
+@kernel
+def add_rows(rows: Floats, targets: Ints, out: Floats) -> None:
+    for i in range(len(targets)):
+        for c in range(rows.shape[1]):
+            out[targets[i], c] += rows[i, c]

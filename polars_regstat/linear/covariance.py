@@ -1,0 +1,198 @@
+"""The covariance of a fit's coefficients, of a given kind, with its degrees of freedom."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from polars_regstat.errors import ColumnError
+from polars_regstat.groups import ragged
+from polars_regstat.groups.matching import stack
+from polars_regstat.groups.numbering import number_column, number_jointly
+from polars_regstat.kernels import project, sandwich, threads
+from polars_regstat.kernels.jit import Floats, Ints, quietly
+from polars_regstat.linear.fitted import Fitted
+from polars_regstat.linear.projection import Projected, by_groups
+from polars_regstat.linear.status import Status, also
+from polars_regstat.options import Errors
+from polars_regstat.states.memory import require_memory
+
+_LEVERAGE_POWER = {"hc0": 0, "hc1": 0, "hc2": 1, "hc3": 2}
+_ROUNDING = 1e-14  # of the size of a group's middle matrix: a variance below it is rounding
+
+
+class Covariance(NamedTuple):
+    """In orthonormal coordinates: `scale` times the identity or, if robust, times `middle`."""
+
+    scale: Floats  # per group; NaN where there is no covariance
+    df: Floats
+    status: Ints
+    middle: Floats | None = None
+    floor: Floats | None = None  # per group: what a robust variance must exceed, per unit length
+    why_not: Ints | None = None  # per group: the status if one does not
+
+
+def covariance(fit: Fitted, errors: Errors) -> Covariance:
+    """Any kind but the classical one reads the rows, once."""
+    if errors.cluster:
+        return _clustered(fit, errors.cluster)
+    if errors.se != "classical":
+        return _heteroscedastic(fit, errors.se)
+    return Covariance(fit.mse, fit.df_error, fit.status)
+
+
+@quietly
+def _heteroscedastic(fit: Fitted, kind: str) -> Covariance:
+    space = fit.space()
+    crosses, pinned = np.zeros_like(space.basis), np.zeros(fit.n_groups, dtype=bool)
+    for rows in fit.rows():
+        batch = Projected(fit, rows)
+        leverage = batch.leverage()
+        pinned[batch.groups()[leverage == 1]] = True
+        amounts = batch.weights() * batch.precision() * batch.resid**2
+        if power := _LEVERAGE_POWER[kind]:
+            amounts /= np.where(leverage < 1, 1 - leverage, np.nan) ** power
+
+        def add(first: int, last: int, batch: Projected = batch, amounts: Floats = amounts) -> None:
+            sandwich.add_crosses(first, last, batch.points, space, amounts, crosses)
+
+        by_groups(fit, add, len(amounts))
+    middle = finished(fit, crosses)
+    scale = fit.n / fit.df_error if kind == "hc1" else np.ones(fit.n_groups)
+    undefined = pinned & (_LEVERAGE_POWER[kind] > 0)
+    why_not = np.where(pinned, Status.leverage_one, Status.perfect_fit)
+    return Covariance(
+        np.where(undefined, np.nan, scale + 0 * fit.mse),
+        fit.df_error,
+        also(fit.status, undefined, Status.leverage_one),
+        middle,
+        _floor(fit, middle),
+        why_not,
+    )
+
+
+def finished(fit: Fitted, crosses: Floats) -> Floats:
+    """Sums of x q' over design rows x and their coordinates q, as sums of q q'."""
+    space, middle = fit.space(), np.zeros_like(crosses)
+    threads.over_segments(
+        lambda a, b: sandwich.finish_crosses(a, b, space, crosses, middle),
+        space.squares,
+        space.widest / 8,
+    )
+    return middle
+
+
+def squared_norms(fit: Fitted, matrices: Floats) -> Floats:
+    norms = np.empty(fit.n_groups)
+    sandwich.norms(fit.space(), matrices, norms)
+    return norms
+
+
+def _floor(fit: Fitted, middle: Floats) -> Floats:
+    """In a perfect fit a variance of zero is the answer. Elsewhere it shows too few rows."""
+    # Over σ², so that the squares of the matrix's entries cannot overflow.
+    unit = np.where(fit.mse > 0, fit.mse, 1)
+    area = ragged.sizes_of(fit.space().squares)
+    size = np.sqrt(squared_norms(fit, middle[: area.sum()] / unit.repeat(area))) * unit
+    return np.where(fit.exact, -1.0, _ROUNDING * size + fit.resolution**2)
+
+
+class _Scores(NamedTuple):
+    """Each cluster's sum of weight · residual · coordinates, sorted by group."""
+
+    groups: Ints
+    labels: list[pl.Series]
+    sums: Floats  # (clusters, widest)
+
+
+@quietly
+def _clustered(fit: Fitted, names: Sequence[str]) -> Covariance:
+    """CR1. With two names, the sum of each one's less their intersection's."""
+    scores = _cluster_scores(fit, names)
+    ways = [(scores, 1)]
+    if len(names) == 2:
+        ways = [(_merged([scores], [0]), 1), (_merged([scores], [1]), 1), (scores, -1)]
+    space, fewest = fit.space(), np.full(fit.n_groups, np.inf)
+    middle = np.zeros_like(space.basis)
+    for way, sign in ways:
+        counts = np.bincount(way.groups, minlength=fit.n_groups)
+        bounds, scales = ragged.offsets_of(counts), sign * counts / np.maximum(counts - 1, 1)
+        fewest = np.minimum(fewest, counts)
+
+        def add(
+            first: int, last: int, given: tuple[Ints, Floats, Floats] = (bounds, way.sums, scales)
+        ) -> None:
+            sandwich.add_outer_products(first, last, given[0], space, *given[1:], middle)
+
+        threads.over_segments(add, bounds, space.widest**2 / 8)
+    df = np.where(fewest > 1, fewest - 1, np.nan) + 0 * fit.mse
+    return Covariance(
+        (fit.n - 1) / fit.df_error + 0 * df,
+        df,
+        also(fit.status, fewest < 2, Status.too_few_clusters),
+        middle,
+        _floor(fit, middle),
+        np.full(fit.n_groups, Status.too_few_clusters.value),
+    )
+
+
+def _cluster_scores(fit: Fitted, names: Sequence[str]) -> _Scores:
+    """Batches are merged as they come, so memory grows with the clusters and not with the rows."""
+    ways, missing = range(len(names)), dict.fromkeys(names, 0)
+    held: list[_Scores] = []
+    for rows in fit.rows(names):
+        batch = Projected(fit, rows, leverage=False)
+        labels = [_label(rows.frame[name]) for name in names]
+        for name, label in zip(names, labels, strict=True):
+            if label.has_nulls():
+                missing[name] += int((label.is_null().to_numpy() & batch.used()).sum())
+        held.append(_batch_scores(batch, labels))
+        if sum(len(part.groups) for part in held[1:]) >= max(len(held[0].groups), 1):
+            held = [_merged(held, ways)]
+    for name, count in missing.items():
+        if count:
+            raise ColumnError(
+                f"the cluster {name!r} is missing in {count:,} of the fitted rows; "
+                "fill it, or drop those rows before fitting"
+            )
+    return held[0] if len(held) == 1 else _merged(held, ways)
+
+
+def _label(column: pl.Series) -> pl.Series:
+    return column.fill_nan(None) if column.dtype.is_float() else column
+
+
+def _numbered(groups: Ints, labels: Sequence[pl.Series]) -> tuple[Ints, Ints]:
+    parts = ((numbers, len(examples)) for numbers, examples in map(number_column, labels))
+    return number_jointly([(groups, int(groups.max(initial=0)) + 1), *parts])
+
+
+def _room(clusters: int, widest: int) -> Floats:
+    require_memory(24.0 * clusters * widest, "the clusters' scores", "take fewer groups at a time")
+    return np.zeros((clusters, widest))
+
+
+def _batch_scores(batch: Projected, labels: Sequence[pl.Series]) -> _Scores:
+    fit, groups, space = batch.fit, batch.groups(), batch.fit.space()
+    numbers, examples = _numbered(groups, labels)
+    sums, amounts = _room(len(examples), space.widest), batch.weights() * batch.resid
+    arguments = batch.points, space, amounts, numbers * space.widest, sums.ravel()
+    by_groups(fit, lambda a, b: project.add_coordinates(a, b, *arguments), len(groups))
+    used = batch.used()
+    if not used.all():
+        filled = np.bincount(numbers[used], minlength=len(examples)) > 0
+        examples, sums = examples[filled], sums[filled]
+    return _Scores(groups[examples], [label.gather(examples) for label in labels], sums)
+
+
+def _merged(parts: Sequence[_Scores], ways: Sequence[int]) -> _Scores:
+    """Add up the clusters that agree in their group and in some of their labels."""
+    groups = np.concatenate([part.groups for part in parts])
+    labels = [stack([part.labels[way] for part in parts]) for way in ways]
+    numbers, examples = _numbered(groups, labels)
+    sums, done = _room(len(examples), parts[0].sums.shape[1]), 0
+    for part in parts:
+        sandwich.add_rows(part.sums, numbers[done : done + len(part.groups)], sums)
+        done += len(part.groups)
+    return _Scores(groups[examples], [label.gather(examples) for label in labels], sums)

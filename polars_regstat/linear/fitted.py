@@ -1,0 +1,210 @@
+"""A solved model: its sums of squares and status, and the primitives that tables are written on."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from polars_regstat.groups import ragged
+from polars_regstat.kernels.accumulate import (
+    COVARIATES,
+    DROPPED,
+    INVALID,
+    LOG_WEIGHT,
+    ROUGH,
+    USED,
+    WEIGHT,
+)
+from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
+from polars_regstat.kernels.project import Space
+from polars_regstat.kernels.solve import UPDATE_ROUNDING
+from polars_regstat.linear import doubt
+from polars_regstat.linear.solution import Solution
+from polars_regstat.linear.status import Status
+from polars_regstat.model.terms import Term
+from polars_regstat.states.rows import Rows
+from polars_regstat.states.state import States
+
+# One more pass over a fit's rows, placed in its cells, with some other columns beside the model's.
+Reread = Callable[[Sequence[str]], Iterable[Rows]]
+
+
+class Fitted:
+    """One response's fit in every group. Each array has one entry per group unless it says so.
+
+    NaN stands for what is undefined, and `status` says why.
+    """
+
+    @quietly
+    def __init__(
+        self,
+        states: States,
+        terms: tuple[Term, ...] | None = None,
+        *,
+        sum_to_zero: bool = False,
+        basis: bool = False,
+    ) -> None:
+        """With `basis`, what `space` needs is worked out at once, and not by solving again."""
+        self.states, self.model = states, states.model
+        self.terms = self.model.terms if terms is None else terms
+        self.n_groups = states.layout.n_groups
+        self.solution = solution = Solution(
+            states, self.terms, sum_to_zero=sum_to_zero, basis=basis
+        )
+        self._with_basis = [solution] if basis else []  # shared with copies
+        self._reread: Reread | None = None
+        self._tallies = tallies = ragged.sums(states.cells.tallies, states.layout.offsets)
+        self.weight, self.log_weight = tallies[:, WEIGHT], tallies[:, LOG_WEIGHT]
+        self.n = tallies[:, WEIGHT if self.model.frequency else USED] + tallies[:, INVALID]
+        self.n_rows, self.n_dropped = tallies[:, USED], tallies[:, DROPPED]
+        self.offsets, self.widths = solution.offsets, ragged.sizes_of(solution.offsets)
+
+        first, rank = int(self.model.intercept), solution.df.sum(axis=0)
+        ss_total = solution.ss[first:].sum(axis=0) + solution.ss_resid
+        invalid = (tallies[:, INVALID] > 0) | ~np.isfinite(ss_total)
+        valid = (self.n > 0) & ~invalid
+        self.response_floor = solution.response_floor  # the root of a sum that is only rounding
+        self.constant = np.sqrt(ss_total) <= self.response_floor
+        self.exact = (solution.ss_resid == 0) | self.constant
+        self.aliased = rank < self.widths
+
+        if tallies[:, ROUGH].any():
+            lost = doubt.of_comoments(solution, ss_total)
+        else:
+            lost = doubt.of_rows(solution, self.model, ss_total, self.weight, self.n_rows)
+        varies = ~self.constant
+        self._lost = lost = lost._replace(
+            total=lost.total & varies, model=lost.model & varies, resid=lost.resid & ~self.exact
+        )
+        self.resolution, self.trusted = lost.resolution, valid & ~lost.model
+        self._noise_ss = np.where(self.exact, self.resolution**2, UPDATE_ROUNDING**2 * ss_total)
+
+        self.rank = np.where(self.trusted, rank, np.nan)
+        self.df_model, self.df_resid = self.rank - first, self.n - self.rank
+        self.df_error = np.where(
+            self.df_resid > 0, self.df_resid, np.nan
+        )  # if any test is possible
+        self.ss_model = np.where(
+            self.trusted, self.cleaned(solution.ss[first:]).sum(axis=0), np.nan
+        )
+        ss_resid = np.where(self.exact, 0.0, solution.ss_resid)
+        self.ss_resid = np.where(self.trusted & ~lost.resid, ss_resid, np.nan)
+        ss_total = np.where(self.trusted, self.ss_model + ss_resid, ss_total)
+        self.ss_total = np.where(valid & ~lost.total, ss_total, np.nan)
+        self.mse = self.ss_resid / self.df_error
+
+        applies = {
+            Status.no_data: self.n == 0,
+            Status.invalid_value: invalid,
+            Status.too_few_rows: self.n == 1,
+            Status.constant_response: self.constant,
+            Status.ill_conditioned: lost.anywhere(solution),
+            Status.no_resid_df: self.df_resid == 0,
+            Status.rank_deficient: self.aliased | solution.design.lacks_a_term(),
+            Status.perfect_fit: self.exact,
+        }
+        self.status: Ints = np.full(self.n_groups, Status.ok.value)
+        for status in sorted(applies, reverse=True):
+            self.status[applies[status]] = status
+
+    def cleaned(self, ss: Floats) -> Floats:
+        """Sums of squares with rounding noise set to zero, and untrusted groups' to NaN."""
+        return np.where(
+            self.trusted, np.where((ss <= self._noise_ss) | self.constant, 0, ss), np.nan
+        )
+
+    def coefficients(self) -> Floats:
+        """One per design column, group after group. NaN where it is aliased."""
+        solution, lost = self.solution, self._lost.columns
+        if lost is None and self.trusted.all() and not self.aliased.any():
+            return solution.estimates
+        known = (solution.pivots > 0) & self.trusted.repeat(self.widths)
+        return np.where(known if lost is None else known & ~lost, solution.estimates, np.nan)
+
+    def inflations(self) -> Floats:
+        """Each design column's variance inflation factor. It needs an intercept to mean that."""
+        vif = np.maximum(self.solution.inflations, 1)
+        vif[np.isnan(self.coefficients())] = np.nan
+        vif[self.offsets[:-1] if self.model.intercept else slice(None)] = np.nan
+        return vif
+
+    def negligible_coefficients(self) -> Bools:
+        """Per design column: whether rounding alone could have made its estimate."""
+        least = np.sqrt(self.solution.variances) * self.resolution.repeat(self.widths)
+        return np.abs(self.solution.estimates) <= least
+
+    def subset(self, terms: tuple[Term, ...], *, sum_to_zero: bool = False) -> Fitted:
+        """Some of the terms, or all in another coding, fitted on the same rows."""
+        return Fitted(self.states, terms, sum_to_zero=sum_to_zero).reading(self._reread)
+
+    @quietly
+    def gain(
+        self, before: tuple[Term, ...], added: tuple[Term, ...], *, sum_to_zero: bool = False
+    ) -> tuple[Floats, Floats]:
+        """The sum of squares and df that `added` terms bring to a fit of those `before`."""
+        terms, solution = (*before, *added), self.solution
+        if terms != self.terms[: len(terms)]:
+            solution = Solution(self.states, terms, sum_to_zero=sum_to_zero, sums_only=True)
+        span = slice(len(before), len(terms))
+        df = np.where(self.trusted, solution.df[span].sum(axis=0), np.nan)
+        return np.where(df > 0, self.cleaned(solution.ss[span].sum(axis=0)), np.nan), df
+
+    def space(self) -> Space:
+        """The design in orthonormal coordinates, for projections and robust covariances."""
+        solution, plan = self._basis(), self.solution.design.plan
+        return Space(
+            solution.offsets,
+            solution.pivots,
+            self.aliased.astype(np.int64),
+            solution.squares,
+            solution.bases[0],
+            solution.origins,
+            plan.sources,
+            plan.anchors,
+            plan.widest,
+        )
+
+    def coefficient_basis(self) -> Floats:
+        """Like the space's basis, for design rows that are not measured from the origin."""
+        basis: Floats = self._basis().bases[1]
+        return basis
+
+    @property
+    def origin(self) -> Floats:
+        """What fitted values are measured from, to keep large offsets out of them."""
+        return self.solution.origins[:, -1] * self.model.intercept
+
+    @quietly
+    def mean_response(self) -> Floats:
+        """The weighted mean from the `origin`; 0 without an intercept, as sums are uncentred."""
+        if not self.model.intercept:
+            return np.zeros(self.n_groups)
+        (tallies, shifts, factors), layout = self.states.cells, self.states.layout
+        sums = tallies[:, WEIGHT] * (shifts[:, -1] - self.origin[layout.groups])
+        sums += factors[:, 0, 0] * factors[:, 0, -1]
+        return ragged.sums(sums, layout.offsets) / self.weight
+
+    @quietly
+    def mean_covariates(self) -> dict[str, Floats]:
+        names = enumerate(self.model.covariates)
+        return {name: self._tallies[:, COVARIATES + at] / self.n for at, name in names}
+
+    def reading(self, reread: Reread | None) -> Fitted:
+        """The same fit, with a way to its rows."""
+        twin = copy.copy(self)
+        twin._reread = reread
+        return twin
+
+    def rows(self, extra: Sequence[str] = ()) -> Iterable[Rows]:
+        assert self._reread is not None, "the catalogue must say that this table reads rows"
+        return self._reread(extra)
+
+    def _basis(self) -> Solution:
+        if not self._with_basis:
+            coding = self.solution.design.sum_to_zero
+            self._with_basis.append(
+                Solution(self.states, self.terms, sum_to_zero=coding, basis=True)
+            )
+        return self._with_basis[0]

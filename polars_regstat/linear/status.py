@@ -1,0 +1,29 @@
+"""Why something is missing. `columns.STATUSES` says what each status means."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from polars_regstat.kernels.jit import Bools, Ints
+
+
+class Status(IntEnum):
+    """Where several apply, the lowest is given: it explains the most."""
+
+    no_data = 0
+    invalid_value = 1
+    too_few_rows = 2
+    constant_response = 3
+    ill_conditioned = 4
+    no_resid_df = 5
+    no_reference = 6
+    too_few_clusters = 7
+    leverage_one = 8
+    rank_deficient = 9
+    perfect_fit = 10
+    ok = 11
+
+
+def also(status: Ints, applies: Bools, other: Status | Ints) -> Ints:
+    """The statuses, once `other` is known to apply in some places."""
+    return np.where(applies, np.minimum(status, other), status)

@@ -1,0 +1,171 @@
+"""Every table, declared once. The interfaces are derived from this, or tested against it.
+
+A table called `name` is computed by the function of that name in `tables/name.py`, which is
+imported on first use: building an expression or registering macros loads no compiled code.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from importlib import import_module
+from typing import Any
+
+import polars as pl
+
+from polars_regstat import options
+from polars_regstat.columns import schema_of
+from polars_regstat.errors import refuse_clashes
+from polars_regstat.options import OPTIONS, Errors
+
+
+class Per(Enum):
+    """What a table has one row for."""
+
+    GROUP = auto()
+    ITEM = auto()  # of a group: a term, a level, a pair
+    ROW = auto()  # of the fit's source
+    NEW_ROW = auto()
+
+
+class Needs(Enum):
+    STATES = auto()
+    BASIS = auto()  # the states, solved with each group's orthonormal basis
+    ROWS = auto()  # that, and a second pass. Robust errors raise any table to this.
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    per: Per
+    needs: Needs
+    columns: str
+    options: tuple[str, ...] = ()
+    only_with: Mapping[str, str] = field(default_factory=dict)  # a column, and its option
+
+    @property
+    def schema(self) -> dict[str, pl.DataType]:
+        """All the columns that the table's function can give."""
+        return schema_of(self.columns)
+
+
+_ERRORS = Errors._fields
+_COMPARING = ("factor", "within", "level", *_ERRORS)
+
+_ENTRIES = (
+    Entry(
+        "summary",
+        Per.GROUP,
+        Needs.STATES,
+        "n n_dropped df_model df_resid ss_model ss_resid ss_total r2 adj_r2 sigma f p_value "
+        "log_lik aic bic fit_status",
+        ("p_adjust",),
+    ),
+    Entry("anova_table", Per.ITEM, Needs.STATES, "term df ss ms f p_value"),
+    Entry(
+        "anova",
+        Per.ITEM,
+        Needs.STATES,
+        "term df ss ms f p_value eta2 partial_eta2 omega2 fit_status",
+        ("ss_type", "p_adjust", *_ERRORS),
+    ),
+    Entry(
+        "coefficients",
+        Per.ITEM,
+        Needs.STATES,
+        "term estimate std_error t p_value conf_low conf_high vif reference fit_status",
+        ("level", "se", "cluster", "p_adjust"),
+    ),
+    Entry("vcov", Per.ITEM, Needs.BASIS, "term versus covariance fit_status", _ERRORS),
+    Entry(
+        "marginal",
+        Per.ITEM,
+        Needs.STATES,
+        "term df ss_model ss_resid r2 f p_value intercept slope std_error ss_joint fit_status",
+    ),
+    Entry("oneway", Per.ITEM, Needs.ROWS, "test statistic df1 df2 p_value fit_status"),
+    Entry(
+        "means",
+        Per.ITEM,
+        Needs.BASIS,
+        "within level mean std_error df conf_low conf_high letters fit_status",
+        _COMPARING,
+        {"within": "within"},
+    ),
+    Entry(
+        "pairwise",
+        Per.ITEM,
+        Needs.BASIS,
+        "within level versus diff conf_low conf_high p_adj fit_status",
+        _COMPARING,
+        {"within": "within"},
+    ),
+    Entry(
+        "augment",
+        Per.ROW,
+        Needs.ROWS,
+        "fitted resid sq_total sq_model sq_resid leverage std_resid student_resid cooks_d",
+    ),
+    Entry(
+        "predict",
+        Per.NEW_ROW,
+        Needs.BASIS,
+        "fitted low high",
+        ("interval", "level"),
+        {"low": "interval", "high": "interval"},
+    ),
+    Entry(
+        "diagnostics",
+        Per.GROUP,
+        Needs.ROWS,
+        "reset_f reset_p shapiro_w shapiro_p jarque_bera jarque_bera_p durbin_watson "
+        "durbin_watson_p breusch_pagan breusch_pagan_p press pred_r2 max_leverage max_cooks_d "
+        "outlier_p curve_share skewness kurtosis variance_spread outlier_share flags fit_status",
+        ("order_by", "alpha"),
+    ),
+)
+TABLES = {entry.name: entry for entry in _ENTRIES}
+
+
+class Request:
+    """A table and its options, checked. Options that are not given take their defaults."""
+
+    def __init__(self, table: str, /, **given: Any) -> None:
+        self.name, self.entry = table, TABLES[table]
+        if unknown := given.keys() - self.entry.options:
+            raise TypeError(f"`{table}` has no option {unknown.pop()!r}")
+        self.options = {name: given.get(name, OPTIONS[name].default) for name in self.entry.options}
+        self.columns: list[str] = []  # of the source, that its options name
+        for name, value in self.options.items():
+            if OPTIONS[name].columns:
+                self.options[name] = options.names(value, name)
+                self.columns += self.options[name]
+        options.check(**self.options)
+        self.p_adjust: str | None = self.options.get("p_adjust")
+        self._arguments = {n: v for n, v in self.options.items() if n not in ("p_adjust", *_ERRORS)}
+        self.needs = self.entry.needs
+        if "se" in self.options:
+            errors = options.errors_of(*(self.options[name] for name in _ERRORS))
+            self._arguments["errors"] = errors
+            self.needs = self.needs if errors.classical else Needs.ROWS
+
+    @property
+    def schema(self) -> dict[str, pl.DataType]:
+        """The columns that are computed group by group, given these options."""
+        absent = [name for name, option in self.entry.only_with.items() if not self.options[option]]
+        return {name: dtype for name, dtype in self.entry.schema.items() if name not in absent}
+
+    def output(self, responses: int) -> list[str]:
+        """All of the result's own columns, in order."""
+        own = list(self.schema)
+        if self.p_adjust is not None:
+            own.insert(own.index("p_value") + 1, "p_adj")
+        return ["response", *own] if responses > 1 else own
+
+    def refuse_clashes(self, carried: Iterable[str], responses: int) -> None:
+        refuse_clashes(carried, self.output(responses), self.name)
+
+    def compute(self, *inputs: Any) -> Any:
+        """Call the table's function on a fit and, if it has a row for each of them, on rows."""
+        module = import_module(f"polars_regstat.tables.{self.name}")
+        function: Callable[..., Any] = getattr(module, self.name)
+        return function(*inputs, **self._arguments)

@@ -1,0 +1,90 @@
+"""A request answered for every response of a fit. All interfaces come through here."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from polars_regstat.errors import ColumnError, require_columns
+from polars_regstat.groups import ragged
+from polars_regstat.linear.fitted import Fitted
+from polars_regstat.model import dtypes
+from polars_regstat.model.terms import Model
+from polars_regstat.states import limits
+from polars_regstat.states.rows import Rows
+from polars_regstat.states.state import States
+from polars_regstat.tables.catalogue import Needs, Per, Request
+from polars_regstat.tables.table import Labels, Table, column, interleaved
+
+
+def solve(states: States, needs: Needs) -> list[Fitted]:
+    """One fit for each response."""
+    return [Fitted(single, basis=needs != Needs.STATES) for single in states.split()]
+
+
+def by_group(request: Request, fits: Sequence[Fitted]) -> Table:
+    """Rows are numbered by entry: each group has one for each response."""
+    return _stacked(request, [request.compute(fit) for fit in fits])
+
+
+def by_row(request: Request, fits: Sequence[Fitted], rows: Rows) -> Table:
+    """The same for a table of rows, each of which has an entry for each response."""
+    frames = [request.compute(fit, rows.of_response(at)) for at, fit in enumerate(fits)]
+    return _stacked(request, [Table(np.arange(frame.height), frame) for frame in frames])
+
+
+def with_response(table: Table, model: Model) -> Table:
+    """Entries turned back into groups or rows, with a `response` column if there are several."""
+    labels = tuple(response.label for response in model.formula.responses)
+    if len(labels) == 1:
+        return table
+    groups, picks = np.divmod(table.groups, len(labels))
+    response = column("response", Labels(labels, picks))
+    return Table(groups, pl.DataFrame([response, *table.frame.get_columns()]))
+
+
+def on_gathered(request: Request, rows: Rows) -> Table:
+    """The answer where an engine has gathered whole groups, which serve as the second pass too."""
+    fits = solve(limits.checked(rows.fold()), request.needs)
+    if request.entry.per in (Per.ROW, Per.NEW_ROW):
+        return with_response(by_row(request, fits, rows), rows.model)
+    fits = [fit.reading(lambda _, at=at: [rows.of_response(at)]) for at, fit in enumerate(fits)]  # type: ignore[misc]
+    return with_response(by_group(request, fits), rows.model)
+
+
+def as_lists(table: Table, n_groups: int) -> pl.Series:
+    sizes = np.bincount(table.groups, minlength=n_groups)
+    return ragged.as_lists(table.frame.to_struct(), ragged.offsets_of(sizes))
+
+
+def for_new_rows(request: Request, model: Model) -> Model:
+    """The model as new rows must supply it: with no response, and weights only for an interval."""
+    weighted = request.options["interval"] == "prediction" and not model.frequency
+    return replace(
+        model.with_responses(), weights=model.weights if weighted else None, before_renaming=()
+    )
+
+
+def check_new_rows(model: Model, schema: pl.Schema) -> None:
+    require_columns(model.formula.columns, schema)
+    if model.weights is not None and model.weights not in schema:
+        raise ColumnError(
+            "a prediction interval from a weighted fit needs each new row's weight; add the "
+            f"column {model.weights!r}, or ask for a confidence interval"
+        )
+    numbers = [*model.product_columns, *([] if model.weights is None else [model.weights])]
+    for name in numbers:
+        dtypes.require_number(name, schema[name], "a column that was fitted as a number")
+    model.require_kinds({name: schema[name] for name in numbers})
+
+
+def _stacked(request: Request, tables: Sequence[Table]) -> Table:
+    whole = tables[0]
+    if len(tables) > 1:
+        whole = interleaved(
+            [Table(t.groups * len(tables) + at, t.frame) for at, t in enumerate(tables)]
+        )
+    if request.entry.only_with:
+        whole = Table(whole.groups, whole.frame[list(request.schema)])
+    return whole

@@ -1,0 +1,27 @@
+"""The covariance matrix of the coefficients: one row per group and ordered pair of them."""
+
+import numpy as np
+
+from polars_regstat.groups import ragged
+from polars_regstat.linear.fitted import Fitted
+from polars_regstat.linear.inference import Inference
+from polars_regstat.linear.status import Status, also
+from polars_regstat.options import Errors
+from polars_regstat.states import limits
+from polars_regstat.tables.names import coefficient_names, unreferenced
+from polars_regstat.tables.table import Table, column, frame_of, padded
+
+
+def vcov(fit: Fitted, *, errors: Errors) -> Table:
+    limits.check_pairs(int((fit.widths**2).sum()), "coefficients")
+    groups, place = ragged.expand(fit.widths**2)
+    left, right = fit.offsets[groups] + np.divmod(place, fit.widths[groups])
+    inference = Inference(fit, errors)
+    covariance, status = inference.covariances(left, right), inference.status
+    if (lacking := unreferenced(fit)) is not None:
+        status = also(status, lacking[0], Status.no_reference)
+        covariance[lacking[1][left] | lacking[1][right]] = np.nan
+    names = column("term", coefficient_names(fit)["term"])
+    values = {"covariance": covariance, "fit_status": status[groups]}
+    frame = frame_of("vcov", {"term": names.gather(left), "versus": names.gather(right), **values})
+    return padded(Table(groups, frame), status)

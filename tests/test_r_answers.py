@@ -1,0 +1,26 @@
+"""Every table against stored answers from R, on our own data."""
+
+import pytest
+from helpers import R_ANSWERS, R_SETS, near, near_column
+
+from polars_regstat.tables.catalogue import TABLES
+
+
+def label(answer):
+    return " ".join(map(str, [answer["table"], answer["formula"], *answer["options"].values()]))
+
+
+def test_no_table_is_left_out():
+    assert {answer["table"] for answer in R_ANSWERS["tables"]} == set(TABLES)
+
+
+@pytest.mark.parametrize("answer", R_ANSWERS["tables"], ids=label)
+def test_table(formula_engine, answer):
+    call = getattr(formula_engine, answer["table"])
+    table = call(R_SETS[answer["data"]], answer["formula"], **answer["options"])
+    for name, values in answer["columns"].items():
+        expected = near_column(name, values)
+        if answer["table"] == "pairwise" and name != "diff":
+            # R's studentized range is good to about 1e-9, and its quantile to seven digits.
+            expected = near(values, 1e-9, 1e-9) if name == "p_adj" else near(values, 1e-7, 1e-7)
+        assert table[name].to_list() == expected, name
