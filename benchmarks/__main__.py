@@ -44,7 +44,8 @@ def main() -> None:
         rows = []
         for row in run():
             rows.append(row.cells() if isinstance(row, Result) else row)
-            missed += [rows[-1]] * (isinstance(row, Result) and not row.met)
+            if isinstance(row, Result) and not row.met:
+                missed.append(rows[-1])
             print(" | ".join(rows[-1]), flush=True)
         blocks[name] = markdown(header, rows)
     print(f"\n{len(missed)} targets missed")

@@ -17,6 +17,7 @@ import polars_regstat as rs
 from benchmarks import shapes
 from benchmarks.pages import DOCS, fill
 from benchmarks.timing import markdown
+from polars_regstat.duckdb_api.plain import script
 
 NIST = (
     Path(os.environ.get("REGSTAT_REFERENCE", DOCS.parent.parent / "shared" / "reference")) / "nist"
@@ -45,33 +46,33 @@ def regression(data: pl.DataFrame, problem: dict) -> list[str]:
     wide, x = data.select("y", **plain), list(plain)
     con, fit = shapes.database(wide.with_columns(data.drop("y"))), rs.fit(data, formula)
 
-    def aggregate() -> list | str:
-        if not intercept:
-            return "n/a"
-        table = con.sql(
-            f"SELECT unnest(regstat_coefficients(y, {', '.join(x)}), recursive := true) FROM t"
-        ).pl()
+    def aggregate(*options: str) -> list | str:
+        call = f"regstat_coefficients(y, {', '.join([*x, *options])})"
+        table = con.sql(f"SELECT unnest({call}, recursive := true) FROM t").pl()
         return (
             "flagged"
             if table["fit_status"][0] == "ill_conditioned"
             else table["estimate"].to_list()
         )
 
+    def in_plain_sql() -> list | str:
+        con.execute(script.temporary())
+        return aggregate() if intercept else "n/a"
+
     def peer(expr: pl.Expr, field: str) -> list:
         result = wide.select(expr).to_series().struct.unnest()
         values = result[field].to_list()
         values = values[0] if isinstance(values[0], list) else values
-        first = (
-            result["intercept"].to_list() if "intercept" in result else values[len(x) :]
-        ) * intercept
-        return first + values[: len(x)]
+        first = result["intercept"].to_list() if "intercept" in result else values[len(x) :]
+        return first + values[: len(x)] if intercept else values[: len(x)]
 
     answers = [
         lambda: fit.coefficients()["estimate"].to_list(),
         lambda: (
             con.sql(f"FROM regstat_coefficients_by('t', '{formula}')").pl()["estimate"].to_list()
         ),
-        aggregate,
+        lambda: aggregate(f"intercept := {intercept}"),
+        in_plain_sql,
         lambda: peer(pds.lin_reg_report(*x, target="y", add_bias=intercept), "beta"),
         lambda: peer(
             pl.col("y").least_squares.ols(*x, add_intercept=intercept, mode="statistics"),
@@ -116,7 +117,7 @@ def main() -> None:
         score = regression if problem["kind"] == "regression" else anova
         rows[problem["kind"]].append([name, *score(data, problem)])
     ours, others = ["Problem", "Polars", "`_by` macros"], ["R", "statsmodels", "Ceiling"]
-    plugins = ["Aggregate macros", "polars-ds", "polars-ols", "polars-statistics"]
+    plugins = ["Aggregates", "Plain SQL", "polars-ds", "polars-ols", "polars-statistics"]
     blocks = {
         "regression": markdown(
             [*ours, *plugins, *others, "`ss_resid`: Polars", "R"], rows["regression"]

@@ -18,6 +18,7 @@ import polars_regstat as rs
 from benchmarks import shapes
 from benchmarks.regressions import grouped
 from benchmarks.timing import Result, agree, best, both, shown
+from polars_regstat.duckdb_api.plain import script
 
 X = ["x0", "x1", "x2"]
 Y = rs.col("y").regstat
@@ -70,21 +71,28 @@ def first_shape() -> Iterator[Result]:
         rs.fit(data, "y ~ x0 + x1 + x2", by="g").summary()["r2"],
         "SQL",
     )
-    masked = {
-        name: f"if(NOT ({' OR '.join(f'isnan({v})' for v in [*X, 'y'])}), {name}, NULL)"
-        for name in [*X, "y"]
-    }
-    moments = [f"covar_pop({a}, {masked[b]})" for a, b in combinations_with_replacement(masked, 2)]
-    needed = ", ".join(
-        [*moments, *(f"favg({v})" for v in masked.values()), f"count({masked['y']})"]
+    yield Result("`regstat_summary`", best(ours), "bare `covar_pop`", best(bare), within=1)
+
+    con.execute("CREATE TABLE part AS SELECT *, rowid AS i FROM t LIMIT 1000000")
+    frame = "OVER (PARTITION BY g ORDER BY i ROWS 251 PRECEDING)"
+    ours, bare = (
+        lambda call=call: con.sql(f"SELECT {call} {frame} FROM part").to_arrow_table()
+        for call in ("regstat_r2(y, x0, x1, x2)", "regr_r2(y, x0)")
     )
-    least = best(
-        lambda: con.sql(f"SELECT g, count(*), {needed} FROM t GROUP BY g").to_arrow_table()
-    )
-    floor = f"with the mask and means {shown(least)}"
-    yield Result(
-        "`regstat_summary`", best(ours), "bare `covar_pop`", best(bare), within=1.5, floor=floor
-    )
+    name = "`regstat_r2` over frames of 252 rows, 1M rows"
+    yield Result(name, best(ours), "`regr_r2`, one predictor", best(bare), within=3)
+
+
+def wide_aggregate() -> Iterator[Result]:
+    data = shapes.regression(2_000_000, 1000, 15)
+    con, call = shapes.database(data), f"regstat_summary(y, {', '.join(shapes.predictors(data))})"
+
+    def run() -> object:
+        return con.sql(f"SELECT g, unnest({call}) FROM t GROUP BY g").to_arrow_table()
+
+    native = best(run)
+    con.execute(script.temporary())
+    yield Result("`regstat_summary`, 15 predictors", native, "the plain-SQL macro", best(run), 4)
 
 
 def two_way() -> Iterator[Result]:
@@ -186,5 +194,5 @@ def report() -> Iterator[Result]:
 
 
 def run() -> Iterator[Result]:
-    for part in (first_shape, two_way, diagnostics, small, report):
+    for part in (first_shape, wide_aggregate, two_way, diagnostics, small, report):
         yield from part()

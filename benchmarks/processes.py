@@ -34,6 +34,10 @@ import time, duckdb, polars_regstat as rs
 con = duckdb.connect(); start = time.perf_counter(); rs.register(con)
 print(time.perf_counter() - start)
 """
+_CONNECT = """
+import time, duckdb, {}
+start = time.perf_counter(); duckdb.connect(); print(time.perf_counter() - start)
+"""
 _MEASURED = """
 import sys, time, duckdb, polars as pl, polars_regstat as rs
 con = duckdb.connect(); rs.register(con); con.execute('SET enable_progress_bar = false')
@@ -66,7 +70,7 @@ def startup() -> Iterator[Result]:
     yield Result("First fit in a new process", ours, "statsmodels script", theirs, within=1)
     with tempfile.TemporaryDirectory() as cache:
         yield Result(
-            "First fit ever (compiling)", once(_OURS, NUMBA_CACHE_DIR=cache), "limit", 10, within=1
+            "First fit ever (compiling)", once(_OURS, NUMBA_CACHE_DIR=cache), "limit", 6, within=1
         )
         again = once(_OTHER_MODEL, NUMBA_CACHE_DIR=cache)
         yield Result(
@@ -79,6 +83,11 @@ def startup() -> Iterator[Result]:
         0.3,
         within=1,
     )
+    ours, bare = (
+        min(float(python(_CONNECT.format(m))) for _ in range(5))
+        for m in ("polars_regstat", "polars")
+    )
+    yield Result("Added to the first `duckdb.connect()`", ours - bare, "limit", 0.1, within=1)
     yield from _read_only(theirs)
 
 

@@ -1,11 +1,13 @@
 """Sums of squares, R², regressions and ANOVA per group, inside Polars and DuckDB queries.
 
-Importing this registers the `regstat` namespaces. NumPy, Numba, SciPy and DuckDB load on first use.
+Importing this registers the `regstat` namespaces, and aggregates for the DuckDB databases that are
+opened afterwards. NumPy, Numba and SciPy load on first use.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from polars_regstat.duckdb_api.native import extension as _extension
 from polars_regstat.errors import ColumnError, FormulaError, LimitError, RegstatError, SourceError
 from polars_regstat.polars_api import frames as _frames  # noqa: F401 (registers a namespace)
 from polars_regstat.polars_api.namespace import col
@@ -29,6 +31,8 @@ __all__ = [
     "load",
     "register",
 ]
+
+_extension.install()
 
 if not TYPE_CHECKING:
 

@@ -32,18 +32,26 @@ def interface(request):
     return INTERFACES[request.param]
 
 
-@pytest.fixture(params=["eager", "lazy", "sql"])
+@pytest.fixture(params=["eager", "lazy", "native", "plain"])
 def score(request):
     """`score(y, pred)` as a dict, having checked that the single-value functions agree with it."""
 
-    def call(y, pred):
-        data = pl.DataFrame({"y": y, "p": pred}, strict=False)
+    def call(y, pred, weight_kind="precision", **columns):
+        data = pl.DataFrame({"y": y, "p": pred, **columns}, strict=False)
         parts = {"ss_resid": "ss_resid", "ss_model": "ss_model", "r2_score": "r2"}
-        if request.param == "sql":
-            calls = ", ".join(f"regstat_{name}(y, p) AS {name}" for name in ["score", *parts])
-            out = query(f"SELECT {calls} FROM t", data)
+        parts = {"r2_score": "r2"} if "baseline" in columns else parts
+        if request.param in ("native", "plain"):
+            named = (
+                "".join(f", {name} := {name}" for name in columns)
+                + f", weight_kind := '{weight_kind}'"
+            )
+            calls = ", ".join(
+                f"regstat_{name}(y, p{named}) AS {name}" for name in ["score", *parts]
+            )
+            out = query(f"SELECT {calls} FROM t", data, request.param)
         else:
-            calls = {n: getattr(pl.col("y").regstat, n)("p") for n in ["score", *parts]}
+            named = {name: name for name in columns} | {"weight_kind": weight_kind}
+            calls = {n: getattr(pl.col("y").regstat, n)("p", **named) for n in ["score", *parts]}
             frame = data.lazy() if request.param == "lazy" else data
             out = frame.select(**calls).lazy().collect()
         row = out.row(0, named=True)

@@ -8,27 +8,33 @@ from pathlib import Path
 
 import duckdb
 import polars as pl
+from helpers import ROOT
 
 import polars_regstat as rs
 from polars_regstat.cli import main
 from polars_regstat.model import sql
 from polars_regstat.model.dtypes import is_factor
-from polars_regstat.model.formula import parse
+from polars_regstat.model.formula import parse, source_columns
+from polars_regstat.states import values
 from polars_regstat.tables.catalogue import TABLES, Per
 
 ERRORS = (rs.RegstatError, duckdb.Error, pl.exceptions.ColumnNotFoundError)
 
 
 @cache
-def connection():
+def connection(tier="native"):
+    """In the plain tier, the file's macros hide the native aggregates."""
     con = duckdb.connect()
     rs.register(con)
+    if tier == "plain":
+        con.execute((ROOT / "sql" / "regstat.sql").read_text(encoding="utf-8"))
+        con.execute("SET ieee_floating_point_ops = false")  # the setting that is harder on them
     return con
 
 
-def query(text, data):
+def query(text, data, tier="native"):
     """Run `text` with `data` as the table `t`."""
-    con = connection()
+    con = connection(tier)
     con.register("arrow_input", data.to_arrow())
     enums = [
         f"{sql.identifier(name)}::ENUM({', '.join(map(sql.literal, dtype.categories))}) "
@@ -117,8 +123,8 @@ class Command(Engine):
     def run(self, table, data, formula, by, options):
         flags = []
         for name, value in {"by": by, **options}.items():
-            if values := [value] if isinstance(value, str | int | float) else value:
-                flags += ["--" + name.replace("_", "-"), *map(str, values)]
+            if given := [value] if isinstance(value, str | int | float) else value:
+                flags += ["--" + name.replace("_", "-"), *map(str, given)]
         with tempfile.TemporaryDirectory() as folder, redirect_stderr(io.StringIO()) as error:
             source, out = Path(folder) / "in.parquet", Path(folder) / "out.parquet"
             data.write_parquet(source)
@@ -127,8 +133,11 @@ class Command(Engine):
             return pl.read_parquet(out)
 
 
-class AggregateMacros(Engine):
-    tolerance = 1e-6
+class Aggregates(Engine):
+    """Transforms and interactions become columns first, since an aggregate takes no formula."""
+
+    def __init__(self, tier, tolerance):
+        self.tier, self.tolerance = tier, tolerance
 
     def takes(self, table, option=None):
         return table in ("summary", "coefficients", "anova") and option is None
@@ -140,24 +149,29 @@ class AggregateMacros(Engine):
             and all(c not in data or not is_factor(data[c].dtype) for c in v.columns)
             for v in parsed.variables
         )
-        return numeric and parsed.intercept and parsed.terms and not any(options.values())
+        plain = parsed.intercept and not any(options.values())
+        return numeric and parsed.terms and (plain or self.tier == "native")
 
     def run(self, table, data, formula, by, options):
         assert self.takes(table)
         assert self.can(data, formula, options)
-        parsed = parse(formula)
-        quoted = {name: sql.identifier(name) for name in parsed.columns}
-        doubles = {name: f"{text}::DOUBLE" for name, text in quoted.items()}
-        terms = [parsed.responses, *parsed.terms]
-        inputs = [
-            " * ".join(sql.expression(v.node, doubles if v.wrapper else quoted) for v in term)
-            for term in terms
-        ]
-        labels = [sql.identifier(":".join(v.label for v in term)) for term in terms]
-        named = ", ".join(f"{value} AS {name}" for value, name in zip(inputs, labels, strict=True))
+        parsed, labels = parse(formula), []
+        for term in (parsed.responses, *parsed.terms):
+            label = ":".join(v.label for v in term)
+            labels.append(sql.identifier(label))
+            if len(term) > 1 or term[0].wrapper:
+                sources = values.read(values.columns_of(data), source_columns(term))
+                data = data.with_columns(pl.Series(label, values.evaluate(term, sources)))
+        for name, value in options.items():
+            if value is not None:
+                labels.append(
+                    f"{name} := {sql.identifier(value) if name == 'weights' else literal(value)}"
+                )
+        if not parsed.intercept:
+            labels.append("intercept := false")
         keys = "".join(f"{sql.identifier(key)}, " for key in by)
         call = f"regstat_{table}({', '.join(labels)}) AS out"
-        out = query(f"SELECT {keys}{call} FROM (SELECT {keys}{named} FROM t) GROUP BY ALL", data)
+        out = query(f"SELECT {keys}{call} FROM t GROUP BY ALL", data, self.tier)
         out = out.sort(by, nulls_last=True) if by else out
         return (out if table == "summary" else out.explode("out")).unnest("out")
 
@@ -168,7 +182,8 @@ ENGINES = {
     "eager": Expressions(lazy=False),
     "lazy": Expressions(lazy=True),
     "table_macro": TableMacros(),
-    "aggregate_macro": AggregateMacros(),
+    "native": Aggregates("native", 1e-9),
+    "plain_sql": Aggregates("plain", 1e-6),
 }
 FORMULA_ENGINES = {name: engine for name, engine in ENGINES.items() if engine.takes("vcov")}
 INTERFACES = {**FORMULA_ENGINES, "command": Command()}

@@ -26,7 +26,7 @@ def test_unknown_column(engine):
 
 
 def test_text_response(engine):
-    with pytest.raises(ERRORS, match=r"""['"]A['"] is (text|VARCHAR)"""):
+    with pytest.raises(ERRORS, match=r"""(['"]A['"]|argument 1) is (text|VARCHAR)"""):
         engine.summary(DATA, "A ~ x")
 
 

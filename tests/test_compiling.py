@@ -46,10 +46,10 @@ def test_each_kernel_has_one_signature():
 def test_a_kernel_runs_where_no_cache_can_be_written(monkeypatch):
     real = numba.njit
 
-    def refuse_cache(function, cache=False, **settings):
+    def refuse_cache(cache=False, **settings):
         if cache:
             raise RuntimeError("cannot cache function: no locator available")
-        return real(function, **settings)
+        return real(**settings)
 
     monkeypatch.setattr(numba, "njit", refuse_cache)
     assert jit.kernel(lambda x: x + 1)(1) == 2

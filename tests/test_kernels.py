@@ -1,11 +1,13 @@
 """The QR update itself, and the one way that arrays reach it."""
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from polars_regstat.groups.layout import Placement
+from polars_regstat.groups.numbering import number_column
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.states.folding import add_cells, fold_rows
 
@@ -40,3 +42,11 @@ def test_folding_and_merging_give_numpy_s_factor(seed, width, rows, weighted):
 def test_a_column_of_another_type_or_length_is_refused(other):
     with pytest.raises(TypeError, match="4 values of float64"):
         Columns.of([np.ones(4), other])
+
+
+@given(st.lists(st.text("a\0é", max_size=5), min_size=1, max_size=40))
+def test_short_and_long_text_is_numbered_in_order(texts):
+    column = pl.concat([pl.Series(["", *texts])[1:], pl.Series(texts)], rechunk=False)
+    numbers, examples = number_column(column)
+    assert column.gather(examples).to_list() == sorted(set(texts))
+    assert column.gather(examples[numbers]).to_list() == texts * 2

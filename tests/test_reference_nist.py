@@ -48,7 +48,7 @@ def test_regression(engine, name):
     data, formula, certified = load(name)
     summary = engine.summary(data, formula)
     found = scores(summary, engine.coefficients(data, formula), certified)
-    if engine is ENGINES["aggregate_macro"]:
+    if engine is ENGINES["plain_sql"]:
         status = summary["fit_status"][0]
         assert status == "ill_conditioned" or (name != "Filip" and min(found.values()) >= 6)
     else:
@@ -81,9 +81,10 @@ def test_smls09_keeps_its_digits_when_merged():
     assert digits(f, certified["f"]) >= PROBLEMS["SmLs09"]["float64_ceiling"]["f"] - 0.5
 
 
-def test_a_score_with_under_six_digits_is_null(score):
+def test_a_score_is_right_or_null(score):
     y = load("SmLs09")[0]["y"]
-    assert score(y, y)["ss_total"] is None
+    total = score(y, y)["ss_total"]  # the native aggregates keep their digits
+    assert total is None or total == pytest.approx(((y - y[0]).var() * (len(y) - 1)), rel=1e-9)
 
 
 def test_comoment_states_keep_their_guard():

@@ -61,31 +61,34 @@ def test_total_alone_drops_only_its_own_missing_values():
     assert query("SELECT regstat_ss_total(y) FROM t", data).item() == near(8.75)
 
 
-@pytest.mark.parametrize("lazy", [False, True])
-def test_frequencies_equal_repeated_rows(lazy):
-    data = random_frame(1, nulls=0.1).drop_nulls(["x", "y"])
-    repeated = data[np.arange(data.height).repeat(data["w"])]
-
-    def scores(frame, **options):
-        grouped = (frame.lazy() if lazy else frame).group_by("g")
-        return (
-            grouped.agg(rs.col("y").regstat.score("x", **options))
-            .sort("g")
-            .unnest("y")
-            .lazy()
-            .collect()
-        )
-
-    assert_same(scores(data, weights="w", weight_kind="frequency"), scores(repeated))
-    assert_same(scores(data, weights="w").drop("n"), scores(repeated).drop("n"))
+@pytest.mark.parametrize("offset", [0, 1e6])
+def test_frequencies_equal_repeated_rows(score, offset):
+    data = random_frame(1).with_columns(pl.col("x", "y") + offset)
+    repeated = score(*data[np.arange(data.height).repeat(data["w"])].select("y", "x"))
+    counted = score(data["y"], data["x"], "frequency", weights=data["w"])
+    assert counted == near(repeated, 1e-8)
+    assert score(data["y"], data["x"], weights=data["w"]) == near(repeated | {"n": 120}, 1e-8)
 
 
-def test_zero_weight_drops_and_negative_weight_spoils():
-    data = pl.DataFrame(b_plus(5, 99) | {"zero": [1, 1, 1, 1, 0], "minus": [1, 1, 1, 1, -1]})
-    scores = [
-        data.select(rs.col("y").regstat.r2_score("x", weights=w)).item() for w in ("zero", "minus")
-    ]
-    assert scores == near([23 / 35, None])
+@pytest.mark.parametrize(
+    ("weight", "kind", "r2"),
+    [
+        (0, "precision", 23 / 35),
+        (None, "precision", 23 / 35),
+        (-1, "precision", None),
+        (0.5, "frequency", None),
+    ],
+)
+def test_zero_weight_drops_and_an_impossible_one_spoils(score, weight, kind, r2):
+    data = b_plus(5, 99)
+    assert score(data["y"], data["x"], kind, weights=[1.0, 1, 1, 1, weight])["r2"] == near(r2)
+
+
+def test_a_baseline_is_compared_on_the_rows_that_have_both(score):
+    row = score([1, 3, 2, 5, 9], [1.0, 2, 3, 4, None], baseline=[None, 1.0, 3, 2, 5])
+    assert [row[name] for name in ("n", "n_dropped", "ss_resid", "ss_total", "r2")] == near(
+        [3, 2, 3, 14, 11 / 14]
+    )
 
 
 def test_a_constant_prediction():

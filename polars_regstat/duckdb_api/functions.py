@@ -5,64 +5,62 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
-from polars_regstat.duckdb_api.request import decoded, returned
+from polars_regstat.duckdb_api.native.running import cells_of
+from polars_regstat.duckdb_api.request import Call, decoded, returned
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import arrange_lists
-from polars_regstat.kernels.jit import Ints
-from polars_regstat.linear.fitted import Fitted
+from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.model.terms import resolve
-from polars_regstat.sources.aggregated import comoment_cells, numeric_model
 from polars_regstat.sources.arrow import to_series
 from polars_regstat.states import limits
-from polars_regstat.states.rows import Rows
+from polars_regstat.states.merging import placed
+from polars_regstat.states.rows import Rows, drop_missing_levels
 from polars_regstat.states.state import States
 from polars_regstat.tables import running
 from polars_regstat.tables.adjust import adjusted
-from polars_regstat.tables.catalogue import Per, Request
-from polars_regstat.tables.summary import r2
-from polars_regstat.tables.table import Table, column
+from polars_regstat.tables.catalogue import Needs, Per, Request
+from polars_regstat.tables.table import Table
 
 Arrow = Any  # a pyarrow.ChunkedArray on the way in, and an Array on the way out
 
 
-def of_state(table: str, state: Arrow) -> Arrow:
-    """An aggregate macro's result, from `regstat_state`."""
-    series = pl.Series(state)
-    model = numeric_model("y", series.struct.field("terms")[0].to_list())
-    layout = arrange_lists(model, np.arange(len(series) + 1), [])[0]
-    fit = Fitted(States(model, layout, (comoment_cells(series),)))
-    if table == "r2":
-        return column("r2", r2(fit)).to_arrow()
-    result = Request(table).compute(fit)
-    packed = (
-        result.frame.to_struct() if table == "summary" else running.as_lists(result, len(series))
-    )
-    return packed.to_arrow()
-
-
-def of_rows(encoded: Arrow, rows: Arrow, new: Arrow = None) -> Arrow:
-    """Each group's table, from its rows."""
+def table(encoded: Arrow, groups: Arrow, new: Arrow = None) -> Arrow:
+    """Each group's table, from its cells or its rows."""
     call = decoded(encoded[0].as_py())
-    request, (bounds, frame, numbers) = call.request, _opened(rows, call.columns)
-    schema = {name: values.dtype for name, values in frame.items()}
-    model = resolve(call.formula, schema, call.weights, call.weight_kind)
-    given = Rows.by_lists(model, frame, bounds)
-    if new is None:
-        table = running.on_gathered(request, given)
+    request = call.request
+    if call.from_cells:
+        states = _states(call, groups)
     else:
-        fits = running.solve(limits.checked(given.fold()), request.needs)
-        bounds, frame, numbers = _opened(new, call.new_columns)
-        wanted = running.for_new_rows(request, model)
-        running.check_new_rows(wanted, pl.Schema({n: c.dtype for n, c in frame.items()}))
-        table = running.by_row(request, fits, Rows.by_lists(wanted, frame, bounds))
-        table = running.with_response(table, model)
-    if request.entry.per in (Per.ROW, Per.NEW_ROW):
-        count = len(model.formula.responses)
-        entries = (numbers[:, None] * count + np.arange(count)).ravel()
-        owners = ragged.owners(ragged.sizes_of(bounds))[table.groups]
-        table = Table(owners, table.frame.with_columns(entry=entries))
-    return _as_returned(request, table, len(bounds) - 1)
+        bounds, frame, numbers = _rows(groups, call.columns)
+        schema = {name: values.dtype for name, values in frame.items()}
+        model = resolve(call.formula, schema, call.weights, call.weight_kind)
+        rows = Rows.by_lists(model, frame, bounds)
+        if request.needs == Needs.ROWS:
+            found = running.on_gathered(request, rows)
+            if request.entry.per == Per.ROW:
+                found = _numbered(found, bounds, numbers)
+            return _as_returned(request, found, len(groups))
+        states = rows.fold()
+    fits = running.solve(limits.checked(states), request.needs)
+    if new is None:
+        found = running.with_response(running.by_group(request, fits), states.model)
+        return _as_returned(request, found, len(groups))
+    bounds, frame, numbers = _rows(new, call.new_columns)
+    wanted = running.for_new_rows(request, states.model)
+    running.check_new_rows(wanted, pl.Schema({name: c.dtype for name, c in frame.items()}))
+    found = running.by_row(request, fits, Rows.by_lists(wanted, frame, bounds))
+    found = _numbered(running.with_response(found, states.model), bounds, numbers)
+    return _as_returned(request, found, len(groups))
+
+
+def _numbered(table: Table, bounds: Ints, numbers: Ints) -> Table:
+    """A table of rows by group, with each row's number in the source and its response's."""
+    count = table.frame.height // len(numbers)
+    entries = (numbers[:, None] * count + np.arange(count)).ravel()
+    owners = ragged.owners(ragged.sizes_of(bounds))[table.groups]
+    return Table(owners, table.frame.with_columns(entry=entries))
 
 
 def _as_returned(request: Request, table: Table, n_groups: int) -> Arrow:
@@ -77,17 +75,46 @@ def _as_returned(request: Request, table: Table, n_groups: int) -> Arrow:
 
 
 def adjust(method: Arrow, p_values: Arrow) -> Arrow:
-    families = pl.Series(p_values)
+    whole = p_values.combine_chunks()
+    families = ragged.as_lists(
+        pl.Series(whole.flatten()), ragged.offsets_of(whole.value_lengths().to_numpy())
+    )
     return families.list.eval(adjusted(pl.element(), method[0].as_py())).to_arrow()
 
 
-def _opened(lists: Arrow, names: Sequence[str]) -> tuple[Ints, dict[str, pl.Series], Ints]:
+def _states(call: Call, lists: Arrow) -> States:
+    bounds, fields = _opened(lists)
+    model, cells = cells_of(_matrix(fields["state"]))
+    places = (call.formula.variables.index(variable) for variable in model.factors)
+    factors = [to_series("", fields[f"l{at}"], ranked=True) for at in places]
+    states = placed(model, *arrange_lists(model, bounds, factors), [cells])
+    for own in states.per_response:
+        drop_missing_levels(own, states.layout)
+    return states
+
+
+def _matrix(blobs: Arrow) -> Floats:
+    """Equally long BLOBs of doubles, one in each row."""
+    blobs = blobs.cast(pa.large_binary())
+    ends = np.frombuffer(blobs.buffers()[1], np.int64, len(blobs) + 1, 8 * blobs.offset)
+    values = np.frombuffer(blobs.buffers()[2], np.float64, (ends[-1] - ends[0]) // 8, ends[0])
+    return values.reshape(len(blobs), -1)
+
+
+def _rows(lists: Arrow, names: Sequence[str]) -> tuple[Ints, dict[str, pl.Series], Ints]:
     """The bounds of lists of rows, their columns and, if they are numbered, the rows' numbers."""
-    bounds, structs = ragged.opened(lists.combine_chunks())
-    fields = dict(zip(structs.type.names, structs.flatten(), strict=True))
+    bounds, fields = _opened(lists)
     frame = {name: to_series(name, fields[f"v{at}"], ranked=True) for at, name in enumerate(names)}
     if "i" not in fields:
         return bounds, frame, bounds[:0]
     numbers = fields["i"].to_numpy()  # back into the source's order
     order = np.lexsort((numbers, ragged.owners(ragged.sizes_of(bounds))))
     return bounds, {name: values.gather(order) for name, values in frame.items()}, numbers[order]
+
+
+def _opened(lists: Arrow) -> tuple[Ints, dict[str, Arrow]]:
+    """Lists of structs, in whichever of Arrow's layouts the connection's settings ask for."""
+    whole = lists.combine_chunks()
+    structs = whole.flatten()
+    bounds = ragged.offsets_of(whole.value_lengths().to_numpy())
+    return bounds, dict(zip(structs.type.names, structs.flatten(), strict=True))

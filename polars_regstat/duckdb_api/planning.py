@@ -8,6 +8,7 @@ from polars_regstat.model.sql import identifier, literal
 from polars_regstat.tables.catalogue import Per
 
 _ROW = "_regstat_row"
+_EXACT = "_regstat_portable(_regstat_exact({}))"
 
 
 def plan(source: str | None, arguments: str) -> str:
@@ -36,9 +37,7 @@ class _Planner:
         return self._tabled()
 
     def _tabled(self) -> str:
-        # A list keeps no order, so rows carry their number where the order matters.
-        number = "row_number() OVER ()" if "order_by" in self.request.options else None
-        groups = self._grouped(self.source, self.call.columns, number)
+        groups = self._fitted(self.source)
         keys = "".join(f"{key}, " for key in self.keys)
         order = ", ".join(f"{key} ASC NULLS LAST" for key in self.keys) or "1"
         results = f"FROM (SELECT {keys}{self._function('v')} AS r FROM ({groups})) ORDER BY {order}"
@@ -59,12 +58,12 @@ class _Planner:
         )
 
     def _predictions(self) -> str:
-        """Each group of new rows, with the source's rows of that group if it has any."""
-        fitted = self._grouped(self.source if self.call.new else "_regstat_t", self.call.columns)
+        """Each group of new rows that the source has too."""
+        fitted = self._fitted(self.source if self.call.new else "_regstat_t")
         new = self._grouped("_regstat_t", self.call.new_columns, _ROW)
         same = " AND ".join(f"n.{key} IS NOT DISTINCT FROM f.{key}" for key in self.keys) or "true"
-        call = self._function("coalesce(f.v, [])", "n.v")
-        return f"SELECT {call} AS r FROM ({new}) AS n LEFT JOIN ({fitted}) AS f ON {same}"
+        call = self._function("f.v", "n.v")
+        return f"SELECT {call} AS r FROM ({new}) AS n JOIN ({fitted}) AS f ON {same}"
 
     def _beside(self, source: str, results: str) -> str:
         """The source's rows are numbered once, and joined to their `results` on that number."""
@@ -76,28 +75,59 @@ class _Planner:
             f"SELECT max(error({message})::INT) FROM (DESCRIBE FROM {source}) "
             f"WHERE lower(column_name) IN ({', '.join(map(literal, self.output))})"
         )
-        added = ", ".join(f"_regstat_r.{identifier(name)}" for name in self.output)
+        labels, number = [y.label for y in self.call.formula.responses], f"_regstat_s.{_ROW}"
+        added = [f"_regstat_r.{identifier(name)}" for name in self.request.schema]
+        each, entry = "", number
+        if len(labels) > 1:
+            each = f"CROSS JOIN range({len(labels)}) AS _regstat_e(position) "
+            entry = f"{number} * {len(labels)} + _regstat_e.position"
+            added.insert(
+                0, f"[{', '.join(map(literal, labels))}][_regstat_e.position + 1] AS response"
+            )
         return (
             "WITH _regstat_t AS MATERIALIZED "
             f"(SELECT *, row_number() OVER () AS {_ROW} FROM {source}) "
-            f"SELECT _regstat_s.* EXCLUDE ({_ROW}), {added} FROM _regstat_t AS _regstat_s "
-            f"JOIN (SELECT unnest(r, max_depth := 2) FROM ({results})) AS _regstat_r "
-            f"ON _regstat_r.entry // {len(self.call.formula.responses)} = _regstat_s.{_ROW} "
-            f"WHERE ({clash}) IS NULL ORDER BY _regstat_r.entry ASC"
+            f"SELECT _regstat_s.* EXCLUDE ({_ROW}), {', '.join(added)} "
+            f"FROM _regstat_t AS _regstat_s {each}"
+            f"LEFT JOIN (SELECT unnest(r, max_depth := 2) FROM ({results})) AS _regstat_r "
+            f"ON _regstat_r.entry = {entry} WHERE ({clash}) IS NULL ORDER BY {entry} ASC"
         )
+
+    def _fitted(self, source: str) -> str:
+        """One row per group: its keys, and as the list `v` its cells or else its rows."""
+        call = self.call
+        if not call.from_cells:  # a list keeps no order, so rows carry their number if it matters
+            number = "row_number() OVER ()" if "order_by" in self.request.options else None
+            return self._grouped(source, call.columns, number)
+        # Only the types say which variables are factors. A number's level is a constant NULL.
+        levels = {
+            f"l{at}": (_EXACT if variable.wrapper else "_regstat_level({})").format(
+                identifier(variable.columns[0])
+            )
+            for at, variable in enumerate(call.formula.variables)
+            if variable.wrapper in ("", "C")
+        }
+        inputs = {f"v{at}": identifier(name) for at, name in enumerate(call.columns)}
+        state = f"_regstat_cells({', '.join(inputs)}, call := {literal(call.encoded)}) AS state"
+        by = [*self.keys, *levels]
+        rows = _renamed(self._key_items() | levels | inputs, source)
+        cells = f"SELECT {', '.join([*by, state])} FROM {rows} {_group_by(by)}"
+        return self._listed([*levels, "state"], f"({cells})")
 
     def _grouped(self, source: str, columns: Sequence[str], number: str | None = None) -> str:
         """One row per group: its keys, and its rows as the list `v`."""
-        items = {
-            k: f"_regstat_exact({identifier(n)})"
-            for k, n in zip(self.keys, self.call.keys, strict=True)
-        }
         fields = {f"v{at}": f"_regstat_portable({identifier(n)})" for at, n in enumerate(columns)}
         if number is not None:
             fields["i"] = number
-        rows = f"list({{{', '.join(f'{name}: {name}' for name in fields)}}}) AS v"
-        source = _renamed(items | fields, source)
-        return f"SELECT {', '.join([*self.keys, rows])} FROM {source} {_group_by(self.keys)}"
+        return self._listed(list(fields), _renamed(self._key_items() | fields, source))
+
+    def _listed(self, fields: Sequence[str], source: str) -> str:
+        listed = f"list(struct_pack({', '.join(fields)})) AS v"
+        return f"SELECT {', '.join([*self.keys, listed])} FROM {source} {_group_by(self.keys)}"
+
+    def _key_items(self) -> dict[str, str]:
+        pairs = zip(self.keys, self.call.keys, strict=True)
+        return {key: f"_regstat_exact({identifier(name)})" for key, name in pairs}
 
     def _function(self, *arguments: str) -> str:
         return f"_regstat_{self.request.name}({literal(self.call.encoded)}, {', '.join(arguments)})"

@@ -8,7 +8,7 @@ import polars as pl
 from polars_regstat import options
 from polars_regstat.errors import ColumnError
 from polars_regstat.model.formula import parse
-from polars_regstat.tables.catalogue import Entry, Per, Request
+from polars_regstat.tables.catalogue import Entry, Needs, Per, Request
 
 # The defaults of what every `_by` macro takes.
 COMMON: dict[str, object] = {"keys": [], "weights": None, "weight_kind": "precision"}
@@ -20,11 +20,13 @@ class Call:
         self.encoded, self.formula = encoded, parse(given.pop("formula"))
         self.keys = options.names(given.pop("keys"), "keys")
         self.weights, self.weight_kind = given.pop("weights"), given.pop("weight_kind")
-        self.new = given.pop("new", None)
+        self.new, native = given.pop("new", None), given.pop("native")
         options.check(weight_kind=self.weight_kind)
         if not isinstance(self.weights, str | None):
             raise ColumnError(f"`weights` must be a column's name, got {self.weights!r}")
         self.request = Request(given.pop("table"), **given)
+        # Whether DuckDB reduces the rows to cells, and holds none of them.
+        self.from_cells = native and self.request.needs != Needs.ROWS
         weights = options.names(self.weights, "weights")
         # The source's columns that the table needs, apart from the keys; and those of new rows.
         self.columns = list(dict.fromkeys([*self.formula.columns, *weights, *self.request.columns]))

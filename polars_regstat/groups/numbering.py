@@ -1,6 +1,7 @@
 """Keys of any type numbered 0, 1, … in sorted order, with null last."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.jit import Ints
 
 _DIRECT = 4  # a table indexed by the key itself may be this many times longer than the keys
+_SHORT = 7  # bytes of text that fit in an integer beside their length
 
 
 class Numbering(NamedTuple):
@@ -30,6 +32,8 @@ def number_column(column: pl.Series) -> Numbering:
         if physical.dtype not in (pl.UInt64, pl.Int128, pl.UInt128):
             whole = physical if physical.dtype == pl.Int64 else physical.cast(pl.Int64)
             return number_integers(whole.to_numpy())
+    if dtype == pl.String and (packed := _packed(column)) is not None:
+        return _sorted_by(column, _number_unsorted(packed))
     # Equal hashes are only a claim. It is checked, and another seed settles a collision.
     attempts = (_number_hashed(column, seed) for seed in count())
     return next(found for found in attempts if found is not None)
@@ -120,6 +124,29 @@ def _number_unsorted(keys: Ints) -> Numbering:
     return Numbering(out, examples)
 
 
+def _packed(text: pl.Series) -> Ints | None:
+    """Each text of up to seven bytes as one integer. None if any is longer, or null.
+
+    Arrow's view of a short text is its length in four bytes, then the text, padded with zeros.
+    """
+    if text.has_nulls() or len(text[0].encode()) > _SHORT:
+        return None
+    out, done = np.empty(len(text), dtype=np.int64), 0
+    for chunk in text.get_chunks():
+        array, size = chunk.to_arrow(compat_level=pl.CompatLevel.newest()), len(chunk)
+        views = np.frombuffer(array.buffers()[1], np.int64, 2 * size, 16 * array.offset)
+        task = partial(grouping.pack_text, Columns.of([views], np.int64), out[done : done + size])
+        if max(threads.over_range(task, size, 0.1)) > _SHORT:
+            return None
+        done += size
+    return out
+
+
+def _sorted_by(column: pl.Series, found: Numbering) -> Numbering:
+    order = column.gather(found.examples).arg_sort(nulls_last=True)
+    return _reordered(found, order.to_numpy().astype(np.int64))
+
+
 def _number_hashed(column: pl.Series, seed: int) -> Numbering | None:
     hashes = np.empty(len(column), dtype=np.uint64)
 
@@ -135,4 +162,4 @@ def _number_hashed(column: pl.Series, seed: int) -> Numbering | None:
     distinct = column.gather(found.examples)
     if not all(threads.over_pieces(agrees, len(column))):
         return None
-    return _reordered(found, distinct.arg_sort(nulls_last=True).to_numpy().astype(np.int64))
+    return _sorted_by(column, found)

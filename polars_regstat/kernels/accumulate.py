@@ -137,7 +137,7 @@ def add_cells(source: Cells, targets: Ints, block: Floats, cells: Cells) -> None
     """Merge each state of `source` into the cell that `targets` names."""
     tallies, shifts, factors = cells
     more_tallies, more_shifts, more_factors = source
-    width = shifts.shape[1]
+    width, rows = shifts.shape[1], int(np.int64(0))  # typed, or `fold` compiles for a literal too
     for at in range(len(targets)):
         cell = targets[at]
         if tallies[cell, USED] == 0:
@@ -148,9 +148,13 @@ def add_cells(source: Cells, targets: Ints, block: Floats, cells: Cells) -> None
         elif more_tallies[at, USED] > 0:
             for j in range(width):
                 for i in range(width):
-                    block[j, i] = more_factors[at, i, j]
-                block[j, 0] += more_factors[at, 0, 0] * (more_shifts[at, j] - shifts[cell, j])
-            factor = address_of(factors) + cell * factors.strides[0]
-            fold(address_of(block), block.strides[0], width, factor, width, width)
+                    block[j, rows + i] = more_factors[at, i, j]
+                block[j, rows] += more_factors[at, 0, 0] * (more_shifts[at, j] - shifts[cell, j])
+            rows += width
         for j in range(tallies.shape[1]):
             tallies[cell, j] += more_tallies[at, j]
+        # Neighbours that go to one cell are folded together.
+        if rows and (at + 1 == len(targets) or targets[at + 1] != cell or rows + width > BLOCK):
+            factor = address_of(factors) + cell * factors.strides[0]
+            fold(address_of(block), block.strides[0], rows, factor, width, width)
+            rows = 0

@@ -69,3 +69,14 @@ def scatter(
         places[keys[row]] += 1
         for j in range(width):
             target[j] = ints_at(addresses[j])[row]
+
+
+@kernel
+def pack_text(views: Columns, out: Ints, first: int, last: int) -> int:
+    """Put each string view's length and first seven bytes in `out`. Give the greatest length."""
+    words, longest = ints_at(views.starts[0]), 0
+    for i in range(first, last):
+        length, head = words[2 * i] & 0xFFFFFFFF, (words[2 * i] >> 32) & 0xFFFFFFFF
+        out[i] = length | head << 8 | words[2 * i + 1] << 40
+        longest = max(longest, length)
+    return longest

@@ -14,9 +14,13 @@ BLOCK = 256  # rows per update: a block of a few columns stays in the first-leve
 DOT, NEXT_ROWS = -1, -2
 
 
+def block_length(rows: int) -> int:
+    return (rows // LANES + 2) * LANES + 8
+
+
 def new_block(columns: int, rows: int = BLOCK) -> Floats:
     """Scratch for `fold`. Each column starts on a cache line, and has room to spare at its end."""
-    length = (rows // LANES + 2) * LANES + 8
+    length = block_length(rows)
     raw = np.zeros(columns * length + 8)
     skip = -raw.ctypes.data % 64 // 8
     return raw[skip : skip + columns * length].reshape(columns, length)

@@ -1,8 +1,9 @@
 """How kernels are compiled, and how they reach memory by its address."""
 
+import ctypes
 import hashlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -29,15 +30,26 @@ def _source_digest() -> str:
 
 def kernel(function: _Function) -> _Function:
     """Compile on first use, and keep the result on disk. NaN and infinity keep their meaning."""
+    return cast(_Function, _cached(partial(numba.njit, nogil=True), function))
+
+
+@cache
+def c_function(function: Callable[..., None]) -> int:
+    """The address of a function of whole numbers, compiled now for callers in C."""
+    signature = numba.void(*[numba.int64] * function.__code__.co_argcount)
+    compiled = _cached(partial(numba.cfunc, signature), function)
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(compiled))  # it may be called as Python shuts down
+    return int(compiled.address)
+
+
+def _cached(compiler: Callable[..., Any], function: Callable[..., Any]) -> Any:
     # Numba checks a cached kernel against its own file alone, and names the cache after the
     # function. With this in the name, a change to any kernel's file compiles all of them again.
     function.__qualname__ += f"_{_source_digest()}"
-    settings = {"nogil": True, "error_model": "numpy"}
     try:
-        compiled = numba.njit(function, cache=True, **settings)
+        return compiler(cache=True, error_model="numpy")(function)
     except RuntimeError:  # neither the install nor the home folder can hold a cache
-        compiled = numba.njit(function, **settings)
-    return cast(_Function, compiled)
+        return compiler(error_model="numpy")(function)
 
 
 def inlined(function: _Function) -> _Function:
@@ -45,7 +57,8 @@ def inlined(function: _Function) -> _Function:
     return cast(_Function, numba.njit(function, inline="always"))
 
 
-def _pointer_cast(element: Any) -> Callable[[Any], Any]:
+def pointer_to(element: Any) -> Callable[[Any], Any]:
+    """A function for kernels, from an address to a pointer that can be indexed."""
     pointer = numba.types.CPointer(element)
 
     def typed(_context: Any, address: Any) -> Any:
@@ -66,5 +79,5 @@ def _address_of(_context: Any, array: Any) -> Any:
 
 
 address_of = intrinsic(_address_of)
-floats_at = _pointer_cast(numba.float64)
-ints_at = _pointer_cast(numba.int64)
+floats_at = pointer_to(numba.float64)
+ints_at = pointer_to(numba.int64)

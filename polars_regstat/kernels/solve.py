@@ -8,12 +8,16 @@ import numpy as np
 from polars_regstat.kernels.accumulate import ROUGH, USED, WEIGHT, Cells
 from polars_regstat.kernels.householder import BLOCK, fold
 from polars_regstat.kernels.jit import Floats, Ints, address_of, inlined, kernel
-from polars_regstat.kernels.precision import DRIFT, EPSILON, ROUGH_MARGIN
+from polars_regstat.kernels.precision import (
+    DRIFT,
+    EPSILON,
+    INPUT_ROUNDING,
+    MAX_INHERITED,
+    MAX_INHERITED_ROUGH,
+    ROUGH_MARGIN,
+    UPDATE_ROUNDING,
+)
 
-INPUT_ROUNDING = 2 * EPSILON  # of a column's uncentred norm: the doubt in the values themselves
-UPDATE_ROUNDING = 1e-14  # of its working norm: what the updates add, growing as √rows
-# Noise passed on by barely independent columns may excuse at most this share of a column's norm.
-MAX_INHERITED, MAX_INHERITED_ROUGH = 1e-5, 1e-2
 ESTIMABLE = 1e-8  # of a column's norm: how far a point may stray from an aliasing relation
 
 # Rows of `Solved.columns`.

@@ -10,13 +10,11 @@ import numpy as np
 
 from polars_regstat.groups import ragged
 from polars_regstat.kernels.jit import Bools, Floats
-from polars_regstat.kernels.precision import EPSILON, ROUGH_MARGIN, SIX_DIGITS
+from polars_regstat.kernels.precision import COLLINEAR, EPSILON, ROUGH_MARGIN, SIX_DIGITS
 from polars_regstat.linear.solution import Solution
 from polars_regstat.model.formula import source_columns
 from polars_regstat.model.terms import Model
 
-# Past this variance inflation, co-moments can spoil a small coefficient while the sums hold.
-_COLLINEAR = 1e4
 _WHOLE_LIMIT = 2.0**53
 
 
@@ -42,7 +40,7 @@ def of_comoments(solution: Solution, ss_total: Floats) -> Doubt:
     worst = np.fmax(worst, 0)  # the relative error in the worst pivot that was kept
     noise = solution.resid_noise * ROUGH_MARGIN
     own = np.maximum(solution.response_floor, solution.resid_floor - noise)
-    collinear = ragged.maxima(solution.inflations, offsets) > _COLLINEAR
+    collinear = ragged.maxima(solution.inflations, offsets) > COLLINEAR
     slip = np.sqrt(worst) * solution.resid_noise * collinear
     error = np.sqrt(solution.variances) * slip.repeat(ragged.sizes_of(offsets))
     total = solution.response_noise**2 > SIX_DIGITS * ss_total

@@ -18,8 +18,8 @@ from polars_regstat.kernels.accumulate import (
     WEIGHT,
 )
 from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
+from polars_regstat.kernels.precision import UPDATE_ROUNDING
 from polars_regstat.kernels.project import Space
-from polars_regstat.kernels.solve import UPDATE_ROUNDING
 from polars_regstat.linear import doubt
 from polars_regstat.linear.solution import Solution
 from polars_regstat.linear.status import Status

@@ -1,16 +1,10 @@
-"""Names, text and a formula's transforms, written as SQL."""
+"""Names, text and types, written as SQL."""
 
-from collections.abc import Mapping
+import polars as pl
 
 from polars_regstat.errors import RegstatError
-from polars_regstat.model.variables import Call, Node
 
-_FUNCTIONS = {
-    "log": "ln({})", "log2": "log2({})", "log10": "log10({})", "exp": "exp({})",
-    "sqrt": "sqrt({})", "abs": "abs({})", "neg": "(- {})", "^": "pow({}, {})",
-    "+": "({} + {})", "-": "({} - {})", "*": "({} * {})", "/": "({} / {})",
-    "log1p": "_regstat_log1p({})",
-}  # fmt: skip
+_TYPES = {pl.Int64: "BIGINT", pl.Float64: "DOUBLE", pl.String: "VARCHAR", pl.Binary: "BLOB"}
 
 
 def identifier(name: str) -> str:
@@ -27,8 +21,11 @@ def _quoted(text: str, quote: str) -> str:
     return quote + text.replace(quote, quote * 2) + quote
 
 
-def expression(node: Node, columns: Mapping[str, str]) -> str:
-    """`node` in SQL, given the SQL for each of its columns."""
-    if isinstance(node, Call):
-        return _FUNCTIONS[node.function].format(*(expression(p, columns) for p in node.operands))
-    return columns[node] if isinstance(node, str) else f"'{node!r}'::DOUBLE"
+def type_name(dtype: object) -> str:
+    """The type of one of our own columns."""
+    if isinstance(dtype, pl.List):
+        return f"{type_name(dtype.inner)}[]"
+    if isinstance(dtype, pl.Struct):
+        fields = (f"{identifier(field.name)} {type_name(field.dtype)}" for field in dtype.fields)
+        return f"STRUCT({', '.join(fields)})"
+    return next(name for kind, name in _TYPES.items() if dtype == kind)

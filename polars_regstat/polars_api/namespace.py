@@ -82,10 +82,13 @@ class ExprNamespace:
         self,
         pred: IntoExpr,
         *,
+        baseline: IntoExpr | None = None,
         weights: IntoExpr | None = None,
         weight_kind: WeightKind = "precision",
     ) -> pl.Expr:
         """1 − ss_resid / ss_total for given predictions. May be negative; null if y is constant.
+
+        With a `baseline`, its squared errors are the total, on the rows that have both.
 
         Examples
         --------
@@ -93,12 +96,13 @@ class ExprNamespace:
         >>> df.select(pl.col("y").regstat.r2_score("p")).item()
         0.0
         """
-        return self._scored(lambda score: score.r2, _one(pred), weights, weight_kind)
+        return self._scored(lambda score: score.r2, _one(pred), weights, weight_kind, baseline)
 
     def score(
         self,
         pred: IntoExpr,
         *,
+        baseline: IntoExpr | None = None,
         weights: IntoExpr | None = None,
         weight_kind: WeightKind = "precision",
     ) -> pl.Expr:
@@ -110,7 +114,7 @@ class ExprNamespace:
         >>> df.select(pl.col("y").regstat.score("p")).item()["bias"]
         0.0
         """
-        return self._scored(lambda score: score.struct, _one(pred), weights, weight_kind)
+        return self._scored(lambda score: score.struct, _one(pred), weights, weight_kind, baseline)
 
     def r2(
         self,
@@ -466,9 +470,17 @@ class ExprNamespace:
         pred: pl.Expr | None,
         weights: IntoExpr | None,
         weight_kind: str,
+        baseline: IntoExpr | None = None,
     ) -> pl.Expr:
         options.check(weight_kind=weight_kind)
-        return scored(statistic, self._y, pred, _optional(weights), weight_kind == "frequency")
+        return scored(
+            statistic,
+            self._y,
+            pred,
+            _optional(weights),
+            weight_kind == "frequency",
+            _optional(baseline),
+        )
 
 
 class Expr(pl.Expr):

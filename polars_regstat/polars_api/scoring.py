@@ -15,15 +15,21 @@ def scored(
     pred: pl.Expr | None,
     weights: pl.Expr | None,
     frequency: bool,
+    baseline: pl.Expr | None = None,
 ) -> pl.Expr:
-    roles = {"the response": y, "the predictions": pred, "the weights": weights}
+    roles = {
+        "the response": y,
+        "the predictions": pred,
+        "the weights": weights,
+        "the baseline": baseline,
+    }
     given = {role: expr for role, expr in roles.items() if expr is not None}
 
     def build(inputs: list[tuple[pl.Expr, pl.DataType]]) -> pl.Expr:
         numbers = {role: _number(*typed, role) for role, typed in zip(given, inputs, strict=True)}
-        response, predicted, weight = (numbers.get(role) for role in roles)
+        response, predicted, weight, other = (numbers.get(role) for role in roles)
         assert response is not None
-        score = Score(response, predicted, weight, frequency)
+        score = Score(response, predicted, weight, frequency, other)
         return score.evaluate(statistic).alias(inputs[0][0].meta.output_name())
 
     return pl.pipe_with_dtype(list(given.values()), build)
@@ -48,13 +54,19 @@ class Score:
     """
 
     def __init__(
-        self, y: pl.Expr, pred: pl.Expr | None, weights: pl.Expr | None, frequency: bool
+        self,
+        y: pl.Expr,
+        pred: pl.Expr | None,
+        weights: pl.Expr | None,
+        frequency: bool,
+        baseline: pl.Expr | None,
     ) -> None:
         self._aggregates: dict[str, pl.Expr] = {}
         self._frequency = frequency and weights is not None
         complete = y.is_not_nan()
-        if pred is not None:
-            complete &= pred.is_not_nan()
+        for other in (pred, baseline):
+            if other is not None:
+                complete &= other.is_not_nan()
         self._weights = None
         if weights is not None:
             complete &= weights.is_not_nan() & (weights != 0)
@@ -63,6 +75,7 @@ class Score:
             self._weights = pl.when(complete).then(checked)
         pred = y if pred is None else pred
         self._rows = y.len()
+        self._baseline = None if baseline is None else pl.when(complete).then(baseline)
         self._y, self._pred, self._error = (pl.when(complete).then(v) for v in (y, pred, pred - y))
 
     def evaluate(self, statistic: Callable[["Score"], pl.Expr]) -> pl.Expr:
@@ -111,6 +124,8 @@ class Score:
 
     @property
     def ss_total(self) -> pl.Expr:
+        if self._baseline is not None:  # it takes the place of the mean
+            return self._defined(self._sum("baseline", (self._baseline - self._y) ** 2))
         return self._spread("y", self._y)
 
     @property
@@ -119,6 +134,8 @@ class Score:
 
     @property
     def ss_model(self) -> pl.Expr:
+        if self._baseline is not None:
+            return self._defined(self._sum("gained", (self._pred - self._baseline) ** 2))
         return self._spread("pred", self._pred, self._sum("error", self._error) ** 2 / self._weight)
 
     @property

@@ -24,6 +24,10 @@ def to_frame(table: Any, *, ranked: bool = False) -> pl.DataFrame:
 
 def to_series(name: str, values: Any, *, ranked: bool) -> pl.Series:
     values = values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
+    if isinstance(values.type, pa.Bool8Type):  # this and the next: DuckDB's lossless types
+        return pl.Series(name, values.combine_chunks().storage) != 0
+    if isinstance(values.type, pa.OpaqueType) and values.type.type_name.endswith("hugeint"):
+        values = pa.chunked_array([values.combine_chunks().storage.view(pa.decimal128(38, 0))])
     if not (pa.types.is_dictionary(values.type) and (ranked or values.type.ordered)):
         return pl.Series(name, values)
     whole = values.combine_chunks()
@@ -111,6 +115,8 @@ class RelationSource(Source):
         types = zip(self.names, relation.types, strict=True)
         # Polars has no type for an interval of months, days and seconds.
         self._intervals = {name for name, dtype in types if dtype.id == "interval"}
+        kinds = zip(self.names, relation.types, strict=True)
+        self._uuids = {name for name, dtype in kinds if dtype.id == "uuid"}
         self._enums = {
             name: pl.Enum(dict(dtype.children)["values"])  # type: ignore[arg-type]
             for name, dtype in zip(self.names, relation.types, strict=True)
@@ -131,7 +137,9 @@ class RelationSource(Source):
     def _select(self, columns: Sequence[str]) -> "duckdb.DuckDBPyRelation":
         def item(name: str) -> str:
             quoted = identifier(name)
-            return f"epoch_us({quoted}) AS {quoted}" if name in self._intervals else quoted
+            if name in self._intervals:
+                return f"epoch_us({quoted}) AS {quoted}"
+            return f"{quoted}::VARCHAR AS {quoted}" if name in self._uuids else quoted
 
         return self._relation.project(", ".join(map(item, columns)))
 

@@ -9,7 +9,7 @@ from polars_regstat.groups.sorting import sort_all, sort_range
 from polars_regstat.kernels import accumulate, threads
 from polars_regstat.kernels.accumulate import Cells
 from polars_regstat.kernels.columns import Columns
-from polars_regstat.kernels.householder import new_block
+from polars_regstat.kernels.householder import BLOCK, new_block
 from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.states.state import empty_cells
 
@@ -78,4 +78,4 @@ def fold_rows(
 
 def add_cells(source: Cells, targets: Ints, cells: Cells) -> None:
     width = cells.shifts.shape[1]
-    accumulate.add_cells(source, targets, new_block(width, width), cells)
+    accumulate.add_cells(source, targets, new_block(width, max(BLOCK, width)), cells)

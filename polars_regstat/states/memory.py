@@ -11,16 +11,22 @@ _OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 def require_memory(size: float, what: str, advice: str) -> None:
-    if size < _ALWAYS_FITS:
-        return
+    if size >= _ALWAYS_FITS and size > allowed():
+        raise LimitError(
+            f"{what} would take {size / 1e9:,.1f} GB of the {_total() / 1e9:,.1f} that this "
+            f"process may use; {advice}"
+        )
+
+
+def allowed() -> float:
+    """How many bytes one piece of work may take."""
+    return _SHARE * _total()
+
+
+def _total() -> int:
     import psutil
 
-    total = min([psutil.virtual_memory().total, *_container_limits()])
-    if size > _SHARE * total:
-        raise LimitError(
-            f"{what} would take {size / 1e9:,.1f} GB of the {total / 1e9:,.1f} that this process "
-            f"may use; {advice}"
-        )
+    return int(min([psutil.virtual_memory().total, *_container_limits()]))
 
 
 def _container_limits() -> Iterator[int]:

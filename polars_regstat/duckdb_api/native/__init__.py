@@ -1,0 +1,1 @@
+"""Real aggregates, registered through DuckDB's C API."""

@@ -1,0 +1,134 @@
+"""What each call of an aggregate reads, folds and gives."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import polars as pl
+
+from polars_regstat import options
+from polars_regstat.columns import SCORE
+from polars_regstat.duckdb_api.native.arguments import Argument, Arguments
+from polars_regstat.duckdb_api.native.extension import MAX_NAMED, NAMED, SCORES
+from polars_regstat.duckdb_api.request import decoded
+from polars_regstat.errors import LimitError, RegstatError
+from polars_regstat.kernels.aggregate import AS_IT_IS, DISTANCE_FROM_RESPONSE, LESS_RESPONSE
+from polars_regstat.model.formula import source_columns
+from polars_regstat.model.terms import Model, resolve
+from polars_regstat.sources.aggregated import numeric_model
+from polars_regstat.tables.catalogue import Per, Request
+
+_WEIGHTS = "(weights)"
+
+
+class Read(NamedTuple):
+    argument: Argument
+    change: int = AS_IT_IS
+
+
+@dataclass(frozen=True)
+class Spec:
+    function: str
+    model: Model
+    formula_text: str  # models that differ only in spelling are equal, but not their labels
+    reads: tuple[Read, ...]
+    derived: tuple[str, ...] = ()  # the names of the reads, if the rows are computed from them
+    options: tuple[tuple[str, object], ...] = ()
+    names: Argument | None = None
+
+    @property
+    def request(self) -> Request:
+        return Request(self.function, **dict(self.options))
+
+    @property
+    def dtype(self) -> pl.DataType:
+        if self.function == "cells":
+            return pl.Binary()
+        if self.function == "score":
+            return pl.Struct(SCORE)
+        if self.function in (*SCORES, "r2"):
+            return pl.Float64()
+        struct = pl.Struct(self.request.schema)
+        return struct if self.request.entry.per == Per.GROUP else pl.List(struct)
+
+
+def spec_of(function: str, given: Arguments) -> Spec:
+    if function == "cells":
+        return _cells(given)
+    return _score(function, given) if function in SCORES else _regression(function, given)
+
+
+def _regression(function: str, given: Arguments) -> Spec:
+    constants = NAMED.get(function, ())
+    own = ["names", "too_many", *constants] if function in NAMED else []
+    given.allow(f"regstat_{function}", "weights", "weight_kind", "intercept", *own)
+    if given.column("too_many") is not None:
+        raise LimitError(
+            f"`regstat_{function}` takes up to {MAX_NAMED} predictors; use regstat_{function}_by"
+        )
+    y, *x = given.positional
+    while function in NAMED and len(x) > 1 and x[-1].absent:
+        x.pop()
+    if not x:
+        raise RegstatError(f"`regstat_{function}` needs a response and at least one predictor")
+    columns = {f"x{at}": a.number(f"argument {at + 1}") for at, a in enumerate(x, start=1)}
+    intercept = given.constant("intercept", True)
+    options.check(intercept=intercept)
+    model, reads = _numeric(given, {n: Read(a) for n, a in columns.items()}, y)
+    model = replace(model, formula=replace(model.formula, intercept=intercept))
+    values = tuple((n, given.constant(n, options.OPTIONS[n].default)) for n in constants)
+    return Spec(function, model, "", reads, options=values, names=given.column("names"))
+
+
+def _score(function: str, given: Arguments) -> Spec:
+    """The state's columns are the errors that the score needs, then the response."""
+    compares = function in ("r2_score", "score")
+    given.allow(
+        f"regstat_{function}", "weights", "weight_kind", *(["baseline"] if compares else [])
+    )
+    y, *predictions = given.positional
+    if len(predictions) != (function != "ss_total"):
+        wanted = "a response" if function == "ss_total" else "a response and its predictions"
+        raise RegstatError(f"`regstat_{function}` takes {wanted}")
+    errors = {}
+    for prediction in predictions:
+        errors["error"] = Read(prediction.number("argument 2"), LESS_RESPONSE)
+        if function == "score":
+            errors["distance"] = Read(prediction, DISTANCE_FROM_RESPONSE)
+    if (baseline := given.column("baseline")) is not None:
+        errors["baseline"] = Read(baseline.number("`baseline`"), LESS_RESPONSE)
+    model, reads = _numeric(given, errors, y)
+    return Spec(function, model, "", reads)
+
+
+def _numeric(
+    given: Arguments, columns: dict[str, Read], y: Argument
+) -> tuple[Model, tuple[Read, ...]]:
+    reads = {**columns, "y": Read(y.number("argument 1"))}
+    if (weights := given.column("weights")) is not None:
+        reads = {_WEIGHTS: Read(weights.number("`weights`")), **reads}
+    types = {name: read.argument.dtype for name, read in reads.items()}
+    schema = {name: pl.Int8() if dtype == pl.Boolean else dtype for name, dtype in types.items()}
+    formula, kind = (
+        numeric_model("y", list(columns)).formula,
+        given.constant("weight_kind", "precision"),
+    )
+    return resolve(formula, schema, _WEIGHTS if _WEIGHTS in reads else None, kind), tuple(
+        reads.values()
+    )
+
+
+def _cells(given: Arguments) -> Spec:
+    """For a `_by` macro: the arguments are the columns of its formula, and of its weights."""
+    call = decoded(given.constant("call", ""))
+    arguments = dict(zip(call.columns, given.positional, strict=True))
+    schema = {name: argument.dtype for name, argument in arguments.items()}
+    model = resolve(call.formula, schema, call.weights, call.weight_kind)
+    weights, responses = options.names(model.weights, "weights"), model.formula.responses
+    parts = [*model.products, *((response,) for response in responses)]
+    if all(len(part) == 1 and isinstance(part[0].node, str) for part in parts):
+        numeric = [product[0].columns[0] for product in model.products]
+        names = [*weights, *numeric, *model.covariates, *(y.columns[0] for y in responses)]
+        return Spec("cells", model, str(call.formula), tuple(Read(arguments[n]) for n in names))
+    derived = list(dict.fromkeys([*weights, *model.product_columns, *source_columns(responses)]))
+    reads = tuple(Read(arguments[name]) for name in derived)
+    return Spec("cells", model, str(call.formula), reads, tuple(derived))

@@ -1,0 +1,134 @@
+"""Calls into DuckDB from compiled code, and its vectors read as doubles."""
+
+import math
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba.extending import intrinsic
+
+from polars_regstat.kernels import duckdb_table as slots
+from polars_regstat.kernels.jit import floats_at, inlined, ints_at, kernel, pointer_to
+
+# How a vector's elements are stored.
+INT8, INT16, INT32, INT64, INT128, UINT8, UINT16, UINT32, UINT64, UINT128 = range(10)
+FLOAT32, FLOAT64, DAYS, TICKS, INTERVAL = range(10, 15)
+
+_int8, _int16, _int32 = map(pointer_to, (numba.int8, numba.int16, numba.int32))
+_uint8, _uint16, _uint32 = map(pointer_to, (numba.uint8, numba.uint16, numba.uint32))
+_uint64, _float32 = pointer_to(numba.uint64), pointer_to(numba.float32)
+_WORD = ir.IntType(64)
+_CODE = 2**32 - 1  # the half of a returned word that holds an error's code
+
+
+def _call(_: Any, function: Any, arguments: Any) -> Any:
+    count = len(arguments)
+
+    def generate(_context: Any, builder: Any, _signature: Any, given: Any) -> Any:
+        pointer = builder.inttoptr(given[0], ir.FunctionType(_WORD, [_WORD] * count).as_pointer())
+        return builder.call(pointer, [builder.extract_value(given[1], at) for at in range(count)])
+
+    return numba.int64(numba.int64, numba.types.UniTuple(numba.int64, count)), generate
+
+
+def _stack_words(_: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, _given: Any) -> Any:
+        with builder.goto_entry_block():
+            words = builder.alloca(_WORD, 4)
+        return builder.ptrtoint(words, _WORD)
+
+    return numba.int64(), generate
+
+
+def _add_atomically(_: Any, address: Any, amount: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, given: Any) -> Any:
+        pointer = builder.inttoptr(given[0], _WORD.as_pointer())
+        return builder.add(builder.atomic_rmw("add", pointer, given[1], "monotonic"), given[1])
+
+    return numba.int64(numba.int64, numba.int64), generate
+
+
+call = intrinsic(_call)  # a C function, on a tuple of pointers and sizes
+stack_words = intrinsic(_stack_words)  # the address of four words that last as long as the kernel
+add_atomically = intrinsic(_add_atomically)  # gives the sum
+
+
+def _fetch(_: Any, _table: Any, _getter: Any, _info: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, given: Any) -> Any:
+        table, getter, info = given
+        with builder.goto_entry_block():
+            out = builder.alloca(_WORD)
+        entry = builder.load(builder.gep(builder.inttoptr(table, _WORD.as_pointer()), [getter]))
+        function = builder.inttoptr(entry, ir.FunctionType(_WORD, [_WORD] * 3).as_pointer())
+        builder.call(function, [info, builder.ptrtoint(out, _WORD), _WORD(0)])
+        return builder.load(out)
+
+    return numba.int64(numba.int64, numba.int64, numba.int64), generate
+
+
+fetch = intrinsic(_fetch)  # what a getter in the table gives; they fail only on null arguments
+
+
+@inlined
+def view_of(table: int, info: int, error: int, index: int, view: int) -> bool:
+    """Fill `view` with an argument's data, validity and selection. False sets the `error`."""
+    api = ints_at(table)
+    if call(api[slots.GET_ARGUMENT], (info, index, view, error)) & _CODE:
+        return False
+    vector = ints_at(view)[0]
+    if call(api[slots.GET_VIEW], (vector, view, 0)) & _CODE == 0:
+        return True
+    call(api[slots.FLATTEN], (vector, error))  # a compressed vector has no view
+    return bool(call(api[slots.GET_VIEW], (vector, view, error)) & _CODE == 0)
+
+
+@inlined
+def _element(data: int, at: int, kind: int) -> float:
+    if kind == INT64:
+        return float(ints_at(data)[at])
+    if kind == INT32:
+        return float(_int32(data)[at])
+    if kind == FLOAT32:
+        return float(_float32(data)[at])
+    if kind == DAYS:
+        days = _int32(data)[at]
+        return float(days) if abs(days) < 2**31 - 1 else math.inf
+    if kind == TICKS:
+        ticks = ints_at(data)[at]
+        return float(ticks) if abs(ticks) < 2**63 - 1 else math.inf
+    if kind == INTERVAL:  # months, days and microseconds; DuckDB's month has 30 days
+        days = 30.0 * _int32(data)[4 * at] + _int32(data)[4 * at + 1]
+        return float(days * 86_400e6 + ints_at(data)[2 * at + 1])
+    if kind == INT128:
+        low, high = ints_at(data)[2 * at], ints_at(data)[2 * at + 1]
+        return float((float(high) + (low < 0)) * 2.0**64 + low)  # exact for small negatives too
+    if kind == UINT128:
+        return float(_uint64(data)[2 * at + 1]) * 2.0**64 + float(_uint64(data)[2 * at])
+    if kind == INT8:
+        return float(_int8(data)[at])
+    if kind == INT16:
+        return float(_int16(data)[at])
+    if kind == UINT8:
+        return float(_uint8(data)[at])
+    if kind == UINT16:
+        return float(_uint16(data)[at])
+    return float(_uint32(data)[at]) if kind == UINT32 else float(_uint64(data)[at])
+
+
+@kernel
+def read_vector(view: int, kind: int, divisor: float, rows: int, out: int, stride: int) -> None:
+    """Write a view's values at the address `out`, `stride` doubles apart. NULL becomes NaN."""
+    data, validity, selection = ints_at(view)[0], ints_at(view)[1], ints_at(view)[2]
+    values = floats_at(out)
+    if kind == FLOAT64 and validity == 0 and selection == 0:
+        for i in range(rows):
+            values[i * stride] = floats_at(data)[i]
+        return
+    for i in range(rows):
+        at = numba.int64(_uint32(selection)[i]) if selection else i
+        if validity and not ints_at(validity)[at >> 6] >> (at & 63) & 1:
+            values[i * stride] = math.nan
+        elif kind == FLOAT64:
+            values[i * stride] = floats_at(data)[at]
+        else:
+            values[i * stride] = _element(data, at, kind) / divisor

@@ -1,0 +1,98 @@
+"""DuckDB's memory seen from Python: what a callback is handed, and the vectors that it fills."""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from polars_regstat.kernels import duckdb_c as c
+from polars_regstat.kernels.jit import Floats, Ints
+
+_INLINE = 12  # bytes of text that DuckDB and Arrow both keep in a string's own 16
+
+
+def array_at(address: int, count: int, dtype: type = np.float64) -> NDArray[Any]:
+    """Valid only until the callback returns."""
+    size = count * np.dtype(dtype).itemsize
+    return np.frombuffer(memoryview((ctypes.c_char * size).from_address(address)), dtype)
+
+
+def first_text(view: int) -> str:
+    """The first string of a vector, given the address of its view."""
+    data, _, selection = array_at(view, 3, np.int64).tolist()
+    start = data + (16 * int(array_at(selection, 1, np.uint32)[0]) if selection else 0)
+    length = int(array_at(start, 1, np.uint32)[0])
+    text = start + 4 if length <= _INLINE else int(array_at(start + 8, 1, np.int64)[0])
+    return ctypes.string_at(text, length).decode()
+
+
+def write(vector: int, offset: int, values: Any) -> None:
+    """Copy an Arrow array of numbers, string views, structs or large lists, from `offset` on."""
+    kind, count = values.type, len(values)
+    if pa.types.is_struct(kind):
+        for at, field in enumerate(values.flatten()):
+            write(c.get("vector_get_child", vector, at), offset, field)
+    elif pa.types.is_large_list(kind):
+        _write_lists(vector, offset, values)
+    elif pa.types.is_string_view(kind):
+        _write_text(vector, offset, values)
+    elif count:
+        source = np.frombuffer(values.buffers()[1], np.int64, count, 8 * values.offset)
+        _data(vector, offset, count, 1)[:, 0] = source
+    if values.null_count:
+        _write_validity(vector, offset, values)
+
+
+def write_blobs(vector: int, offset: int, rows: Floats) -> None:
+    """Each row of a contiguous matrix as one BLOB."""
+    count, size = len(rows), rows.strides[0]
+    entries = _data(vector, offset, count, 2)
+    entries[:, 0] = size | rows.view(np.int64)[:, 0] << 32  # the length, then the first four bytes
+    entries[:, 1] = _stored(vector, rows.ctypes.data, rows.nbytes) + size * np.arange(count)
+
+
+def _data(vector: int, offset: int, count: int, words: int) -> Ints:
+    start = c.get("vector_get_data_mutable", vector) + 8 * words * offset
+    return array_at(start, count * words, np.int64).reshape(count, words)
+
+
+def _stored(vector: int, address: int, size: int) -> int:
+    copy = c.get("arena_allocate", c.get("vector_get_arena", vector), size)
+    ctypes.memmove(copy, address, size)
+    return copy
+
+
+def _write_lists(vector: int, offset: int, lists: Any) -> None:
+    ends = np.frombuffer(lists.buffers()[1], np.int64, len(lists) + 1, 8 * lists.offset)
+    items, child = lists.values[ends[0] : ends[-1]], c.get("vector_get_child", vector, 0)
+    held = c.get("vector_get_size", child)
+    c.call("vector_set_size", child, held + len(items))
+    entries = _data(vector, offset, len(lists), 2)
+    entries[:, 0], entries[:, 1] = ends[:-1] - ends[0] + held, np.diff(ends)
+    if len(items):
+        write(c.get("vector_get_child", vector, 0), held, items)
+
+
+def _write_text(vector: int, offset: int, text: Any) -> None:
+    """A long string's view holds a buffer's number and an offset, where DuckDB has an address."""
+    _, views, *buffers = text.buffers()
+    entries = _data(vector, offset, len(text), 2)
+    entries[:] = np.frombuffer(views, np.int64, entries.size, 16 * text.offset).reshape(-1, 2)
+    if text.null_count:
+        entries[text.is_null().to_numpy(zero_copy_only=False)] = 0
+    long = np.flatnonzero(entries[:, 0] & 0xFFFFFFFF > _INLINE)
+    if long.size:
+        copies = np.array([_stored(vector, b.address, b.size) if b.size else 0 for b in buffers])
+        entries[long, 1] = copies[entries[long, 1] & 0xFFFFFFFF] + (entries[long, 1] >> 32)
+
+
+def _write_validity(vector: int, offset: int, values: Any) -> None:
+    first, last = offset // 8, (offset + len(values) + 7) // 8
+    mask = array_at(
+        c.get("vector_flat_get_validity_mutable", vector) + first, last - first, np.uint8
+    )
+    bits = np.unpackbits(mask, bitorder="little")
+    bits[offset % 8 :][: len(values)] = values.is_valid().to_numpy(zero_copy_only=False)
+    mask[:] = np.packbits(bits, bitorder="little")
