@@ -2,9 +2,9 @@
 
 from polars_regstat.columns import FLAGS, GLOSSARY, SCORE, STATUSES
 from polars_regstat.linear.status import Status
-from polars_regstat.tables.catalogue import TABLES
+from polars_regstat.tables.catalogue import ENTRIES
 
-SCHEMAS = {"score": SCORE} | {name: entry.schema for name, entry in TABLES.items()}
+SCHEMAS = {"score": SCORE} | {name: entry.schema for name, entry in ENTRIES.items()}
 
 
 def section(title: str, lead: str, header: list[str], rows: list[list[str]]) -> None:

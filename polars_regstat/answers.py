@@ -90,6 +90,11 @@ class Answers:
         return register_io_source(scan, schema={**source.empty(source.names).schema, **added})
 
     def require_source(self, name: str) -> Source:
+        if self.model.rolled and name != "predict":
+            raise SourceError(
+                f"`{name}` needs each group's own rows, and windows share theirs; "
+                "fit the window that you want from its rows"
+            )
         if self.source is None:
             raise SourceError(
                 f"`{name}` needs the rows, and a fit that was loaded, merged or made from states "

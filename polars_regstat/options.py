@@ -1,7 +1,9 @@
 """Every option's default, meaning and check. All interfaces take their options from here."""
 
+import re
 from collections.abc import Callable, Sequence
-from numbers import Real
+from datetime import timedelta
+from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple, get_args
 
 from polars_regstat.errors import ColumnError, RegstatError
@@ -12,7 +14,11 @@ SsType = Literal[1, 2, 3]
 StdErrorKind = Literal["classical", "hc0", "hc1", "hc2", "hc3"]
 Adjustment = Literal["bh", "holm", "bonferroni"]
 Interval = Literal["confidence", "prediction"]
+WindowSize = int | str | timedelta | None
 PlotKind = Literal["fit", "residuals", "qq", "r2", "coefficients"]
+
+
+_DURATION = re.compile(r"(\d{1,15}(ns|us|ms|s|m|h|d|w|mo|q|y))+|\d+i")
 
 
 class Option(NamedTuple):
@@ -73,6 +79,18 @@ def _columns(meaning: str, most: int | None = None) -> Option:
     return Option(None, meaning, lambda v: most is None or len(v) <= most, wanted, columns=True)
 
 
+def _is_positive(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) > 0
+
+
+def _is_window(value: Any) -> bool:
+    if isinstance(value, str):
+        return bool(_DURATION.fullmatch(value) and re.search("[1-9]", value))
+    if isinstance(value, timedelta):
+        return value > timedelta(0)
+    return value is None or _is_positive(value)
+
+
 OPTIONS = {
     "intercept": _choice((True, False), True, "whether the model has an intercept"),
     "weight_kind": _choice(get_args(WeightKind), "precision", "what the weights mean"),
@@ -86,6 +104,19 @@ OPTIONS = {
     "interval": _choice((*get_args(Interval), None), None, "the interval around a prediction"),
     "order_by": _columns("the rows' order, along which independence is checked"),
     "alpha": _probability(0.05, "the most of sound groups that may get a flag"),
+    "window_size": Option(
+        None,
+        "how far back a window reaches",
+        _is_window,
+        "a count above 0, a duration such as '90d' or '1y6mo', or None for an expanding window",
+    ),
+    "min_samples": Option(
+        None,
+        "the fewest complete rows that get a fit",
+        lambda v: v is None or _is_positive(v),
+        "a count above 0",
+        int,
+    ),
     "kind": _choice(get_args(PlotKind), "fit", "the kind of plot"),
     "max_groups": _count(12, "how many groups to show"),
     "max_plots": _count(24, "how many groups to plot"),
@@ -103,6 +134,16 @@ def errors_of(se: str, cluster: Sequence[str]) -> Errors:
     if cluster and se != "classical":
         raise RegstatError(f"`cluster` gives CR1 errors and cannot be combined with se={se!r}")
     return Errors(se, cluster)
+
+
+def check_window(window_size: WindowSize, min_samples: int | None, order_by: Sequence[str]) -> None:
+    if isinstance(window_size, str | timedelta):
+        if len(order_by) != 1:
+            raise RegstatError(f"a window of {str(window_size)!r} needs one column as `order_by`")
+    elif window_size is not None and min_samples is not None and min_samples > window_size:
+        raise RegstatError(
+            f"`min_samples` is {min_samples}, but a window holds only {window_size} rows"
+        )
 
 
 def names(value: Names, argument: str) -> list[str]:

@@ -18,13 +18,14 @@ from polars_regstat.options import (
     PlotKind,
     SsType,
     StdErrorKind,
+    WindowSize,
     names,
 )
 from polars_regstat.report import output, text
 from polars_regstat.report.contents import Contents
 from polars_regstat.sources.base import Source
 from polars_regstat.sources.dispatch import source_of
-from polars_regstat.states import limits, merging, storage
+from polars_regstat.states import limits, merging, storage, windows
 from polars_regstat.states.state import States
 from polars_regstat.tables.catalogue import Request
 
@@ -224,9 +225,27 @@ class Fit:
         """The same model in coarser groups, without reading rows. `[]` pools everything."""
         keys = names(by, "by")
         for name in keys:
-            if name not in self.by:
-                raise ColumnError(f"{name!r} is not a key of this fit; {suggest(name, self.by)}")
+            self._require_key(name)
+        for name in set(self.by).difference(keys):
+            self._states.model.require_disjoint(name, "a roll-up")
         return Fit(merging.merge([self._states], keys), self._source)
+
+    def rolling(self, key: str, *, window_size: WindowSize = None) -> Fit:
+        """The fit to each group's trailing window along one key, without reading rows.
+
+        `window_size` counts the values of `key` that the other keys' group has, or is a duration,
+        or None to expand. The first windows are shorter.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"day": [1, 1, 2, 2, 3, 3], "x": range(6), "y": [1, 3, 2, 5, 4, 8]})
+        >>> rs.fit(df, "y ~ x", by="day").rolling("day", window_size=2).summary()["n"].to_list()
+        [2, 4, 4]
+        """
+        options.check(window_size=window_size)
+        self._require_key(key)
+        self._states.model.require_disjoint(key, "windows of them")
+        return Fit(windows.of_states(self._states, key, window_size))
 
     def merge(self, other: Fit) -> Fit:
         """The fit to both fits' rows together, without reading any. The models must be the same."""
@@ -284,6 +303,10 @@ class Fit:
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"
+
+    def _require_key(self, name: str) -> None:
+        if name not in self.by:
+            raise ColumnError(f"{name!r} is not a key of this fit; {suggest(str(name), self.by)}")
 
     def _reading(self, data: Any) -> Answers:
         return self._answers.reading(None if data is None else source_of(data))

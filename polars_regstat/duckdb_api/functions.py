@@ -13,14 +13,16 @@ from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import arrange_lists
 from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.model.terms import resolve
+from polars_regstat.model.variables import unused_name
 from polars_regstat.sources.arrow import to_series
 from polars_regstat.states import limits
 from polars_regstat.states.merging import placed
 from polars_regstat.states.rows import Rows, drop_missing_levels
 from polars_regstat.states.state import States
+from polars_regstat.states.values import columns_of
 from polars_regstat.tables import running
 from polars_regstat.tables.adjust import adjusted
-from polars_regstat.tables.catalogue import Needs, Per, Request
+from polars_regstat.tables.catalogue import BY_TERM, ROLLING, Needs, Per, Request
 from polars_regstat.tables.table import Table
 
 Arrow = Any  # a pyarrow.ChunkedArray on the way in, and an Array on the way out
@@ -30,6 +32,8 @@ def table(encoded: Arrow, groups: Arrow, new: Arrow = None) -> Arrow:
     """Each group's table, from its cells or its rows."""
     call = decoded(encoded[0].as_py())
     request = call.request
+    if request.entry is ROLLING:
+        return _rolling(call, groups)
     if call.from_cells:
         states = _states(call, groups)
     else:
@@ -53,6 +57,23 @@ def table(encoded: Arrow, groups: Arrow, new: Arrow = None) -> Arrow:
     found = running.by_row(request, fits, Rows.by_lists(wanted, frame, bounds))
     found = _numbered(running.with_response(found, states.model), bounds, numbers)
     return _as_returned(request, found, len(groups))
+
+
+def _rolling(call: Call, lists: Arrow) -> Arrow:
+    """All groups' rows come in one list, and each result goes back as a list in their order."""
+    keys = [unused_name(f"key {at}", call.columns) for at in range(len(call.keys))]
+    _, frame, numbers = _rows(lists, [*call.columns, *keys])
+    schema = {name: values.dtype for name, values in frame.items()}
+    model = resolve(call.formula, schema, call.weights, call.weight_kind)
+    found: pl.DataFrame = call.request.compute(Rows.by_keys(model, frame, keys))
+    columns = columns_of(found) | {"entry": pl.Series(numbers)}
+    for name in BY_TERM:
+        columns[name] = pl.concat(map(_as_one, found[name].struct.unnest()))
+    return pl.DataFrame({name: _as_one(c) for name, c in columns.items()}).to_struct().to_arrow()
+
+
+def _as_one(values: pl.Series) -> pl.Series:
+    return ragged.as_lists(values, np.array([0, len(values)]))
 
 
 def _numbered(table: Table, bounds: Ints, numbers: Ints) -> Table:
@@ -108,6 +129,8 @@ def _rows(lists: Arrow, names: Sequence[str]) -> tuple[Ints, dict[str, pl.Series
     if "i" not in fields:
         return bounds, frame, bounds[:0]
     numbers = fields["i"].to_numpy()  # back into the source's order
+    if (numbers[1:] > numbers[:-1]).all():
+        return bounds, frame, numbers
     order = np.lexsort((numbers, ragged.owners(ragged.sizes_of(bounds))))
     return bounds, {name: values.gather(order) for name, values in frame.items()}, numbers[order]
 

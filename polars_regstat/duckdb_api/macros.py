@@ -9,7 +9,7 @@ from polars_regstat.duckdb_api.plain.script import MACRO
 from polars_regstat.duckdb_api.request import COMMON
 from polars_regstat.model.sql import identifier, literal
 from polars_regstat.options import OPTIONS
-from polars_regstat.tables.catalogue import TABLES, Entry, Per
+from polars_regstat.tables.catalogue import ENTRIES, Entry, Per
 
 # What the planned queries call. Text is compared byte by byte, whatever its collation. An ENUM
 # would match a VARCHAR parameter and lose its order, so `text` is a DATE for VARCHAR alone. A
@@ -27,7 +27,7 @@ _HELPERS = f"""
 
 @cache
 def script(*, native: bool) -> str:
-    tables = [_table_macro(entry, native) for entry in TABLES.values()]
+    tables = [_table_macro(entry, native) for entry in ENTRIES.values()]
     aggregates = "".join(map(_named, NAMED)) if native else plain.aggregates()
     return "\n".join([*tables, plain.shared(aggregates + _HELPERS)])
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from polars_regstat.duckdb_api.request import Call, decoded
 from polars_regstat.errors import RegstatError
 from polars_regstat.model.sql import identifier, literal
-from polars_regstat.tables.catalogue import Per
+from polars_regstat.model.terms import label_of
+from polars_regstat.tables.catalogue import BY_TERM, ROLLING, Per
 
 _ROW = "_regstat_row"
 _EXACT = "_regstat_portable(_regstat_exact({}))"
@@ -26,6 +27,8 @@ class _Planner:
         self.keys = [f"k{at}" for at in range(len(call.keys))]
 
     def query(self) -> str:
+        if self.request.entry is ROLLING:
+            return self._windows()
         if self.request.entry.per == Per.ROW:
             results = self._grouped("_regstat_t", self.call.columns, _ROW)
             return self._beside(self.source, f"SELECT {self._function('v')} AS r FROM ({results})")
@@ -65,16 +68,42 @@ class _Planner:
         call = self._function("f.v", "n.v")
         return f"SELECT {call} AS r FROM ({new}) AS n JOIN ({fitted}) AS f ON {same}"
 
-    def _beside(self, source: str, results: str) -> str:
-        """The source's rows are numbered once, and joined to their `results` on that number."""
+    def _windows(self) -> str:
+        """One list of all rows is far cheaper than one for each group, and needs no join by key."""
+        call, formula = self.call, self.call.formula
+        inputs = (f"_regstat_portable({identifier(n)})" for n in [*call.columns, *call.keys])
+        fields = "".join(f"v{at} := {value}, " for at, value in enumerate(inputs))
+        rows = f"SELECT list(struct_pack({fields}i := {_ROW})) AS v FROM _regstat_t {_group_by([])}"
+        spread = {name: f"unnest(r.{name})" for name in [*self.output, "entry"]}
+        terms = [(), *formula.terms] if formula.intercept else formula.terms
+        for name in BY_TERM:
+            parts = (
+                f"{identifier(label_of(term))} := unnest(r.{name}[{at}])"
+                for at, term in enumerate(terms, start=1)
+            )
+            spread[name] = f"struct_pack({', '.join(parts)})"
+        named = ", ".join(f"{value} AS {name}" for name, value in spread.items())
+        aligned = f"if(_regstat_r.entry = _regstat_s.{_ROW}, true, error('rows are out of step'))"
+        return (
+            f"{_numbered(self.source)} "
+            f"SELECT _regstat_s.* EXCLUDE ({_ROW}), _regstat_r.* EXCLUDE (entry) "
+            f"FROM _regstat_t AS _regstat_s POSITIONAL JOIN (SELECT {named} FROM "
+            f"(SELECT {self._function('v')} AS r FROM ({rows}))) AS _regstat_r "
+            f"WHERE {aligned} AND {self._no_clash(self.source)}"
+        )
+
+    def _no_clash(self, source: str) -> str:
         message = (
             """'the column "' || column_name || '" clashes with one of """
             f"`{self.request.name}`; rename it'"
         )
-        clash = (
-            f"SELECT max(error({message})::INT) FROM (DESCRIBE FROM {source}) "
-            f"WHERE lower(column_name) IN ({', '.join(map(literal, self.output))})"
+        return (
+            f"(SELECT max(error({message})::INT) FROM (DESCRIBE FROM {source}) "
+            f"WHERE lower(column_name) IN ({', '.join(map(literal, self.output))})) IS NULL"
         )
+
+    def _beside(self, source: str, results: str) -> str:
+        """The source's rows are numbered once, and joined to their `results` on that number."""
         labels, number = [y.label for y in self.call.formula.responses], f"_regstat_s.{_ROW}"
         added = [f"_regstat_r.{identifier(name)}" for name in self.request.schema]
         each, entry = "", number
@@ -85,12 +114,11 @@ class _Planner:
                 0, f"[{', '.join(map(literal, labels))}][_regstat_e.position + 1] AS response"
             )
         return (
-            "WITH _regstat_t AS MATERIALIZED "
-            f"(SELECT *, row_number() OVER () AS {_ROW} FROM {source}) "
+            f"{_numbered(source)} "
             f"SELECT _regstat_s.* EXCLUDE ({_ROW}), {', '.join(added)} "
             f"FROM _regstat_t AS _regstat_s {each}"
             f"LEFT JOIN (SELECT unnest(r, max_depth := 2) FROM ({results})) AS _regstat_r "
-            f"ON _regstat_r.entry = {entry} WHERE ({clash}) IS NULL ORDER BY {entry} ASC"
+            f"ON _regstat_r.entry = {entry} WHERE {self._no_clash(source)} ORDER BY {entry} ASC"
         )
 
     def _fitted(self, source: str) -> str:
@@ -131,6 +159,11 @@ class _Planner:
 
     def _function(self, *arguments: str) -> str:
         return f"_regstat_{self.request.name}({literal(self.call.encoded)}, {', '.join(arguments)})"
+
+
+def _numbered(source: str) -> str:
+    numbered = f"SELECT *, row_number() OVER () AS {_ROW} FROM {source}"
+    return f"WITH _regstat_t AS MATERIALIZED ({numbered})"
 
 
 def _renamed(items: dict[str, str], source: str) -> str:

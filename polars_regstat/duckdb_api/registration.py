@@ -7,16 +7,15 @@ from importlib import import_module
 from typing import Any
 
 import duckdb
-import polars as pl
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
 from polars_regstat.duckdb_api import macros, planning
 from polars_regstat.duckdb_api.native.extension import AGGREGATES
-from polars_regstat.duckdb_api.request import returned
+from polars_regstat.duckdb_api.request import return_type
 from polars_regstat.errors import RegstatError
 from polars_regstat.kernels import duckdb_c
 from polars_regstat.model.sql import type_name
-from polars_regstat.tables.catalogue import TABLES, Per
+from polars_regstat.tables.catalogue import ENTRIES, Per
 
 _EXISTING = (
     "SELECT function_name FROM duckdb_functions() "
@@ -91,9 +90,9 @@ def _functions() -> dict[str, tuple[Callable[..., Any], str, PythonUDFType]]:
         "_regstat_plan": (planning.plan, "VARCHAR", PythonUDFType.NATIVE),
         "_regstat_adjust": (_adjust, "DOUBLE[]", PythonUDFType.ARROW),
     }
-    for entry in TABLES.values():
+    for entry in ENTRIES.values():
         function = _table_of_new_rows if entry.per == Per.NEW_ROW else _table
-        returns = type_name(pl.List(pl.Struct(returned(entry))))
+        returns = type_name(return_type(entry))
         functions[f"_regstat_{entry.name}"] = (function, returns, PythonUDFType.ARROW)
     return functions
 

@@ -8,7 +8,7 @@ import polars as pl
 from polars_regstat import options
 from polars_regstat.errors import ColumnError
 from polars_regstat.model.formula import parse
-from polars_regstat.tables.catalogue import Entry, Needs, Per, Request
+from polars_regstat.tables.catalogue import BY_TERM, ROLLING, Entry, Needs, Per, Request
 
 # The defaults of what every `_by` macro takes.
 COMMON: dict[str, object] = {"keys": [], "weights": None, "weight_kind": "precision"}
@@ -36,6 +36,13 @@ class Call:
         self.new_columns = list(
             dict.fromkeys([*self.formula.predictor_columns, *(weights if precise else [])])
         )
+
+
+def return_type(entry: Entry) -> pl.DataType:
+    if entry is ROLLING:
+        fields = entry.schema | dict.fromkeys(BY_TERM, pl.List(pl.Float64)) | {"entry": pl.Int64()}
+        return pl.Struct({name: pl.List(dtype) for name, dtype in fields.items()})
+    return pl.List(pl.Struct(returned(entry)))
 
 
 def returned(entry: Entry) -> dict[str, pl.DataType]:

@@ -24,9 +24,19 @@ class Cells(NamedTuple):
 
 
 @inlined
+def tally_of(weight: float, mark: float, frequency: bool) -> int:
+    """Where a row counts. Its `mark` is 0 if it is finite, NaN if it misses a value, else ∞."""
+    if mark != mark or weight == 0.0:
+        return DROPPED
+    if mark > 0.0 or weight < 0.0 or (frequency and weight != np.floor(weight)):
+        return INVALID
+    return USED
+
+
+@inlined
 def _keep_complete(block: Floats, rows: int, frequency: bool, tallies: Floats, cell: int) -> int:
     """Move the usable rows to the front of `block`, whose first column holds the weights."""
-    marks = block.shape[0] - 1  # 0 for a finite row, infinity for an infinite one, else NaN
+    marks = block.shape[0] - 1
     for i in range(rows):
         block[marks, i] = 0.0
     for j in range(marks):
@@ -35,11 +45,10 @@ def _keep_complete(block: Floats, rows: int, frequency: bool, tallies: Floats, c
             block[marks, i] += 0.0 if size < math.inf else size
     kept, total, product, logs = 0, 0.0, 1.0, 0.0
     for i in range(rows):
-        weight, mark = block[0, i], block[marks, i]
-        if mark != mark or weight == 0.0:
-            tallies[cell, DROPPED] += 1
-        elif mark > 0.0 or weight < 0.0 or (frequency and weight != np.floor(weight)):
-            tallies[cell, INVALID] += 1
+        weight = block[0, i]
+        tally = tally_of(weight, block[marks, i], frequency)
+        if tally != USED:
+            tallies[cell, tally] += 1
         else:
             total += weight
             if not 1e-100 < product < 1e100:  # one logarithm for many rows, without overflow

@@ -75,6 +75,24 @@ def _multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     return _lanes(_lanes, _lanes, _lanes), generate
 
 
+def _binary(instruction: str) -> Any:
+    def typed(_: Any, a: Any, b: Any) -> Any:
+        def generate(_context: Any, builder: Any, _signature: Any, given: Any) -> Any:
+            return getattr(builder, instruction)(*given, flags=_FUSED)
+
+        return _lanes(_lanes, _lanes), generate
+
+    return intrinsic(typed)
+
+
+def _where_positive(_: Any, test: Any, a: Any, b: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, given: Any) -> Any:
+        positive = builder.fcmp_ordered(">", given[0], ir.Constant(_VECTOR, None))
+        return builder.select(positive, *given[1:])
+
+    return _lanes(_lanes, _lanes, _lanes), generate
+
+
 def _total(_: Any, values: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, given: Any) -> Any:
         vector, size = given[0], LANES
@@ -91,4 +109,6 @@ load, store = intrinsic(_load), intrinsic(_store)  # at an address
 prefetch = intrinsic(_prefetch)  # a hint: any address is safe
 spread = intrinsic(_spread)  # one value in every lane
 multiply_add = intrinsic(_multiply_add)  # a * b + c
+plus, minus, times, over = map(_binary, ("fadd", "fsub", "fmul", "fdiv"))
+where_positive = intrinsic(_where_positive)  # a where the test is above 0, else b
 total = intrinsic(_total)

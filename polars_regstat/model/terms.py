@@ -17,6 +17,10 @@ from polars_regstat.model.variables import Variable
 INTERCEPT = "(Intercept)"
 
 
+def label_of(variables: Product) -> str:
+    return ":".join(variable.label for variable in variables) or INTERCEPT
+
+
 @dataclass(frozen=True)
 class Term:
     """A block of design columns: indicators of its factors' levels, times one numeric column."""
@@ -28,7 +32,7 @@ class Term:
 
     @property
     def label(self) -> str:
-        return ":".join(variable.label for variable in self.variables) or INTERCEPT
+        return label_of(self.variables)
 
     def contains(self, other: Term) -> bool:
         return set(other.variables) <= set(self.variables)
@@ -42,6 +46,7 @@ class Model:
     weight_kind: str = "precision"
     kinds: tuple[tuple[str, str], ...] = ()  # of the columns read as numbers, where they are known
     before_renaming: tuple[Product, ...] = ()  # `products`, if transforms have been given names
+    rolled: tuple[str, ...] = ()  # keys along which the groups are windows, and so share rows
 
     @property
     def intercept(self) -> bool:
@@ -114,6 +119,13 @@ class Model:
                 raise ColumnError(
                     f"{name!r} was fitted as a {fitted}, but is a {found} here; cast it"
                 )
+
+    def require_disjoint(self, key: str, use: str) -> None:
+        if key in self.rolled:
+            raise ColumnError(
+                f"the windows along {key!r} share rows, so {use} would count those again; "
+                "start from the fit that was rolled"
+            )
 
     def with_responses(self, *responses: Variable) -> Model:
         if responses == self.formula.responses:

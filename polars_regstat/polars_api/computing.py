@@ -14,7 +14,7 @@ from polars_regstat.polars_api.gathering import Output
 from polars_regstat.states import limits, packing
 from polars_regstat.states.rows import Rows
 from polars_regstat.tables import running, summary
-from polars_regstat.tables.catalogue import Per, Request
+from polars_regstat.tables.catalogue import ROLLING, Per, Request
 from polars_regstat.tables.table import column
 
 Lists = Mapping[str, pl.Series]
@@ -24,6 +24,8 @@ _NUMBERS = pl.List(pl.Float64)
 
 def table(request: Request, model: Model, lists: Lists) -> pl.Series:
     rows, bounds = _rows(model, lists)
+    if request.entry is ROLLING:
+        return ragged.as_lists(request.compute(rows).to_struct(), bounds)
     found = running.on_gathered(request, rows)
     if request.entry.per == Per.GROUP:
         return found.frame.to_struct()

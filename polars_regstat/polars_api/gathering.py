@@ -15,9 +15,12 @@ from polars_regstat.model.formula import Formula, parse_right_side
 from polars_regstat.model.terms import Model, resolve
 from polars_regstat.model.variables import Variable, unused_name
 from polars_regstat.options import OPTIONS
-from polars_regstat.tables.catalogue import Per, Request
+from polars_regstat.states import memory
+from polars_regstat.tables.catalogue import ROLLING, Per, Request, rolling_schema
 
 Typed = tuple[pl.Expr, pl.DataType]
+
+_ALL = 2**31  # rows that an input may have beyond its group's, as after `explode`
 
 
 class Output(NamedTuple):
@@ -46,7 +49,8 @@ class Call(NamedTuple):
 
         def planner(model: Model, _: object, columns: dict[str, list[str]]) -> Output:
             request = Request(name, **given | columns)
-            struct, per = pl.Struct(request.schema), request.entry.per
+            schema = rolling_schema(model) if request.entry is ROLLING else request.schema
+            struct, per = pl.Struct(schema), request.entry.per
             return Output(
                 lambda lists: computing().table(request, model, lists),
                 struct if per == Per.GROUP else pl.List(struct),
@@ -101,7 +105,13 @@ def _gathered(output: Output, inputs: dict[str, Typed], response: pl.Expr) -> pl
     def compute(lists: Sequence[pl.Series]) -> pl.Series:
         return output.compute(dict(zip(inputs, lists, strict=True)))
 
-    lists = [_per_row(expr, response).implode() for expr, _ in inputs.values()]
+    def checked(sizes: Sequence[pl.Series]) -> pl.Series:
+        memory.refuse_overlap(sizes[0], len(inputs))
+        return sizes[0]
+
+    # Taking this many rows changes nothing, but makes each copy wait for the check.
+    most = pl.map_batches([pl.len().cast(pl.Int64)], checked, pl.Int64, is_elementwise=True) + _ALL
+    lists = [_per_row(expr, response).head(most).implode() for expr, _ in inputs.values()]
     result = pl.map_batches(lists, compute, output.dtype, is_elementwise=True)
     result = result.explode(empty_as_null=False) if output.per_row else result
     return result.alias(response.meta.output_name())

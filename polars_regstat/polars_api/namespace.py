@@ -8,7 +8,7 @@ from typing import cast
 import polars as pl
 
 from polars_regstat import options
-from polars_regstat.options import Interval, SsType, StdErrorKind, WeightKind
+from polars_regstat.options import Interval, SsType, StdErrorKind, WeightKind, WindowSize
 from polars_regstat.polars_api.gathering import Call, computing
 from polars_regstat.polars_api.scoring import Score, scored
 
@@ -434,6 +434,34 @@ class ExprNamespace:
         """
         call = self._call(x, formula, intercept, weights, weight_kind)
         return call.table("diagnostics", order_by=_several(order_by), alpha=alpha)
+
+    def rolling(
+        self,
+        *x: Predictors,
+        window_size: WindowSize = None,
+        min_samples: int | None = None,
+        order_by: Predictors | None = None,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A struct per row: the fit to its trailing window, and its forecast from the last one.
+
+        `window_size` is a count of rows, a duration along `order_by`, or None to expand. A window
+        with under `min_samples` complete rows is null, with `too_few_rows`.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": [1, 2, 3, 4], "y": [1, 3, 2, 5]})
+        >>> fits = df.select(pl.col("y").regstat.rolling("x", window_size=3)).unnest("y")
+        >>> fits["estimate"].struct.field("x").round(2).to_list()
+        [None, None, 0.5, 1.0]
+        """
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.table(
+            "rolling", window_size=window_size, min_samples=min_samples, order_by=_several(order_by)
+        )
 
     def state(
         self,

@@ -19,14 +19,17 @@ _WHOLE = r"^\s*[-+]?\d+\s*$"
 
 def check_room(model: Model, layout: Layout) -> None:
     """Raise if the layout's states cannot fit in memory."""
-    width = state_width(model)
-    size = 8.0 * layout.n_cells * (width + 3) ** 2 * len(model.formula.responses)
     advice = "use fewer groups, predictors or responses"
     if layout.n_cells > layout.n_groups:
         sizes = [len(levels) for levels in layout.levels]
         label = model.factors[sizes.index(max(sizes))].label
         advice = f"the factor {label!r} has {max(sizes):,} levels"
-    require_memory(size, f"the states of {layout.n_cells:,} cells", advice)
+    check_cells(model, layout.n_cells, advice)
+
+
+def check_cells(model: Model, count: int, advice: str) -> None:
+    size = 8.0 * count * (state_width(model) + 3) ** 2 * len(model.formula.responses)
+    require_memory(size, f"the states of {count:,} cells", advice)
 
 
 def check_design(states: States) -> None:

@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import polars as pl
+
 from polars_regstat.errors import LimitError
 
 _ALWAYS_FITS = 2**27  # bytes; below this the machine is not asked
 _SHARE = 0.4  # merging holds the old states and the new
+_OVERLAP = 2e9  # bytes of copied windows, in one batch
 _OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
@@ -16,6 +19,22 @@ def require_memory(size: float, what: str, advice: str) -> None:
             f"{what} would take {size / 1e9:,.1f} GB of the {_total() / 1e9:,.1f} that this "
             f"process may use; {advice}"
         )
+
+
+def refuse_overlap(sizes: pl.Series, columns: int) -> None:
+    """Raise before an engine copies groups of these `sizes`, if they are large and share rows.
+
+    Groups that share none are in memory already, at four bytes a row or more.
+    """
+    rows = int(sizes.sum())
+    if len(sizes) > 1 and 8 * rows * columns > _OVERLAP:
+        import psutil
+
+        if 4 * rows > psutil.Process().memory_info().rss:
+            raise LimitError(
+                f"these overlapping windows would be copied into {8 * rows * columns / 1e9:,.1f} "
+                "GB; use `regstat.rolling`, or fit by period and use `Fit.rolling`"
+            )
 
 
 def allowed() -> float:

@@ -108,5 +108,6 @@ def _aspects(model: Model) -> dict[str, object]:
         "intercepts": model.intercept,
         "factors": sorted(variable.columns[0] for variable in model.factors),
         "weights": model.weights,
+        "keys with rolling windows": list(model.rolled),
         "kinds of weight (`weight_kind`)": "frequency" if model.frequency else "precision",
     }

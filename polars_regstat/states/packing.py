@@ -28,6 +28,7 @@ def describe(model: Model) -> str:
             "weight_kind": model.weight_kind,
             "kinds": dict(model.kinds),
             "before_renaming": [[v.text for v in product] for product in model.before_renaming],
+            "rolled": model.rolled,
         }
     )
 
@@ -36,13 +37,14 @@ def described(text: str) -> Model:
     fields = json.loads(text)
     parsed = formula.parse(fields["formula"])
     factors = tuple(variable for variable in parsed.variables if variable.text in fields["factors"])
-    # Format version 1 has neither of these.
+    # Format version 1 has none of these.
     kinds = tuple(fields.get("kinds", {}).items())
     before = tuple(
         formula.parse_right_side(":".join(texts)).variables
         for texts in fields.get("before_renaming", ())
     )
-    return Model(parsed, factors, fields["weights"], fields["weight_kind"], kinds, before)
+    rolled = tuple(fields.get("rolled", ()))
+    return Model(parsed, factors, fields["weights"], fields["weight_kind"], kinds, before, rolled)
 
 
 def cell_dtype(model: Model, levels: Sequence[pl.DataType]) -> pl.Struct:

@@ -53,6 +53,10 @@ def state_width(model: Model) -> int:
     return len(model.products) + 2
 
 
+def taken(cells: Cells, picks: Ints) -> Cells:
+    return Cells(*(array.take(picks, axis=0) for array in cells))
+
+
 def take_groups(states: States, groups: Ints) -> States:
     """The states of some groups alone."""
     layout = states.layout
@@ -63,5 +67,5 @@ def take_groups(states: States, groups: Ints) -> States:
     return States(
         states.model,
         Layout(keys, ragged.offsets_of(sizes), layout.codes[:, cells], layout.levels),
-        tuple(Cells(*(array[cells] for array in part)) for part in states.per_response),
+        tuple(taken(part, cells) for part in states.per_response),
     )

@@ -14,7 +14,8 @@ import polars as pl
 
 from polars_regstat import options
 from polars_regstat.columns import schema_of
-from polars_regstat.errors import refuse_clashes
+from polars_regstat.errors import ColumnError, RegstatError, refuse_clashes
+from polars_regstat.model.terms import Model
 from polars_regstat.options import OPTIONS, Errors
 
 
@@ -124,13 +125,39 @@ _ENTRIES = (
     ),
 )
 TABLES = {entry.name: entry for entry in _ENTRIES}
+# It takes rows in place of a fit, so it has an expression and a macro only.
+ROLLING = Entry(
+    "rolling",
+    Per.ROW,
+    Needs.ROWS,
+    "n ss_model ss_resid r2 adj_r2 sigma fitted forecast estimate std_error fit_status",
+    ("window_size", "min_samples", "order_by"),
+)
+BY_TERM = ("estimate", "std_error")  # its structs
+ENTRIES = TABLES | {ROLLING.name: ROLLING}
+
+
+def rolling_schema(model: Model) -> dict[str, pl.DataType]:
+    check_rolling(model)
+    terms = pl.Struct(dict.fromkeys((term.label for term in model.terms), pl.Float64))
+    return ROLLING.schema | dict.fromkeys(BY_TERM, terms)
+
+
+def check_rolling(model: Model) -> None:
+    if model.factors:
+        raise ColumnError(
+            f"windows of rows take numeric terms, but {model.factors[0].label!r} is a factor; "
+            "cast it to a number, or fit by period and use `Fit.rolling`"
+        )
+    if len(model.formula.responses) > 1 or not model.terms:
+        raise RegstatError("windows of rows need one response, and a term or an intercept")
 
 
 class Request:
     """A table and its options, checked. Options that are not given take their defaults."""
 
     def __init__(self, table: str, /, **given: Any) -> None:
-        self.name, self.entry = table, TABLES[table]
+        self.name, self.entry = table, ENTRIES[table]
         if unknown := given.keys() - self.entry.options:
             raise TypeError(f"`{table}` has no option {unknown.pop()!r}")
         self.options = {name: given.get(name, OPTIONS[name].default) for name in self.entry.options}
@@ -140,6 +167,8 @@ class Request:
                 self.options[name] = options.names(value, name)
                 self.columns += self.options[name]
         options.check(**self.options)
+        if self.entry is ROLLING:
+            options.check_window(**self.options)
         self.p_adjust: str | None = self.options.get("p_adjust")
         self._arguments = {n: v for n, v in self.options.items() if n not in ("p_adjust", *_ERRORS)}
         self.needs = self.entry.needs

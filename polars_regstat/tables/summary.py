@@ -13,6 +13,14 @@ def r2(fit: Fitted) -> Floats:
     return fit.ss_model / fit.ss_total
 
 
+def goodness(
+    ss_model: Floats, ss_resid: Floats, ss_total: Floats, df_model: Floats | int, df_error: Floats
+) -> dict[str, Floats]:
+    mse = ss_resid / df_error
+    adj_r2 = 1 - mse / (ss_total / (df_model + df_error))
+    return {"r2": ss_model / ss_total, "adj_r2": adj_r2, "sigma": np.sqrt(mse)}
+
+
 @quietly
 def summary(fit: Fitted) -> Table:
     n = fit.n
@@ -20,7 +28,6 @@ def summary(fit: Fitted) -> Table:
     # With no residual the likelihood has no maximum.
     variance = np.where(fit.ss_resid > 0, fit.ss_resid / n, np.nan)
     log_lik = (log_weight - n * (np.log(2 * np.pi * variance) + 1)) / 2
-    adj_r2 = 1 - fit.mse / (fit.ss_total / (fit.df_model + fit.df_resid))
     values = {
         "n": n,
         "n_dropped": fit.n_dropped,
@@ -29,9 +36,7 @@ def summary(fit: Fitted) -> Table:
         "ss_model": fit.ss_model,
         "ss_resid": fit.ss_resid,
         "ss_total": fit.ss_total,
-        "r2": r2(fit),
-        "adj_r2": adj_r2,
-        "sigma": np.sqrt(fit.mse),
+        **goodness(fit.ss_model, fit.ss_resid, fit.ss_total, fit.df_model, fit.df_error),
         **f_test(fit.ss_model, fit.df_model, fit.ss_resid, fit.df_resid),
         "log_lik": log_lik,
         "aic": 2 * (fit.rank + 1) - 2 * log_lik,

@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from polars_regstat.columns import GLOSSARY
+from polars_regstat.kernels import threads
 from polars_regstat.kernels.jit import Ints
 from polars_regstat.linear.status import Status
 from polars_regstat.tables.catalogue import TABLES
@@ -57,6 +58,20 @@ def frame_of(table: str, values: Values) -> pl.DataFrame:
         for name, dtype in schema.items()
     ]
     return pl.Series(pa.StructArray.from_arrays(fields, list(schema))).struct.unnest()
+
+
+def frame_from(values: Mapping[str, Value | Row]) -> pl.DataFrame:
+    """Columns in the order given. One that has a value for each of some names is a struct."""
+
+    def converted(name: str) -> Any:
+        value = values[name]
+        if not isinstance(value, Mapping):
+            return _to_arrow(name, value)
+        fields = [_to_arrow(name, field) for field in value.values()]
+        return pa.StructArray.from_arrays(fields, list(value))
+
+    fields = threads.each(converted, list(values), len(next(iter(values.values()))))
+    return pl.Series(pa.StructArray.from_arrays(fields, list(values))).struct.unnest()
 
 
 def _to_arrow(name: str, values: Value) -> Any:
