@@ -6,13 +6,14 @@ import platform
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import features, processes, regressions, width, windows
+from benchmarks import features, models, processes, regressions, width, windows
 from benchmarks.pages import fill
 from benchmarks.timing import HEADER, Result, markdown
 
 SECTIONS = {
     "regressions": (HEADER, regressions.run),
     "features": (HEADER, features.run),
+    "models": (HEADER, models.run),
     "windows": (HEADER, windows.run),
     "startup": (HEADER, processes.startup),
     "memory": (HEADER, processes.memory),

@@ -12,6 +12,7 @@ from polars.io.plugins import register_io_source
 
 from polars_regstat.errors import SourceError, require_columns
 from polars_regstat.groups.matching import stack
+from polars_regstat.groups.numbering import number_rows
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.sources.base import BATCH_ROWS, Source
 from polars_regstat.sources.second_pass import read_again
@@ -50,7 +51,7 @@ class Answers:
     def table(self, request: Request) -> Table:
         """A table of groups, by entry."""
         if request.needs == Needs.ROWS:
-            fits = self.fits_with_rows(request.name, again="order_by" in request.options)
+            fits = self.fits_with_rows(request.name, again=request.ordered)
         else:
             fits = self._fits(request.needs)
         entries, frame = running.by_group(request, fits)
@@ -59,7 +60,13 @@ class Answers:
     def frame(self, request: Request) -> pl.DataFrame:
         """The same, with the keys first."""
         request.refuse_clashes(self.states.layout.by, len(self.responses))
-        return self.table(request).with_keys(self.keys())
+        if request.entry.per != Per.POOL:
+            return self.table(request).with_keys(self.keys())
+        table = self.table(request)
+        keys = [key for key in self.keys() if key.name != request.options["across"]]
+        pools = [key.gather(table.groups) for key in keys[: len(self.states.layout.by) - 1]]
+        order = np.argsort(number_rows(pools, len(table.groups)).numbers, kind="stable")
+        return table.with_keys(keys)[order]
 
     def beside(self, request: Request, *, lazy: bool) -> pl.DataFrame | pl.LazyFrame:
         """Each row of the source beside its results; with several responses, once for each."""
@@ -121,6 +128,8 @@ class Answers:
     def _fits(self, needs: Needs) -> list[Fitted]:
         if not self._solved:
             self._solved[:] = running.solve(self.states, needs)
+            for fit in self._solved:
+                fit.all_in_view = True
         return self._solved
 
     def _batches(self, request: Request, source: Source) -> Generator[pl.DataFrame]:

@@ -11,7 +11,7 @@ from polars_regstat.errors import ColumnError, RegstatError
 Names = str | Sequence[str] | None
 WeightKind = Literal["precision", "frequency"]
 SsType = Literal[1, 2, 3]
-StdErrorKind = Literal["classical", "hc0", "hc1", "hc2", "hc3"]
+StdErrorKind = Literal["classical", "hc0", "hc1", "hc2", "hc3", "hac"]
 Adjustment = Literal["bh", "holm", "bonferroni"]
 Interval = Literal["confidence", "prediction"]
 WindowSize = int | str | timedelta | None
@@ -28,6 +28,7 @@ class Option(NamedTuple):
     wanted: str  # what it accepts, in words
     type: type = str  # of a value, as the command reads it
     columns: bool = False  # it names columns of the source, which an expression takes as inputs
+    several: bool = False  # the command takes one value or more
 
 
 class Errors(NamedTuple):
@@ -35,6 +36,8 @@ class Errors(NamedTuple):
 
     se: str = "classical"
     cluster: Sequence[str] = ()
+    lags: int | None = None
+    order_by: Sequence[str] = ()
 
     @property
     def classical(self) -> bool:
@@ -76,7 +79,18 @@ def _factor(meaning: str, *, needed: bool) -> Option:
 
 def _columns(meaning: str, most: int | None = None) -> Option:
     wanted = f"at most {most} columns"
-    return Option(None, meaning, lambda v: most is None or len(v) <= most, wanted, columns=True)
+    return Option(
+        None, meaning, lambda v: most is None or len(v) <= most, wanted, columns=True, several=True
+    )
+
+
+def _text(meaning: str, wanted: str) -> Option:
+    return Option(None, meaning, lambda v: isinstance(v, str), wanted)
+
+
+def _is_texts(value: Any) -> bool:
+    texts = value if isinstance(value, list | tuple) else [value]
+    return len(texts) > 0 and all(isinstance(text, str) for text in texts)
 
 
 def _is_positive(value: Any) -> bool:
@@ -102,7 +116,23 @@ OPTIONS = {
     "factor": _factor("the factor whose levels are compared", needed=True),
     "within": _factor("another factor, at each of whose levels they are", needed=False),
     "interval": _choice((*get_args(Interval), None), None, "the interval around a prediction"),
-    "order_by": _columns("the rows' order, along which independence is checked"),
+    "order_by": _columns("the rows' order, for Newey-West errors and the check of independence"),
+    "lags": Option(
+        None,
+        "how many earlier rows an error may be related to",
+        lambda v: v is None or _is_positive(v) or (v == 0 and isinstance(v, int)),
+        "a whole number, 0 or more",
+        int,
+    ),
+    "reduced": _text("the terms that the smaller model keeps", "a formula such as 'x + a'"),
+    "hypothesis": Option(
+        None,
+        "restrictions on the coefficients",
+        _is_texts,
+        "text such as 'x = 1' or 'x = z; z = 0', or a list of such",
+        several=True,
+    ),
+    "across": _text("the key whose groups are compared", "the name of a key"),
     "alpha": _probability(0.05, "the most of sound groups that may get a flag"),
     "window_size": Option(
         None,
@@ -130,10 +160,12 @@ def check(**options: object) -> None:
             raise RegstatError(f"`{name}` must be {OPTIONS[name].wanted}, got {value!r}")
 
 
-def errors_of(se: str, cluster: Sequence[str]) -> Errors:
+def errors_of(se: str, cluster: Sequence[str], lags: int | None, order_by: Sequence[str]) -> Errors:
     if cluster and se != "classical":
         raise RegstatError(f"`cluster` gives CR1 errors and cannot be combined with se={se!r}")
-    return Errors(se, cluster)
+    if se != "hac" and (lags is not None or order_by):
+        raise RegstatError("`lags` and `order_by` are for Newey-West errors; add se='hac'")
+    return Errors(se, cluster, lags, order_by)
 
 
 def check_window(window_size: WindowSize, min_samples: int | None, order_by: Sequence[str]) -> None:

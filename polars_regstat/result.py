@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from html import escape
 from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
@@ -93,6 +93,8 @@ class Fit:
         ss_type: SsType = 2,
         se: StdErrorKind = "classical",
         cluster: Names = None,
+        lags: int | None = None,
+        order_by: Names = None,
         p_adjust: Adjustment | None = None,
         data: Any = None,
     ) -> pl.DataFrame:
@@ -104,7 +106,14 @@ class Fit:
         `cluster`, `f` and `p_value` are those of Wald tests.
         """
         return self._table(
-            "anova", data, ss_type=ss_type, se=se, cluster=cluster, p_adjust=p_adjust
+            "anova",
+            data,
+            ss_type=ss_type,
+            se=se,
+            cluster=cluster,
+            lags=lags,
+            order_by=order_by,
+            p_adjust=p_adjust,
         )
 
     def coefficients(
@@ -113,27 +122,89 @@ class Fit:
         level: float = 0.95,
         se: StdErrorKind = "classical",
         cluster: Names = None,
+        lags: int | None = None,
+        order_by: Names = None,
         p_adjust: Adjustment | None = None,
         data: Any = None,
     ) -> pl.DataFrame:
         """Estimates, standard errors, tests and intervals. An aliased column's are null.
 
         `se="hc0"` to `"hc3"` allow for unequal variances, and `cluster` names one or two columns
-        within whose values errors may be related (CR1). Both read the rows again.
+        within whose values errors may be related (CR1). `se="hac"` allows for errors related over
+        `lags` rows along `order_by` (Newey-West). All read the rows again.
         """
         return self._table(
-            "coefficients", data, level=level, se=se, cluster=cluster, p_adjust=p_adjust
+            "coefficients",
+            data,
+            level=level,
+            se=se,
+            cluster=cluster,
+            lags=lags,
+            order_by=order_by,
+            p_adjust=p_adjust,
         )
 
     def vcov(
-        self, *, se: StdErrorKind = "classical", cluster: Names = None, data: Any = None
+        self,
+        *,
+        se: StdErrorKind = "classical",
+        cluster: Names = None,
+        lags: int | None = None,
+        order_by: Names = None,
+        data: Any = None,
     ) -> pl.DataFrame:
         """The coefficients' covariance matrix, with a row for each ordered pair of them."""
-        return self._table("vcov", data, se=se, cluster=cluster)
+        return self._table("vcov", data, se=se, cluster=cluster, lags=lags, order_by=order_by)
 
     def marginal(self) -> pl.DataFrame:
         """Each main effect fitted alone on the model's rows, beside its Type II sum of squares."""
         return self._table("marginal")
+
+    def importance(self) -> pl.DataFrame:
+        """Each term's share of R², averaged over the orders that keep margins first (LMG)."""
+        return self._table("importance")
+
+    def compare(self, reduced: str) -> pl.DataFrame:
+        """The F test of the model against some of its own terms, such as 'x + a', on its rows."""
+        return self._table("compare", reduced=reduced)
+
+    def test(
+        self,
+        hypothesis: str | Sequence[str],
+        *,
+        level: float = 0.95,
+        se: StdErrorKind = "classical",
+        cluster: Names = None,
+        lags: int | None = None,
+        order_by: Names = None,
+        data: Any = None,
+    ) -> pl.DataFrame:
+        """Wald tests such as 'log(price) = -1'. `;` joins restrictions, and a list gives rows.
+
+        `estimate` is the restriction's sum of coefficients, with its numbers moved to the right.
+        """
+        return self._table(
+            "test",
+            data,
+            hypothesis=hypothesis,
+            level=level,
+            se=se,
+            cluster=cluster,
+            lags=lags,
+            order_by=order_by,
+        )
+
+    def lack_of_fit(self, *, data: Any = None) -> pl.DataFrame:
+        """The model's misfit, tested against the spread of rows that have the same predictors."""
+        return self._table("lack_of_fit", data)
+
+    def homogeneity(self, across: str) -> pl.DataFrame:
+        """Whether the groups along one key share their intercepts, their slopes, or all (Chow)."""
+        return self._table("homogeneity", across=across)
+
+    def cross_validate(self, across: str) -> pl.DataFrame:
+        """Each group along one key, predicted from a fit to the others. No rows are read."""
+        return self._table("cross_validate", across=across)
 
     def oneway(self, *, data: Any = None) -> pl.DataFrame:
         """The classic and Welch tests of equal means; Bartlett's and Levene's of equal variances.
@@ -150,6 +221,8 @@ class Fit:
         level: float = 0.95,
         se: StdErrorKind = "classical",
         cluster: Names = None,
+        lags: int | None = None,
+        order_by: Names = None,
         data: Any = None,
     ) -> pl.DataFrame:
         """Adjusted means of a factor's levels, with intervals and compact letters.
@@ -158,7 +231,15 @@ class Fit:
         that needs an empty cell is null. `within` repeats this for each level of another factor.
         """
         return self._table(
-            "means", data, factor=factor, within=within, level=level, se=se, cluster=cluster
+            "means",
+            data,
+            factor=factor,
+            within=within,
+            level=level,
+            se=se,
+            cluster=cluster,
+            lags=lags,
+            order_by=order_by,
         )
 
     def pairwise(
@@ -169,11 +250,21 @@ class Fit:
         level: float = 0.95,
         se: StdErrorKind = "classical",
         cluster: Names = None,
+        lags: int | None = None,
+        order_by: Names = None,
         data: Any = None,
     ) -> pl.DataFrame:
         """Tukey's comparisons of a factor's adjusted means. For unequal spread, use `se="hc3"`."""
         return self._table(
-            "pairwise", data, factor=factor, within=within, level=level, se=se, cluster=cluster
+            "pairwise",
+            data,
+            factor=factor,
+            within=within,
+            level=level,
+            se=se,
+            cluster=cluster,
+            lags=lags,
+            order_by=order_by,
         )
 
     @overload

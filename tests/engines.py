@@ -95,7 +95,8 @@ class Expressions(Engine):
         self.lazy = lazy
 
     def takes(self, table, option=None):
-        return option != "p_adjust"  # it may see only some of the groups
+        # It may see only some of the groups.
+        return option != "p_adjust" and "across" not in TABLES[table].options
 
     def run(self, table, data, formula, by, options):
         (response,) = parse(formula).responses

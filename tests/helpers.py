@@ -26,6 +26,9 @@ R_SETS = {
     "trial": _TRIAL,
     "south": _TRIAL.filter(site="south"),
     "holed": _TRIAL.filter(site="south").remove(variety="Cora", dose="low"),
+    "gappy": _TRIAL.remove(site="east", variety=_TRIAL["variety"].min()).filter(
+        (pl.col("site") != "west") | (pl.col("variety") == "Cora")
+    ),
 }
 
 B = {"x": [1.0, 2.0, 3.0, 4.0], "y": [1.0, 3.0, 2.0, 5.0]}

@@ -23,10 +23,11 @@ DATA = random_frame(12, 400, 4, nulls=0.03).with_columns(c=pl.row_index().cast(i
 # A value other than the default, for each option.
 VALUES = {
     "ss_type": 3, "level": 0.8, "se": "hc2", "cluster": "c", "p_adjust": "holm", "factor": "a",
-    "within": "b", "interval": "prediction", "order_by": "z", "alpha": 0.9,
+    "within": "b", "interval": "prediction", "order_by": "z", "alpha": 0.9, "lags": 1,
+    "reduced": "a", "hypothesis": ["a[a2] = 1", "a[a2] = a[a3]; (Intercept) = 0"], "across": "h",
 }  # fmt: skip
-REQUIRED = {"factor"}
-FORMULAS = {"oneway": "y ~ a * b"}
+REQUIRED = {"factor", "reduced", "hypothesis", "across"}
+FORMULAS = {"oneway": "y ~ a * b", "lack_of_fit": "y ~ a + c"}
 CALLS = [
     pytest.param(name, interface, option, id=f"{name}-{interface}-{option}")
     for name, entry in TABLES.items()
@@ -39,8 +40,12 @@ CALLS = [
 def run(engine, name, option, formula=None):
     given = {o: VALUES[o] for o in TABLES[name].options if o in REQUIRED or o == option}
     formula = formula or FORMULAS.get(name, "y ~ a * b + x")
-    table = getattr(engine, name)(DATA, formula, "g", weights="w", **given)
-    return table.select("g", *Request(name, **given).output(1 + formula.startswith("y + ")))
+    if option in ("lags", "order_by") and "se" in TABLES[name].options:
+        given["se"] = "hac"
+    by = ["h", "g"] if "across" in given else "g"
+    table = getattr(engine, name)(DATA, formula, by, weights="w", **given)
+    keys = ["h", "g"] if name == "cross_validate" else ["g"]
+    return table.select(*keys, *Request(name, **given).output(1 + formula.startswith("y + ")))
 
 
 @pytest.mark.parametrize(("name", "interface", "option"), CALLS)
@@ -63,7 +68,7 @@ def test_each_response_is_as_if_alone(name, interface):
 @pytest.mark.parametrize("entry", TABLES.values(), ids=TABLES)
 def test_methods_and_macros_take_the_catalogue_s_options(entry):
     own = {"self", "data", "lazy", "new", "x", "formula", "intercept", "weights", "weight_kind"}
-    for holder in (rs.Fit, ExprNamespace):
+    for holder in [rs.Fit] if "across" in entry.options else [rs.Fit, ExprNamespace]:
         wanted = {
             name: inspect.Parameter.empty if name in REQUIRED else OPTIONS[name].default
             for name in entry.options

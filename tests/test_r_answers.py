@@ -1,6 +1,7 @@
 """Every table against stored answers from R, on our own data."""
 
 import pytest
+from engines import FORMULA_ENGINES
 from helpers import R_ANSWERS, R_SETS, near, near_column
 
 from polars_regstat.tables.catalogue import TABLES
@@ -14,9 +15,17 @@ def test_no_table_is_left_out():
     assert {answer["table"] for answer in R_ANSWERS["tables"]} == set(TABLES)
 
 
-@pytest.mark.parametrize("answer", R_ANSWERS["tables"], ids=label)
-def test_table(formula_engine, answer):
-    call = getattr(formula_engine, answer["table"])
+@pytest.mark.parametrize(
+    ("engine", "answer"),
+    [
+        pytest.param(engine, answer, id=f"{name}-{label(answer)}")
+        for name, engine in FORMULA_ENGINES.items()
+        for answer in R_ANSWERS["tables"]
+        if engine.takes(answer["table"])
+    ],
+)
+def test_table(engine, answer):
+    call = getattr(engine, answer["table"])
     table = call(R_SETS[answer["data"]], answer["formula"], **answer["options"])
     for name, values in answer["columns"].items():
         expected = near_column(name, values)

@@ -167,3 +167,26 @@ def test_a_one_level_factor_leaves_the_rest_to_be_fitted(formula_engine):
     assert formula_engine.row(eights, "mpg ~ C(vs) + wt") == near(
         formula_engine.row(eights, "mpg ~ wt") | {"fit_status": "rank_deficient"}
     )
+
+
+def public(name):
+    return pl.read_csv(REFERENCE / "r" / f"{name}.csv", infer_schema_length=None)
+
+
+def test_shares_comparisons_and_lack_of_fit(interface):
+    cars = public("mtcars"), "mpg ~ wt + hp + qsec"
+    shares = interface.importance(*cars)["r2"].to_list()
+    assert shares == near([0.46281921, 0.29285186, 0.07909669], abs=5e-9)
+    compared = interface.compare(*cars, reduced="wt")["ss", "df", "f"].row(0)
+    assert compared == near((92.263, 2, 6.9423), 1e-5)
+    tested = interface.test(*cars, hypothesis="wt = -4")["f", "p_value"].row(0)
+    assert tested == near((0.2272, 0.6373), abs=5e-5)
+    misfit = interface.lack_of_fit(public("toothgrowth"), "len ~ dose")["ss", "df", "f"].rows()
+    assert misfit == near([(202.13, 1, 11.232), (1025.8, 57, None)], 5e-5)
+
+
+@pytest.mark.parametrize("name", ["frame", "table_macro"])
+def test_insulation_changes_the_line(name):
+    table = ENGINES[name].homogeneity(public("whiteside"), "gas ~ temp", "insul", across="insul")
+    assert table["f"][:2].to_list() == near([318.451, 12.893], abs=5e-4)
+    assert table["ss", "df"].row(3) == near((5.425, 52), abs=5e-4)

@@ -253,7 +253,8 @@ def test_windows_of_states_equal_fits(formula, window_size):
     )
     for entry in TABLES.values():
         if entry.needs != Needs.ROWS and entry.per != Per.NEW_ROW and "a" in formula:
-            given = {"factor": "a"} if "factor" in entry.options else {}
+            values = {"factor": "a", "reduced": "x", "hypothesis": "x = 1", "across": "g"}
+            given = {name: value for name, value in values.items() if name in entry.options}
             assert_same(*(getattr(fit, entry.name)(**given) for fit in (found, expected)), 1e-8)
     assert_same(found.summary(), expected.summary())
     assert_same(found.predict(data), expected.predict(data))

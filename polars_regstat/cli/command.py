@@ -57,8 +57,9 @@ def _parser() -> argparse.ArgumentParser:
         option = OPTIONS[name]
         meaning = option.meaning if option.columns else f"{option.meaning}: {option.wanted}"
         meaning += "" if option.default is None else f" (default {option.default})"
-        if option.columns:
-            add(_flag(name), metavar="COLUMN", help=meaning, nargs="+", action="extend")
+        if option.several:
+            metavar = "COLUMN" if option.columns else None
+            add(_flag(name), metavar=metavar, help=meaning, nargs="+", action="extend")
         else:
             add(_flag(name), type=option.type, help=meaning)
     add("--new", metavar="FILE", help="the rows for --show predict, if not those of the file")

@@ -1,6 +1,7 @@
 """The Python behind the macros. DuckDB hands each function up to 2,048 groups, as Arrow."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,14 @@ from polars_regstat.duckdb_api.request import Call, decoded, returned
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import arrange_lists
 from polars_regstat.kernels.jit import Floats, Ints
-from polars_regstat.model.terms import resolve
+from polars_regstat.model.terms import Model, resolve
 from polars_regstat.model.variables import unused_name
 from polars_regstat.sources.arrow import to_series
 from polars_regstat.states import limits
 from polars_regstat.states.merging import placed
 from polars_regstat.states.rows import Rows, drop_missing_levels
 from polars_regstat.states.state import States
-from polars_regstat.states.values import columns_of
+from polars_regstat.states.values import Frame, columns_of
 from polars_regstat.tables import running
 from polars_regstat.tables.adjust import adjusted
 from polars_regstat.tables.catalogue import BY_TERM, ROLLING, Needs, Per, Request
@@ -34,19 +35,15 @@ def table(encoded: Arrow, groups: Arrow, new: Arrow = None) -> Arrow:
     request = call.request
     if request.entry is ROLLING:
         return _rolling(call, groups)
-    if call.from_cells:
-        states = _states(call, groups)
-    else:
+    if call.across is not None:
+        return _pooled(call, call.across, groups)
+    if request.needs == Needs.ROWS:
         bounds, frame, numbers = _rows(groups, call.columns)
-        schema = {name: values.dtype for name, values in frame.items()}
-        model = resolve(call.formula, schema, call.weights, call.weight_kind)
-        rows = Rows.by_lists(model, frame, bounds)
-        if request.needs == Needs.ROWS:
-            found = running.on_gathered(request, rows)
-            if request.entry.per == Per.ROW:
-                found = _numbered(found, bounds, numbers)
-            return _as_returned(request, found, len(groups))
-        states = rows.fold()
+        found = running.on_gathered(request, Rows.by_lists(_model(call, frame), frame, bounds))
+        if request.entry.per == Per.ROW:
+            found = _numbered(found, bounds, numbers)
+        return _as_returned(request, found, len(groups))
+    states = _states(call, groups)
     fits = running.solve(limits.checked(states), request.needs)
     if new is None:
         found = running.with_response(running.by_group(request, fits), states.model)
@@ -59,13 +56,27 @@ def table(encoded: Arrow, groups: Arrow, new: Arrow = None) -> Arrow:
     return _as_returned(request, found, len(groups))
 
 
+def _pooled(call: Call, across: str, pools: Arrow) -> Arrow:
+    whole = pools.combine_chunks()
+    states = limits.checked(_states(call, pa.chunked_array([whole.flatten()])))
+    owners, parts = ragged.expand(whole.value_lengths().to_numpy())
+    keys = pl.Series(f"{across}_", owners), pl.Series(across, parts)
+    states = replace(states, layout=replace(states.layout, keys=keys))
+    found = running.by_group(call.request, running.solve(states, call.request.needs))
+    groups, frame = running.with_response(found, states.model)
+    return _as_returned(call.request, Table(owners[groups], frame), len(pools))
+
+
+def _model(call: Call, frame: Frame) -> Model:
+    schema = {name: values.dtype for name, values in frame.items()}
+    return resolve(call.formula, schema, call.weights, call.weight_kind)
+
+
 def _rolling(call: Call, lists: Arrow) -> Arrow:
     """All groups' rows come in one list, and each result goes back as a list in their order."""
     keys = [unused_name(f"key {at}", call.columns) for at in range(len(call.keys))]
     _, frame, numbers = _rows(lists, [*call.columns, *keys])
-    schema = {name: values.dtype for name, values in frame.items()}
-    model = resolve(call.formula, schema, call.weights, call.weight_kind)
-    found: pl.DataFrame = call.request.compute(Rows.by_keys(model, frame, keys))
+    found: pl.DataFrame = call.request.compute(Rows.by_keys(_model(call, frame), frame, keys))
     columns = columns_of(found) | {"entry": pl.Series(numbers)}
     for name in BY_TERM:
         columns[name] = pl.concat(map(_as_one, found[name].struct.unnest()))
@@ -104,6 +115,9 @@ def adjust(method: Arrow, p_values: Arrow) -> Arrow:
 
 
 def _states(call: Call, lists: Arrow) -> States:
+    if not call.from_cells:
+        bounds, frame, _ = _rows(lists, call.columns)
+        return Rows.by_lists(_model(call, frame), frame, bounds).fold()
     bounds, fields = _opened(lists)
     model, cells = cells_of(_matrix(fields["state"]))
     places = (call.formula.variables.index(variable) for variable in model.factors)

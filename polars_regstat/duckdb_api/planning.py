@@ -37,7 +37,25 @@ class _Planner:
             return self._beside(
                 self.source if new is None else f"query_table({literal(new)})", self._predictions()
             )
-        return self._tabled()
+        return self._tabled() if self.call.across is None else self._pooled(self.call.across)
+
+    def _pooled(self, across: str) -> str:
+        """The groups along one key reach the function together, as a list of their lists."""
+        own = self.keys[self.call.keys.index(across)]
+        others = [key for key in self.keys if key != own]
+        lists = [f"list({name} ORDER BY {own} ASC NULLS LAST)" for name in (own, "v")]
+        items = ", ".join([*others, f"{lists[0]} AS parts", f"{self._function(lists[1])} AS r"])
+        results = f"SELECT {items} FROM ({self._fitted(self.source)}) {_group_by(others)}"
+        shown = others if self.request.entry.per == Per.POOL else self.keys
+        spread = [*others, "unnest(r, max_depth := 2)", "generate_subscripts(r, 1) AS i"]
+        if own in shown:  # a group has a row for each response
+            repeated = ", ".join("part" for _ in self.call.formula.responses)
+            spread.append(f"unnest(flatten([[{repeated}] FOR part IN parts])) AS {own}")
+        names = dict(zip(self.keys, map(identifier, self.call.keys), strict=True))
+        output = [*(f"{key} AS {names[key]}" for key in shown), *map(identifier, self.output)]
+        order = ", ".join([*(f"s.{key} ASC NULLS LAST" for key in shown), "s.i ASC"])
+        rows = f"SELECT {', '.join(spread)} FROM ({results})"
+        return f"SELECT {', '.join(output)} FROM ({rows}) AS s ORDER BY {order}"
 
     def _tabled(self) -> str:
         groups = self._fitted(self.source)
@@ -125,7 +143,7 @@ class _Planner:
         """One row per group: its keys, and as the list `v` its cells or else its rows."""
         call = self.call
         if not call.from_cells:  # a list keeps no order, so rows carry their number if it matters
-            number = "row_number() OVER ()" if "order_by" in self.request.options else None
+            number = "row_number() OVER ()" if self.request.ordered else None
             return self._grouped(source, call.columns, number)
         # Only the types say which variables are factors. A number's level is a constant NULL.
         levels = {

@@ -25,6 +25,9 @@ class Call:
         if not isinstance(self.weights, str | None):
             raise ColumnError(f"`weights` must be a column's name, got {self.weights!r}")
         self.request = Request(given.pop("table"), **given)
+        self.across: str | None = self.request.options.get("across")
+        if self.across is not None and self.across not in self.keys:
+            self.keys.append(self.across)
         # Whether DuckDB reduces the rows to cells, and holds none of them.
         self.from_cells = native and self.request.needs != Needs.ROWS
         weights = options.names(self.weights, "weights")

@@ -1,10 +1,21 @@
 """The middle of a sandwich covariance, in each group's orthonormal coordinates."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from polars_regstat.kernels.jit import Floats, Ints, address_of, floats_at, kernel
 from polars_regstat.kernels.lanes import LANES
 from polars_regstat.kernels.project import Points, Space, coordinates, design_row
+
+
+class Past(NamedTuple):
+    """Each group's latest scores, in a ring."""
+
+    lags: Floats
+    seen: Ints
+    starts: Ints  # (groups + 1): where each ring is in `scores`
+    scores: Floats
 
 
 @kernel
@@ -88,3 +99,37 @@ def add_rows(rows: Floats, targets: Ints, out: Floats) -> None:
     for i in range(len(targets)):
         for c in range(rows.shape[1]):
             out[targets[i], c] += rows[i, c]
+
+
+@kernel
+def add_lagged(
+    first: int, last: int, points: Points, space: Space, amounts: Floats, past: Past, out: Floats
+) -> None:
+    """Add s s' for each point's score s, and Bartlett's share of its products with earlier ones.
+
+    Points come in order within their groups. Only `first:last` count, and no NaN amount.
+    """
+    row, q = np.empty(space.widest), np.empty(space.widest + LANES)
+    mixed = np.empty(space.widest)
+    for point in range(len(amounts)):
+        g, amount = points.groups[points.cells[point]], amounts[point]
+        if g < first or g >= last or amount != amount:
+            continue
+        size, lags, seen = space.offsets[g + 1] - space.offsets[g], past.lags[g], past.seen[g]
+        start, count = design_row(point, points, space, row)
+        own = address_of(space.basis) + 8 * space.squares[g]
+        coordinates(row, start, count, points.entries.columns, own, size + 1, q)
+        for c in range(size):
+            q[c] *= amount if space.pivots[space.offsets[g] + c] > 0.0 else 0.0
+            mixed[c] = q[c] / 2
+        slots = (past.starts[g + 1] - past.starts[g]) // max(size, 1)
+        for lag in range(1, min(slots, seen) + 1):
+            earlier = past.starts[g] + (seen - lag) % slots * size
+            for c in range(size):
+                mixed[c] += (1 - lag / (lags + 1)) * past.scores[earlier + c]
+        for j in range(size):
+            for c in range(size):
+                out[space.squares[g] + j * (size + 1) + c] += q[j] * mixed[c] + mixed[j] * q[c]
+            if slots:
+                past.scores[past.starts[g] + seen % slots * size + j] = q[j]
+        past.seen[g] = seen + 1

@@ -82,7 +82,7 @@ class Solved(NamedTuple):
 
 
 @inlined
-def _stack(
+def stack(
     cells: Cells,
     first: int,
     last: int,
@@ -213,7 +213,7 @@ def solve_groups(
                 rows += tallies[cell, USED]
                 weight += tallies[cell, WEIGHT]
                 rough = rough or tallies[cell, ROUGH] > 0
-        _stack(
+        stack(
             cells, cell_offsets[g], cell_offsets[g + 1], patterns, entries, plan, origin, width,
             block, r, halt,
         )  # fmt: skip

@@ -1,12 +1,13 @@
 """The covariance of a fit's coefficients, of a given kind, with its degrees of freedom."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from polars_regstat.errors import ColumnError
+from polars_regstat.errors import ColumnError, RegstatError
 from polars_regstat.groups import ragged
 from polars_regstat.groups.matching import stack
 from polars_regstat.groups.numbering import number_column, number_jointly
@@ -17,6 +18,8 @@ from polars_regstat.linear.projection import Projected, by_groups
 from polars_regstat.linear.status import Status, also
 from polars_regstat.options import Errors
 from polars_regstat.states.memory import require_memory
+from polars_regstat.states.ordering import in_order
+from polars_regstat.states.rows import Rows
 
 _LEVERAGE_POWER = {"hc0": 0, "hc1": 0, "hc2": 1, "hc3": 2}
 _ROUNDING = 1e-14  # of the size of a group's middle matrix: a variance below it is rounding
@@ -34,9 +37,11 @@ class Covariance(NamedTuple):
 
 
 def covariance(fit: Fitted, errors: Errors) -> Covariance:
-    """Any kind but the classical one reads the rows, once."""
+    """Any kind but the classical one reads the rows."""
     if errors.cluster:
         return _clustered(fit, errors.cluster)
+    if errors.se == "hac":
+        return _newey_west(fit, errors.lags, errors.order_by)
     if errors.se != "classical":
         return _heteroscedastic(fit, errors.se)
     return Covariance(fit.mse, fit.df_error, fit.status)
@@ -70,6 +75,38 @@ def _heteroscedastic(fit: Fitted, kind: str) -> Covariance:
         _floor(fit, middle),
         why_not,
     )
+
+
+@quietly
+def _newey_west(fit: Fitted, given: int | None, order_by: Sequence[str]) -> Covariance:
+    if fit.model.frequency:
+        raise RegstatError("se='hac' needs rows in an order, which frequency weights do not have")
+    default = np.floor(4 * (fit.n / 100) ** (2 / 9))
+    lags = default if given is None else np.full(fit.n_groups, float(given))
+    starts = ragged.offsets_of(np.minimum(lags, fit.n_rows).astype(np.int64) * fit.widths)
+    require_memory(8.0 * starts[-1], "the lagged scores", "use fewer lags")
+    past = sandwich.Past(lags, np.zeros(fit.n_groups, np.int64), starts, np.zeros(starts[-1]))
+    space = fit.space()
+    middle = np.zeros_like(space.basis)
+
+    def read() -> Iterator[Rows]:
+        for rows in fit.rows(order_by):
+            for name in order_by:
+                if _label(rows.frame[name]).has_nulls():
+                    raise ColumnError(f"`order_by` {name!r} has missing values; drop those rows")
+            yield rows
+
+    for rows in in_order(read, order_by, fit.n_rows, len(fit.model.products) + 2):
+        batch = Projected(fit, rows, leverage=False)
+        arguments = batch.points, space, batch.weights() * batch.resid, past, middle
+        by_groups(fit, partial(_add_lagged, arguments), len(batch.resid))
+    why_not = np.full(fit.n_groups, Status.too_few_rows.value)
+    scale = fit.n / fit.df_error + 0 * fit.mse
+    return Covariance(scale, fit.df_error, fit.status, middle, _floor(fit, middle), why_not)
+
+
+def _add_lagged(arguments: tuple[Any, ...], first: int, last: int) -> None:
+    sandwich.add_lagged(first, last, *arguments)
 
 
 def finished(fit: Fitted, crosses: Floats) -> Floats:

@@ -55,6 +55,7 @@ class Fitted:
         )
         self._with_basis = [solution] if basis else []  # shared with copies
         self._reread: Reread | None = None
+        self.all_in_view = False  # whether these are all the groups, and not an engine's batch
         self._tallies = tallies = ragged.sums(states.cells.tallies, states.layout.offsets)
         self.weight, self.log_weight = tallies[:, WEIGHT], tallies[:, LOG_WEIGHT]
         self.n = tallies[:, WEIGHT if self.model.frequency else USED] + tallies[:, INVALID]

@@ -62,6 +62,26 @@ class Inference:
         starts = fit.space().squares[groups] + column * (fit.widths[groups] + 1)
         return self._functions(Directions(groups, starts, fit.coefficient_basis()))
 
+    def of_combinations(
+        self, groups: Ints, columns: Ints, weights: Floats, targets: Floats
+    ) -> Functions:
+        """In each of `groups`, every row of `weights` times its design `columns`, less its target.
+
+        Aliased columns count as left out of the model, as they do in its coefficients.
+        """
+        fit, space, basis = self.fit, self.fit.space(), self.fit.coefficient_basis()
+        sizes = (fit.widths[groups] + 1).repeat(len(targets))
+        (function, place), ends = ragged.expand(sizes), ragged.offsets_of(sizes)
+        at, row = np.divmod(function, len(targets))
+        first, values = fit.offsets[groups][at], np.zeros(ends[-1])
+        corner = space.squares[groups][at] + place
+        for own, weight in zip(columns.T, weights.T, strict=True):
+            values += weight[row] * basis[corner + (own[at] - first) * sizes[function]]
+        kept = np.append(space.pivots, 0)[first + place] > 0
+        values[~kept & (place < sizes[function] - 1)] = 0
+        values[ends[1:] - 1] += np.tile(targets, len(groups))
+        return self._functions(Directions(groups.repeat(len(targets)), ends[:-1], values))
+
     def of_points(self, points: Points, bounds: Ints, weights: Floats) -> Functions:
         """Weighted sums of the fitted values, less the origin, at each run of points."""
         fit, space, sizes = self.fit, self.fit.space(), ragged.sizes_of(bounds)

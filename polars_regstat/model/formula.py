@@ -92,6 +92,10 @@ def _parse(text: str, two_sided: bool) -> Formula:
     terms = list(algebra.sum().values())
     if tokens.peek().text == "~" and not two_sided:
         tokens.fail("an expression's `formula` is the right-hand side alone, such as 'a + b'")
+    if tokens.peek().text == "|":
+        tokens.fail(
+            "effects cannot be absorbed with |; write them as terms, as in y ~ x + C(store)"
+        )
     if tokens.peek().kind != "end":
         tokens.unexpected("an operator")
     distinct = set(terms)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -91,10 +91,14 @@ class Model:
     @cached_property
     def terms(self) -> tuple[Term, ...]:
         """The intercept, if there is one, then the formula's terms."""
+        return self.coded(self.formula.terms)
+
+    def coded(self, products: Sequence[Product]) -> tuple[Term, ...]:
+        """Any intercept, then some of the formula's terms, in any order."""
         sources = {frozenset(part): at for at, part in enumerate(((), *self.products))}
         terms: list[Term] = []
         earlier: dict[int, list[set[int]]] = {}  # by source, the factors of each term so far
-        for variables in ((),) * self.intercept + self.formula.terms:
+        for variables in [(), *products] if self.intercept else products:
             source = sources[frozenset(self.numeric_part(variables))]
             factors = tuple(self.factors.index(v) for v in variables if v in self.factors)
             # A factor loses a level when an earlier term holds the term without it. Unlike R, that

@@ -9,6 +9,18 @@ from functools import cached_property
 from polars_regstat.model.tokens import MAX_DEPTH, Tokens, backticked
 
 FUNCTIONS = ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs")
+_STANDARDISED = "compute it as a column first, such as pl.col('x') - pl.col('x').mean().over(keys)"
+_INSTEAD = {
+    "poly": "write the powers, as in x + I(x^2)",
+    "offset": "take it off the response, as in I(y - z) ~ x",
+    "relevel": 'write C(x, ref="level")',
+    "cbind": "join the responses with +, as in y1 + y2 ~ x",
+    "interaction": "write a:b",
+    "as.numeric": "cast the column, or write I(x)",
+    "scale": _STANDARDISED,
+    "center": _STANDARDISED,
+    "lag": "compute it as a column first, such as pl.col('x').shift().over(keys)",
+}
 _TRUTH = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
 
 
@@ -61,7 +73,7 @@ def parse_variable(tokens: Tokens) -> Variable:
         tokens.unexpected("a column")
     if not _at_call(tokens):
         return Variable.column(tokens.take().value)
-    if first.text == "C":
+    if first.text in ("C", "factor", "as.factor"):
         return _factor(tokens)
     node = _operand(tokens)
     if not columns_of(node):
@@ -131,8 +143,8 @@ def _operand(tokens: Tokens) -> Node:
     function = "I"
     if _at_call(tokens):
         if token.text not in (*FUNCTIONS, "I"):
-            allowed = ", ".join(FUNCTIONS)
-            tokens.fail(f"{token.text}() is not allowed here; a formula may use {allowed}, I and C")
+            allowed = f"a formula may use {', '.join(FUNCTIONS)}, I and C"
+            tokens.fail(f"{token.text}() is not allowed here; {_INSTEAD.get(token.text, allowed)}")
         function = tokens.take().text
     elif token.kind in ("name", "quoted"):
         return tokens.take().value

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import cast
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, cast
 
 import polars as pl
 
@@ -160,6 +160,8 @@ class ExprNamespace:
         level: float = 0.95,
         se: StdErrorKind = "classical",
         cluster: Predictors | None = None,
+        lags: int | None = None,
+        order_by: Predictors | None = None,
         formula: str | None = None,
         intercept: bool = True,
         weights: IntoExpr | None = None,
@@ -175,7 +177,7 @@ class ExprNamespace:
         ['(Intercept)', 'x']
         """
         call = self._call(x, formula, intercept, weights, weight_kind)
-        return call.table("coefficients", level=level, se=se, cluster=_several(cluster))
+        return call.table("coefficients", level=level, **_errors(se, cluster, lags, order_by))
 
     def anova(
         self,
@@ -183,6 +185,8 @@ class ExprNamespace:
         ss_type: SsType = 2,
         se: StdErrorKind = "classical",
         cluster: Predictors | None = None,
+        lags: int | None = None,
+        order_by: Predictors | None = None,
         formula: str | None = None,
         intercept: bool = True,
         weights: IntoExpr | None = None,
@@ -198,7 +202,7 @@ class ExprNamespace:
         [0.5, 1.5]
         """
         call = self._call(x, formula, intercept, weights, weight_kind)
-        return call.table("anova", ss_type=ss_type, se=se, cluster=_several(cluster))
+        return call.table("anova", ss_type=ss_type, **_errors(se, cluster, lags, order_by))
 
     def anova_table(
         self,
@@ -225,6 +229,8 @@ class ExprNamespace:
         *x: Predictors,
         se: StdErrorKind = "classical",
         cluster: Predictors | None = None,
+        lags: int | None = None,
+        order_by: Predictors | None = None,
         formula: str | None = None,
         intercept: bool = True,
         weights: IntoExpr | None = None,
@@ -240,7 +246,7 @@ class ExprNamespace:
         [3.5, -1.5, -1.5, 0.75]
         """
         call = self._call(x, formula, intercept, weights, weight_kind)
-        return call.table("vcov", se=se, cluster=_several(cluster))
+        return call.table("vcov", **_errors(se, cluster, lags, order_by))
 
     def marginal(
         self,
@@ -261,6 +267,94 @@ class ExprNamespace:
         """
         call = self._call(x, formula, intercept, weights, weight_kind)
         return call.table("marginal")
+
+    def importance(
+        self,
+        *x: Predictors,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A list of structs: each term's share of R², averaged over the terms' orders.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": [1, 2, 3], "y": [1, 3, 2]})
+        >>> table = df.select(pl.col("y").regstat.importance("x")).explode("y").unnest("y")
+        >>> table["r2"].round(2).to_list()
+        [0.25]
+        """
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.table("importance")
+
+    def compare(
+        self,
+        *x: Predictors,
+        reduced: str,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A struct: the F test of the model against the terms that `reduced` keeps.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": [1, 2, 3], "y": [1, 3, 2]})
+        >>> round(df.select(pl.col("y").regstat.compare("x", reduced="1")).item()["ss"], 2)
+        0.5
+        """
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.table("compare", reduced=reduced)
+
+    def test(
+        self,
+        *x: Predictors,
+        hypothesis: str | Sequence[str],
+        level: float = 0.95,
+        se: StdErrorKind = "classical",
+        cluster: Predictors | None = None,
+        lags: int | None = None,
+        order_by: Predictors | None = None,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A list of structs: the Wald test of each hypothesis about the coefficients.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": [1, 2, 3], "y": [1, 3, 2]})
+        >>> tests = pl.col("y").regstat.test("x", hypothesis="x = 2")
+        >>> df.select(tests).explode("y").unnest("y")["f"].round(2).to_list()
+        [3.0]
+        """
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.table(
+            "test", hypothesis=hypothesis, level=level, **_errors(se, cluster, lags, order_by)
+        )
+
+    def lack_of_fit(
+        self,
+        *x: Predictors,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A list of structs: `Lack of fit`, and the `Pure error` of replicated rows.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": [1, 1, 2, 3, 3], "y": [0, 2, 6, 0, 2]})
+        >>> table = df.select(pl.col("y").regstat.lack_of_fit("x")).explode("y").unnest("y")
+        >>> table["ss"].round(2).to_list()
+        [20.0, 4.0]
+        """
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.table("lack_of_fit")
 
     def oneway(
         self,
@@ -290,6 +384,8 @@ class ExprNamespace:
         level: float = 0.95,
         se: StdErrorKind = "classical",
         cluster: Predictors | None = None,
+        lags: int | None = None,
+        order_by: Predictors | None = None,
         formula: str | None = None,
         intercept: bool = True,
         weights: IntoExpr | None = None,
@@ -306,7 +402,11 @@ class ExprNamespace:
         """
         call = self._call(x, formula, intercept, weights, weight_kind)
         return call.table(
-            "means", factor=factor, within=within, level=level, se=se, cluster=_several(cluster)
+            "means",
+            factor=factor,
+            within=within,
+            level=level,
+            **_errors(se, cluster, lags, order_by),
         )
 
     def pairwise(
@@ -317,6 +417,8 @@ class ExprNamespace:
         level: float = 0.95,
         se: StdErrorKind = "classical",
         cluster: Predictors | None = None,
+        lags: int | None = None,
+        order_by: Predictors | None = None,
         formula: str | None = None,
         intercept: bool = True,
         weights: IntoExpr | None = None,
@@ -333,7 +435,11 @@ class ExprNamespace:
         """
         call = self._call(x, formula, intercept, weights, weight_kind)
         return call.table(
-            "pairwise", factor=factor, within=within, level=level, se=se, cluster=_several(cluster)
+            "pairwise",
+            factor=factor,
+            within=within,
+            level=level,
+            **_errors(se, cluster, lags, order_by),
         )
 
     def predict(
@@ -539,3 +645,9 @@ def _many(values: Iterable[Predictors]) -> list[pl.Expr]:
 
 def _several(value: Predictors | None) -> list[pl.Expr]:
     return [] if value is None else _many([value])
+
+
+def _errors(
+    se: str, cluster: Predictors | None, lags: int | None, order_by: Predictors | None
+) -> dict[str, Any]:
+    return {"se": se, "cluster": _several(cluster), "lags": lags, "order_by": _several(order_by)}

@@ -32,6 +32,8 @@ class Contents:
     def table(self, name: str) -> Table:
         if name not in self._tables:
             given = {option: self.option(option) for option in TABLES[name].options}
+            if given.get("se", "hac") != "hac":  # then the order is for the checks alone
+                del given["order_by"]
             self._tables[name] = self._answers.table(Request(name, **given))
         return self._tables[name]
 

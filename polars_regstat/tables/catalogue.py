@@ -24,6 +24,7 @@ class Per(Enum):
 
     GROUP = auto()
     ITEM = auto()  # of a group: a term, a level, a pair
+    POOL = auto()  # items of the groups along `across`, which are filed under the first of them
     ROW = auto()  # of the fit's source
     NEW_ROW = auto()
 
@@ -50,6 +51,7 @@ class Entry:
 
 
 _ERRORS = Errors._fields
+_SUMS = "term df ss ms f p_value fit_status"
 _COMPARING = ("factor", "within", "level", *_ERRORS)
 
 _ENTRIES = (
@@ -74,7 +76,7 @@ _ENTRIES = (
         Per.ITEM,
         Needs.STATES,
         "term estimate std_error t p_value conf_low conf_high vif reference fit_status",
-        ("level", "se", "cluster", "p_adjust"),
+        ("level", "p_adjust", *_ERRORS),
     ),
     Entry("vcov", Per.ITEM, Needs.BASIS, "term versus covariance fit_status", _ERRORS),
     Entry(
@@ -82,6 +84,30 @@ _ENTRIES = (
         Per.ITEM,
         Needs.STATES,
         "term df ss_model ss_resid r2 f p_value intercept slope std_error ss_joint fit_status",
+    ),
+    Entry("importance", Per.ITEM, Needs.STATES, "term ss r2 share fit_status"),
+    Entry(
+        "compare",
+        Per.GROUP,
+        Needs.STATES,
+        "df ss f p_value r2_reduced r2 partial_r2 fit_status",
+        ("reduced",),
+    ),
+    Entry(
+        "test",
+        Per.ITEM,
+        Needs.BASIS,
+        "hypothesis estimate std_error conf_low conf_high df1 df2 f p_value fit_status",
+        ("hypothesis", "level", *_ERRORS),
+    ),
+    Entry("lack_of_fit", Per.ITEM, Needs.ROWS, _SUMS),
+    Entry("homogeneity", Per.POOL, Needs.STATES, _SUMS, ("across",)),
+    Entry(
+        "cross_validate",
+        Per.GROUP,
+        Needs.STATES,
+        "n ss_resid ss_total r2 rmse fit_status",
+        ("across",),
     ),
     Entry("oneway", Per.ITEM, Needs.ROWS, "test statistic df1 df2 p_value fit_status"),
     Entry(
@@ -170,12 +196,17 @@ class Request:
         if self.entry is ROLLING:
             options.check_window(**self.options)
         self.p_adjust: str | None = self.options.get("p_adjust")
-        self._arguments = {n: v for n, v in self.options.items() if n not in ("p_adjust", *_ERRORS)}
+        self._arguments = {name: v for name, v in self.options.items() if name != "p_adjust"}
         self.needs = self.entry.needs
         if "se" in self.options:
-            errors = options.errors_of(*(self.options[name] for name in _ERRORS))
+            errors = options.errors_of(*(self._arguments.pop(name) for name in _ERRORS))
             self._arguments["errors"] = errors
             self.needs = self.needs if errors.classical else Needs.ROWS
+
+    @property
+    def ordered(self) -> bool:
+        """Whether the rows' order matters."""
+        return "order_by" in self.options and self.options.get("se", "hac") == "hac"
 
     @property
     def schema(self) -> dict[str, pl.DataType]:

@@ -12,6 +12,7 @@ trial$steep <- trial$yield + trial$rain / 20 + 3 * as.integer(trial$variety)  # 
 trial$plot <- seq_len(nrow(trial)) %% 11
 sets <- list(trial = trial, south = subset(trial, site == "south"))
 sets$holed <- subset(sets$south, !(variety == "Cora" & dose == "low"))
+sets$gappy <- subset(trial, !(site == "east" & variety == levels(variety)[1]) & (site != "west" | variety == "Cora"))
 
 answers <- list()
 answer <- function(table, case, options, ...) {
@@ -31,6 +32,12 @@ fitted_model <- function(case, formula = case$formula, ...) {
 }
 # A covariance and its degrees of freedom.
 errors_of <- function(fit, case, options) {
+  if (identical(options$se, "hac")) {
+    lags <- if (is.null(options$lags)) floor(4 * (nobs(fit) / 100)^(2 / 9)) else options$lags
+    along <- if (!is.null(options$order_by)) sets[[case$data]][[options$order_by]]
+    v <- NeweyWest(fit, lag = lags, order.by = along, prewhite = FALSE, adjust = TRUE)
+    return(list(v = v, df = fit$df.residual))
+  }
   if (is.null(options$cluster)) {
     robust <- !is.null(options$se)
     return(list(v = if (robust) vcovHC(fit, toupper(options$se)) else vcov(fit), df = fit$df.residual))
@@ -38,7 +45,8 @@ errors_of <- function(fit, case, options) {
   clusters <- sets[[case$data]][options$cluster]
   list(v = vcovCL(fit, cluster = clusters), df = min(lengths(lapply(clusters, unique))) - 1)
 }
-kinds <- list(none, list(se = "hc1"), list(se = "hc3"), list(cluster = "plot"))
+kinds <- list(none, list(se = "hc1"), list(se = "hc3"), list(cluster = "plot"),
+              list(se = "hac"), list(se = "hac", lags = 5, order_by = "rain"))
 
 for (case in list(model("steep ~ variety * dose + rain", "trial"),
                   model("yield ~ variety * dose + rain", "trial", "area"))) {
@@ -129,6 +137,71 @@ compared(model("yield ~ variety + dose", "holed"))
 compared(model("yield ~ variety * dose", "holed"))
 compared(model("yield ~ variety + C(block) + I(block^2):rain"))
 for (options in kinds[-1]) compared(model("yield ~ variety * dose + rain", weights = "area"), options)
+
+right_side <- function(case, terms) {
+  constant <- if (grepl("- 1", case$formula)) "0" else "1"
+  fitted_model(case, paste(sub("~.*", "~", case$formula), paste(c(constant, terms), collapse = " + ")))
+}
+orders <- function(left, done = character()) {  # all that keep margins first
+  if (!length(left)) return(list(done))
+  inside <- function(a, b) a != b && all(strsplit(a, ":")[[1]] %in% strsplit(b, ":")[[1]])
+  ready <- Filter(function(term) !any(sapply(left, inside, term)), left)
+  do.call(c, lapply(ready, function(term) orders(setdiff(left, term), c(done, term))))
+}
+for (case in list(model("yield ~ variety * dose + rain + area", "trial", "area"),
+                  model("yield ~ variety * dose + rain", "holed"),
+                  model("yield ~ variety + dose + rain - 1"),
+                  model("yield ~ rain + block + I(rain + block) + variety:rain"))) {
+  fit <- fitted_model(case); labels <- attr(terms(fit), "term.labels")
+  ss <- rowMeans(sapply(orders(labels), function(order) {
+    left <- sapply(0:length(order), function(k) deviance(right_side(case, head(order, k))))
+    -diff(left)[match(labels, order)]
+  }))
+  answer("importance", case, none, ss = ss, share = ss / sum(ss), r2 = ss / deviance(right_side(case, NULL)))
+  for (kept in list(labels[2], labels[c(3, 2)])) {
+    small <- right_side(case, kept); a <- anova(small, fit)
+    answer("compare", case, list(reduced = paste(kept, collapse = " + ")), df = a$Df[2], ss = a$`Sum of Sq`[2],
+           f = a$F[2], p_value = a$`Pr(>F)`[2], r2_reduced = summary(small)$r.squared,
+           partial_r2 = 1 - deviance(fit) / deviance(small))
+  }
+}
+
+for (case in list(model("yield ~ variety * dose + rain", "trial", "area"), model("yield ~ variety * dose + rain", "holed"))) {
+  fit <- fitted_model(case); b <- na.omit(coef(fit))
+  for (options in if (case$data == "holed") list(none) else kinds) {
+    e <- errors_of(fit, case, options); v <- e$v[names(b), names(b)]
+    f <- sapply(list("2 * rain - doselow = 0.5", c("varietyCora = doselow", "rain = 0.01")), function(h) {
+      linearHypothesis(fit, h, vcov. = v, singular.ok = TRUE)$F[2]
+    })
+    l <- 2 * (names(b) == "rain") - (names(b) == "doselow")
+    options$hypothesis <- c("2 * rain = dose[low] + 1/2", "variety[Cora] = dose[low]; rain = 0.01")
+    answer("test", case, options, estimate = c(sum(l * b), NA), std_error = c(sqrt(l %*% v %*% l), NA),
+           f = f, df1 = 1:2, p_value = pf(f, 1:2, e$df, lower.tail = FALSE))
+  }
+}
+
+for (case in list(model("yield ~ variety + block", "trial", "area"), model("yield ~ dose + log(block)", "holed"))) {
+  cells <- paste(all.vars(as.formula(case$formula))[-1], collapse = ", ")
+  a <- anova(fitted_model(case), right_side(case, paste0("interaction(", cells, ")")))
+  answer("lack_of_fit", case, none, ss = c(a$`Sum of Sq`[2], a$RSS[2]), df = c(a$Df[2], a$Res.Df[2]),
+         p_value = c(a$`Pr(>F)`[2], NA))
+}
+
+for (case in list(model("yield ~ rain", "trial"), model("yield ~ variety * dose + rain", "trial", "area"),
+                  model("yield ~ variety + rain + I(2 * rain)", "gappy"))) {
+  right <- sub(".*~", "", case$formula); data <- sets[[case$data]]
+  fits <- lapply(c(right, paste(right, "+ site"), paste0("(", right, ") * site")), right_side, case = case)
+  a <- do.call(anova, fits); chow <- anova(fits[[1]], fits[[3]]); options <- list(by = "site", across = "site")
+  answer("homogeneity", case, options, ss = c(a$`Sum of Sq`[2:3], chow$`Sum of Sq`[2], a$RSS[3]),
+         df = c(a$Df[2:3], chow$Df[2], a$Res.Df[3]), p_value = c(a$`Pr(>F)`[2:3], chow$`Pr(>F)`[2], NA))
+  data$w <- if (is.null(case$weights)) 1 else data$area
+  sums <- sapply(split(data, data$site), function(own) {
+    rest <- lm(as.formula(case$formula), data[data$site != own$site[1], ], weights = w)
+    errors <- cbind(own$yield - suppressWarnings(predict(rest, own)), own$yield - weighted.mean(data$yield, data$w), 1)
+    colSums(own$w * errors^2)
+  })
+  answer("cross_validate", case, options, ss_resid = sums[1, ], r2 = 1 - sums[1, ] / sums[2, ], rmse = sqrt(sums[1, ] / sums[3, ]))
+}
 
 p <- c(0.01, 0.04, NA, 0.03, 0.04, 0.5, 0.002)
 adjusted <- list(p = p, bh = p.adjust(p, "BH"), holm = p.adjust(p, "holm"), bonferroni = p.adjust(p, "bonferroni"))

@@ -1,0 +1,86 @@
+"""Designs as dense QR factors, and the fits of all their subsets of terms."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from polars_regstat.kernels.jit import Floats, Ints, kernel
+from polars_regstat.kernels.solve import Problem, stack
+
+
+class Walk(NamedTuple):
+    """Subsets of terms, depth first: each adds one term to the latest that is one smaller."""
+
+    depths: Ints  # (subsets): how many terms it had before
+    terms: Ints  # (subsets): the term that it adds
+    weights: Floats  # (subsets, outputs): what its explained sum of squares adds to each output
+
+
+@kernel
+def design_factors(
+    first: int, last: int, problem: Problem, origins: Floats, block: Floats, out: Floats, halt: Ints
+) -> None:
+    """Each run of cells as the QR factor of its design and, in the last place, its response."""
+    cells, offsets, patterns, entries, plan = problem
+    r = np.empty((plan.widest, plan.widest))
+    for g in range(first, last):
+        y = plan.starts[plan.shapes[g], -1] - 1
+        low, high = offsets[g], offsets[g + 1]
+        stack(cells, low, high, patterns, entries, plan, origins[g], y + 1, block, r, halt)
+        for i in range(y):
+            for j in range(i, y):
+                out[g, i, j] = r[i, j]
+            out[g, i, -1] = r[i, y]
+        out[g, -1, -1] = r[y, y]
+
+
+@kernel
+def walk_subsets(
+    first: int,
+    last: int,
+    factors: Floats,
+    floors: Floats,
+    starts: Ints,
+    walk: Walk,
+    out: Floats,
+    halt: Ints,
+) -> None:
+    """Add up each group's subsets. A column counts if more than its floor of it is left.
+
+    `starts` has each term's first column, by group. The walk's first step counts for nothing: it
+    takes out any intercept.
+    """
+    width, most = factors.shape[1], walk.depths.max() + 2
+    left, explained = np.empty((most, width, width)), np.zeros(most)  # columns, less the subset's
+    for g in range(first, last):
+        for j in range(width):
+            for i in range(width):
+                left[0, j, i] = factors[g, i, j]
+        for step in range(len(walk.terms)):
+            if halt[0]:
+                return
+            before, term = np.uint64(walk.depths[step]), walk.terms[step]
+            now, source, total = before + np.uint64(1), before, explained[before]
+            low, high = np.uint64(starts[g, term]), np.uint64(starts[g, term + 1])
+            for j in range(low, high):
+                squares = 0.0
+                for i in range(high):
+                    squares += left[source, j, i] ** 2
+                scale = 1.0 / squares if math.sqrt(squares) > floors[g, j] else 0.0
+                product = 0.0
+                for c in range(j + np.uint64(1), np.uint64(width)):
+                    product = 0.0
+                    for i in range(high):
+                        product += left[source, j, i] * left[source, c, i]
+                    for i in range(np.uint64(width)):
+                        left[now, c, i] = left[source, c, i] - product * scale * left[source, j, i]
+                total += product * scale * product  # the last column is the response
+                source = now
+            if low == high:
+                for c in range(width):
+                    for i in range(width):
+                        left[now, c, i] = left[before, c, i]
+            explained[now] = total if step else 0.0
+            for k in range(out.shape[1]):
+                out[g, k] += walk.weights[step, k] * explained[now]

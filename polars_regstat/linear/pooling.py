@@ -1,0 +1,70 @@
+"""The groups along one key as parts of a pool, in which they share one design."""
+
+from functools import cached_property
+
+import numpy as np
+
+from polars_regstat.errors import ColumnError, suggest
+from polars_regstat.groups import ragged
+from polars_regstat.groups.layout import Layout, arrange_lists
+from polars_regstat.groups.numbering import number_rows
+from polars_regstat.groups.sorting import sort_by_number
+from polars_regstat.kernels.accumulate import COVARIATES, Cells
+from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.linear.dense import dense
+from polars_regstat.linear.fitted import Fitted
+from polars_regstat.model.formula import Formula
+from polars_regstat.model.terms import Model
+from polars_regstat.model.variables import Variable
+from polars_regstat.states.folding import add_cells
+from polars_regstat.states.state import States, empty_cells, take_groups
+
+
+class Pools:
+    """Groups that share all keys but `across` are one pool. Parts come sorted by pool."""
+
+    def __init__(self, states: States, across: str) -> None:
+        layout = states.layout
+        if across not in layout.by:
+            raise ColumnError(f"{across!r} is not a key of this fit; {suggest(across, layout.by)}")
+        states.model.require_disjoint(across, "pooling them")
+        numbers, examples = number_rows(
+            [k for k in layout.keys if k.name != across], layout.n_groups
+        )
+        self.groups, self.bounds = sort_by_number(numbers, len(examples))  # each part's group
+        self.owners: Ints = numbers[self.groups]  # and its pool
+        self.n_pools, self._states = len(examples), take_groups(states, self.groups)
+
+    @cached_property
+    def parts(self) -> Cells:
+        """Each part's state. With factors, its columns are those of its pool's design."""
+        states, model = self._states, self._states.model
+        if not model.factors:
+            return states.cells
+        runs, layout = states.layout.offsets, states.layout
+        pooled = Layout((), runs[self.bounds], layout.codes, layout.levels)
+        whole = States(model, pooled, states.per_response)
+        factors = dense(whole, model.terms, runs, self.owners).factors
+        if not model.intercept:  # a state has a constant column, whether or not it is fitted
+            factors = np.pad(factors, ((0, 0), (1, 0), (1, 0)))
+        tallies = ragged.sums(states.cells.tallies[:, :COVARIATES], runs)
+        return Cells(np.ascontiguousarray(tallies), np.zeros(factors.shape[:2]), factors)
+
+    def total(self, values: Floats) -> Floats:
+        """Values by group, added up by pool."""
+        return ragged.sums(values[self.groups], self.bounds)
+
+    def merged(self, parts: Cells) -> Cells:
+        pooled = empty_cells(self.n_pools, parts.shifts.shape[1])
+        add_cells(parts, self.owners, pooled)
+        return pooled
+
+    def fitted(self, cells: Cells, *, basis: bool = False) -> Fitted:
+        """The fit to each of some states that have the parts' columns."""
+        model = self._states.model
+        if model.factors:
+            columns = [Variable.column(f"x{at}") for at in range(cells.shifts.shape[1] - 1)]
+            formula = Formula((columns[-1],), tuple((c,) for c in columns[:-1]), model.intercept)
+            model = Model(formula, (), model.weights, model.weight_kind)
+        layout = arrange_lists(model, np.arange(len(cells.shifts) + 1), [])[0]
+        return Fitted(States(model, layout, (cells,)), basis=basis)

@@ -1,0 +1,65 @@
+"""Each group along one key, predicted from a fit to the rest."""
+
+import numpy as np
+
+from polars_regstat.kernels.accumulate import WEIGHT, Cells
+from polars_regstat.kernels.jit import Bools, Floats, quietly
+from polars_regstat.linear.fitted import Fitted
+from polars_regstat.linear.pooling import Pools
+from polars_regstat.linear.status import Status, also
+from polars_regstat.states import windows
+from polars_regstat.states.folding import add_cells
+from polars_regstat.tables.table import Table, frame_of
+
+
+@quietly
+def cross_validate(fit: Fitted, *, across: str) -> Table:
+    pools = Pools(fit.states, across)
+    parts, each = pools.parts, np.arange(fit.n_groups)
+    rest = windows.merged(parts, np.array([pools.bounds[pools.owners], each]))
+    add_cells(
+        windows.merged(parts, np.array([each + 1, pools.bounds[pools.owners + 1]])), each, rest
+    )
+    trained, pooled = pools.fitted(rest, basis=True), pools.fitted(pools.merged(parts))
+    ss_resid, estimable = _held_out(trained, parts)
+
+    mean = (pooled.origin[pools.owners], pooled.mean_response()[pools.owners])
+    about_mean = parts.factors[:, :, -1].copy()
+    about_mean[:, 0] += parts.factors[:, 0, 0] * (parts.shifts[:, -1] - mean[0] - mean[1])
+    ss_total = np.where(pooled.constant[pools.owners], 0, (about_mean**2).sum(axis=1))
+
+    own = fit.status[pools.groups]
+    status = np.where(own <= Status.invalid_value, own, Status.ok)
+    status = also(status, trained.n == 0, Status.too_few_rows)
+    status = also(
+        status, (trained.n > 0) & (trained.status == Status.invalid_value), trained.status
+    )
+    status = also(status, ~trained.trusted, Status.ill_conditioned)
+    status = also(status, ~estimable, Status.rank_deficient)
+    known = status == Status.ok
+    status = also(status, ss_total == 0, Status.constant_response)
+    ss_resid = np.where(known, ss_resid, np.nan)
+    ss_total = np.where((own > Status.no_data) & pooled.trusted[pools.owners], ss_total, np.nan)
+    values = {
+        "n": fit.n[pools.groups],
+        "ss_resid": ss_resid,
+        "ss_total": ss_total,
+        "r2": 1 - ss_resid / np.where(ss_total > 0, ss_total, np.nan),
+        "rmse": np.sqrt(ss_resid / parts.tallies[:, WEIGHT]),
+        "fit_status": status,
+    }
+    back = np.argsort(pools.groups)
+    return Table(each, frame_of("cross_validate", {name: v[back] for name, v in values.items()}))
+
+
+def _held_out(trained: Fitted, parts: Cells) -> tuple[Floats, Bools]:
+    """The rows of a part's factor have its cross-products, so they have its squared errors too."""
+    space, first = trained.space(), 0 if trained.model.intercept else 1
+    rows, width = parts.factors.copy(), parts.shifts.shape[1] - first
+    moved = parts.shifts - space.origins * trained.model.intercept
+    rows[:, 0] += parts.factors[:, 0, :1] * moved
+    basis = space.basis[: len(rows) * width * width].reshape(-1, width, width)
+    placed = rows[:, :, first:] @ basis
+    aliased = space.pivots.reshape(len(rows), width - 1) == 0
+    stray = (placed[:, :, :-1] ** 2).sum(axis=1) > parts.tallies[:, WEIGHT, None]
+    return (placed[:, :, -1] ** 2).sum(axis=1), ~(aliased & stray).any(axis=1)

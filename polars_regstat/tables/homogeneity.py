@@ -1,0 +1,58 @@
+"""Whether the groups along one key share one model: its intercept, its slopes, or all."""
+
+import numpy as np
+
+from polars_regstat.distributions.tails import f_test
+from polars_regstat.kernels.accumulate import Cells
+from polars_regstat.kernels.jit import Floats, quietly
+from polars_regstat.kernels.precision import UPDATE_ROUNDING
+from polars_regstat.linear.fitted import Fitted
+from polars_regstat.linear.pooling import Pools
+from polars_regstat.linear.status import Status, also
+from polars_regstat.tables.table import Row, Table, named_rows
+
+
+@quietly
+def homogeneity(fit: Fitted, *, across: str) -> Table:
+    """Three nested fits: one model, an intercept for each group, and a model for each."""
+    pools, filled = Pools(fit.states, across), fit.n > 0
+    pooled, count = pools.fitted(pools.merged(pools.parts)), pools.total(filled.astype(float))
+    separate = tuple(pools.total(np.where(filled, v, 0)) for v in (fit.ss_resid, fit.df_resid))
+    ss_error, df_error = (np.where(pooled.trusted, value, np.nan) for value in separate)
+    parallel = one = pooled.ss_resid, pooled.df_resid
+    if fit.model.intercept:
+        within = pools.fitted(pools.merged(_centred(pools.parts)))
+        parallel = within.ss_resid, within.df_resid - (count - 1)
+
+    def step(smaller: tuple[Floats, ...], larger: tuple[Floats, ...]) -> Row:
+        ss, df = smaller[0] - larger[0], smaller[1] - larger[1]
+        ss = np.where(ss <= 10 * UPDATE_ROUNDING * smaller[0], 0, pooled.cleaned(ss))
+        return {"ss": np.where(df > 0, ss, np.nan), "df": df, **f_test(ss, df, ss_error, df_error)}
+
+    # A pool's design may be padded with empty columns, so its own rank says nothing.
+    status = np.where(pooled.status == Status.rank_deficient, Status.ok, pooled.status)
+    status = also(status, count < 2, Status.too_few_rows)
+    status = also(status, np.isnan(ss_error), Status.ill_conditioned)
+    status = also(status, df_error == 0, Status.no_resid_df)
+    status = also(status, pools.total(filled * fit.aliased * 1.0) > 0, Status.rank_deficient)
+    status = also(status, ss_error == 0, Status.perfect_fit)
+    error = {
+        "ss": ss_error,
+        "df": df_error,
+        "ms": ss_error / np.where(df_error > 0, df_error, np.nan),
+    }
+    rows = [step(one, parallel), step(parallel, separate), step(one, separate), error]
+    names = ["intercepts", "slopes", "all", "Error"]
+    owners, frame = named_rows(
+        "homogeneity", "term", names, [{**r, "fit_status": status} for r in rows]
+    )
+    return Table(pools.groups[pools.bounds[owners]], frame)
+
+
+def _centred(parts: Cells) -> Cells:
+    """Each part less its own means. A column that only rounding moves within it is constant."""
+    factors = parts.factors.copy()
+    whole = np.einsum("gij,gij->gj", factors, factors)
+    factors[:, 0, 1:] = 0
+    varies = np.einsum("gij,gij->gj", factors, factors) > (10 * UPDATE_ROUNDING) ** 2 * whole
+    return Cells(parts.tallies, np.zeros_like(parts.shifts), factors * varies[:, None, :])

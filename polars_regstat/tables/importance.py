@@ -1,0 +1,105 @@
+"""Each term's share of R²: what it adds, averaged over the orders that keep margins first."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from polars_regstat.errors import LimitError, RegstatError
+from polars_regstat.kernels import threads
+from polars_regstat.kernels.accumulate import ROUGH
+from polars_regstat.kernels.jit import Floats, quietly
+from polars_regstat.kernels.precision import INPUT_ROUNDING, SIX_DIGITS
+from polars_regstat.kernels.subsets import Walk, walk_subsets
+from polars_regstat.linear.dense import dense
+from polars_regstat.linear.fitted import Fitted
+from polars_regstat.linear.status import Status, also
+from polars_regstat.model.terms import Model, Term
+from polars_regstat.tables.table import Table, named_rows
+
+MAX_TERMS = 16  # each one doubles the work
+_ALIASED = 1e-11  # of a column's norm: room for rounding, and for what earlier columns pass on
+
+
+@quietly
+def importance(fit: Fitted) -> Table:
+    effects = fit.model.effects
+    if not effects:
+        raise RegstatError(f"`importance` needs a term, and '{fit.model.formula}' has none")
+    if len(effects) > MAX_TERMS:
+        raise LimitError(
+            f"`importance` takes up to {MAX_TERMS} terms, got {len(effects)}; "
+            "use `anova` or `marginal`"
+        )
+    margins = tuple(
+        sum(1 << at for at, other in enumerate(effects) if other != term and term.contains(other))
+        for term in effects
+    )
+    ss = fit.cleaned(_walked(fit, _walk(margins)).T)
+    # The shares must add up to the fit's own. If not, some column was too close to aliased.
+    lost = np.abs(ss.sum(axis=0) - fit.ss_model) > SIX_DIGITS * fit.ss_total
+    ss[:, lost], status = np.nan, also(fit.status, lost, Status.ill_conditioned)
+    rows = [
+        {"ss": own, "r2": own / fit.ss_total, "share": own / fit.ss_model, "fit_status": status}
+        for own in ss
+    ]
+    return named_rows("importance", "term", [term.label for term in effects], rows)
+
+
+def _walked(fit: Fitted, walk: Walk) -> Floats:
+    layout, terms = fit.states.layout, _coded_for_any_subset(fit.model)
+    factors, offsets, starts = dense(fit.states, terms, layout.offsets, np.arange(fit.n_groups))
+    if not fit.model.intercept:  # the walk's first step then has no column
+        starts = np.pad(starts, ((0, 0), (1, 0)))
+    share = SIX_DIGITS if fit.states.cells.tallies[:, ROUGH].any() else _ALIASED
+    floors = share * np.sqrt(np.einsum("gij,gij->gj", factors, factors))
+    floors += 2 * INPUT_ROUNDING * np.abs(offsets) * np.sqrt(fit.weight)[:, None]
+    out, halt = np.zeros((fit.n_groups, walk.weights.shape[1])), threads.new_halt()
+    threads.over_range(
+        lambda a, b: walk_subsets(a, b, factors, floors, starts, walk, out, halt),
+        fit.n_groups,
+        len(walk.terms) * factors.shape[1],
+        halt,
+    )
+    return out
+
+
+def _coded_for_any_subset(model: Model) -> tuple[Term, ...]:
+    """A factor gives up a level only for a margin, since any other term may be left out."""
+    present = {frozenset(term.variables) for term in model.terms}
+
+    def contrasts(term: Term) -> frozenset[int]:
+        own = frozenset(term.variables)
+        return frozenset(f for f in term.contrasts if own - {model.factors[f]} in present)
+
+    return tuple(replace(term, contrasts=contrasts(term)) for term in model.terms)
+
+
+@lru_cache(maxsize=8)
+def _walk(margins: tuple[int, ...]) -> Walk:
+    """Subsets are sets of bits. `margins` has the subset that each term must follow."""
+    count, steps, pending = len(margins), [], [(0, -1)]
+    while pending:
+        subset, last = pending.pop()
+        steps.append((subset, last))
+        later = range(last + 1, count)
+        pending += [(subset | 1 << t, t) for t in later if margins[t] & ~subset == 0]
+    subsets, terms = np.array(steps).T
+    sizes, bits = np.bitwise_count(subsets).astype(np.int64), 1 << np.arange(count)
+    # Every way to add one term to a subset.
+    rows, added = np.nonzero(
+        ((subsets[:, None] & bits) == 0) & ((margins & ~subsets[:, None]) == 0)
+    )
+    smaller, larger = subsets[rows], subsets[rows] | bits[added]
+    leading, following = np.zeros((2, 1 << count))  # how many orders reach it, and complete it
+    leading[0] = following[-1] = 1
+    for size in range(count):
+        up, down = sizes[rows] == size, sizes[rows] == count - 1 - size
+        np.add.at(leading, larger[up], leading[smaller[up]])
+        np.add.at(following, smaller[down], following[larger[down]])
+    chances, weights = (
+        leading[smaller] * following[larger] / leading[-1],
+        np.zeros((1 << count, count)),
+    )
+    weights[larger, added], weights[smaller, added] = chances, -chances
+    return Walk(sizes, terms + 1, weights[subsets])

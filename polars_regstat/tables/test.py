@@ -1,0 +1,69 @@
+"""Wald tests of linear hypotheses: one row per group and hypothesis."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from polars_regstat.distributions.tails import f_tail, t_critical
+from polars_regstat.errors import FormulaError, suggest
+from polars_regstat.groups import ragged
+from polars_regstat.kernels.jit import Ints, quietly
+from polars_regstat.linear.fitted import Fitted
+from polars_regstat.linear.inference import Inference
+from polars_regstat.linear.status import Status, also
+from polars_regstat.model.hypothesis import Hypothesis, parse_hypothesis
+from polars_regstat.options import Errors
+from polars_regstat.tables.names import coefficient_names, unreferenced
+from polars_regstat.tables.table import Row, Table, column, named_rows
+
+
+def test(fit: Fitted, *, hypothesis: str | Sequence[str], level: float, errors: Errors) -> Table:
+    texts = [hypothesis] if isinstance(hypothesis, str) else list(hypothesis)
+    parsed = [parse_hypothesis(text, fit.model) for text in texts]
+    names = column("term", coefficient_names(fit)["term"])
+    columns = [np.array([_places(fit, names, name) for name in one.names]).T for one in parsed]
+    inference = Inference(fit, errors)
+    rows = [_tested(inference, *both, level) for both in zip(parsed, columns, strict=True)]
+    return named_rows("test", "hypothesis", texts, rows)
+
+
+def _places(fit: Fitted, names: pl.Series, name: str) -> Ints:
+    """The design column of that name in each group; -1 where there is none."""
+    found, places = (names == name).arg_true().to_numpy(), np.full(fit.n_groups, -1)
+    if fit.all_in_view and len(found) == 0 and fit.trusted.any():
+        known = names.unique(maintain_order=True).to_list()
+        raise FormulaError(f"{name!r} is not a coefficient in any group; {suggest(name, known)}")
+    places[ragged.owners(fit.widths)[found]] = found
+    return places
+
+
+@quietly
+def _tested(inference: Inference, hypothesis: Hypothesis, columns: Ints, level: float) -> Row:
+    fit, (_, weights, targets) = inference.fit, hypothesis
+    known = ~np.isnan(np.append(fit.coefficients(), np.nan)[columns]).any(axis=1)
+    missing = np.where(known, Status.ok, Status.rank_deficient)
+    if (lacking := unreferenced(fit)) is not None:
+        resting = np.append(lacking[1], False)[columns].sum(axis=1) > 0
+        known, missing = known & ~resting, also(missing, resting, Status.no_reference)
+    groups = np.flatnonzero(known)
+    functions = inference.of_combinations(groups, columns[groups], weights, targets)
+    every = np.arange(len(groups) * len(targets))
+    f, df = inference.wald(functions, every, np.ones(len(every), dtype=bool))
+    f[~known | fit.exact] = np.nan  # with no residual, rounding alone would reject it
+    estimate, error = np.full((2, fit.n_groups), np.nan)
+    if len(targets) == 1:
+        value, error[groups] = inference.estimate(functions)
+        estimate[groups] = value + targets[0]
+    margin = t_critical(level, inference.df) * error
+    return {
+        "estimate": estimate,
+        "std_error": error,
+        "conf_low": estimate - margin,
+        "conf_high": estimate + margin,
+        "df1": np.where(known, df, np.nan),
+        "df2": np.where(known, inference.df, np.nan),
+        "f": f,
+        "p_value": f_tail(f, df, inference.df),
+        "fit_status": np.minimum(inference.status, missing),
+    }
