@@ -15,7 +15,7 @@ from polars_regstat.groups.matching import stack
 from polars_regstat.groups.numbering import number_rows
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.sources.base import BATCH_ROWS, Source
-from polars_regstat.sources.second_pass import read_again
+from polars_regstat.sources.second_pass import read_again, read_grouped
 from polars_regstat.states.rows import Rows
 from polars_regstat.states.state import States
 from polars_regstat.states.values import columns_of
@@ -114,11 +114,11 @@ class Answers:
         source, fits = self.require_source(name), self._fits(Needs.ROWS)
         once = len(fits) == 1 and not again
         if once or (source.repeatable and len(fits) <= _STREAMED):
-            return [fit.reading(partial(read_again, fit.states, source)) for fit in fits]
+            return [fit.reading(partial(read_grouped, fit.states, source)) for fit in fits]
 
         @cache
         def held(extra: tuple[str, ...]) -> list[Rows]:
-            return list(read_again(self.states, source, extra))
+            return list(read_grouped(self.states, source, extra))
 
         def reread(at: int, extra: Sequence[str]) -> list[Rows]:
             return [rows.of_response(at) for rows in held(tuple(extra))]

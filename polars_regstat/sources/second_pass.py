@@ -11,8 +11,11 @@ from polars_regstat.errors import SourceError, require_columns
 from polars_regstat.groups.layout import Layout, Placement
 from polars_regstat.groups.matching import match
 from polars_regstat.groups.numbering import number_jointly
+from polars_regstat.groups.sorting import sort_by_number
+from polars_regstat.kernels import threads
 from polars_regstat.kernels.accumulate import DROPPED, INVALID, ROUGH, USED, Cells
-from polars_regstat.kernels.jit import Floats, Ints, quietly
+from polars_regstat.kernels.jit import Ints
+from polars_regstat.kernels.sameness import differ
 from polars_regstat.model.terms import resolve
 from polars_regstat.sources.base import BATCH_ROWS, Source, needed
 from polars_regstat.states.folding import add_cells
@@ -22,7 +25,7 @@ from polars_regstat.states.values import columns_of
 
 # How far a value may have moved, beside its size: in a trip through text, or through Float32.
 _THROUGH_TEXT, _THROUGH_FLOAT32 = 1e-13, 1e-6
-_FOLDING = 1e-10  # of a cross-product: far more than another order of the rows changes it
+_IN_CACHE = 64  # groups whose bases a batch can visit in any order
 _ROWS_PER_CELL = 8  # in a batch, so that matching the cells costs less than reading the rows
 
 
@@ -51,6 +54,16 @@ def read_again(states: States, source: Source, extra: Sequence[str]) -> Iterator
         _require_same(before, after, _THROUGH_FLOAT32 if coarse else _THROUGH_TEXT)
 
 
+def read_grouped(states: States, source: Source, extra: Sequence[str]) -> Iterator[Rows]:
+    """The same with each batch in the order of its groups, which projects several times faster."""
+    layout = states.layout
+    for rows in read_again(states, source, extra):
+        if rows.placement.bounds is None and layout.n_groups > _IN_CACHE:
+            order, _ = sort_by_number(layout.groups_of(rows.placement.cells), layout.n_groups)
+            rows = rows.take(order, extra)
+        yield rows
+
+
 def _places(ours: Layout, theirs: Layout) -> Ints:
     """Each of their cells' place among ours."""
     places = match(ours.keys, ours.n_groups, theirs.keys, theirs.n_groups)[theirs.groups]
@@ -76,7 +89,7 @@ def _places(ours: Layout, theirs: Layout) -> Ints:
 
 def _require_same(before: Cells, after: Cells, moved: float) -> None:
     counts, new_counts = (
-        np.column_stack([t[:, USED] + t[:, INVALID], t[:, DROPPED]])
+        np.stack([t[:, USED] + t[:, INVALID], t[:, DROPPED]])
         for t in (before.tallies, after.tallies)
     )
     if counts.sum() != new_counts.sum():
@@ -87,27 +100,10 @@ def _require_same(before: Cells, after: Cells, moved: float) -> None:
         _refuse("its values are not the ones that the fit saw")
 
 
-@quietly
 def _differ(before: Cells, after: Cells, moved: float) -> bool:
-    """Compare every cross-product in every cell, which shuffling or swapping values changes."""
-    root = before.factors[:, 0, :1]
-    spread = np.sqrt(np.einsum("cij,cij->cj", before.factors, before.factors))
-    slip = moved * (spread + root * np.abs(before.shifts)) + _FOLDING * spread
-    allowed = _outer(spread + slip, slip) + _outer(slip, spread)
-    shifted = after.factors.copy()
-    shifted[:, 0] += after.factors[:, 0, :1] * (after.shifts - before.shifts)
-    gaps = np.abs(_crossed(shifted) - _crossed(before.factors))
-    sound = before.tallies[:, INVALID] == 0
-    return bool(((gaps > allowed) | (after.tallies[:, INVALID] > 0)[:, None, None])[sound].any())
-
-
-def _outer(left: Floats, right: Floats) -> Floats:
-    return left[:, :, None] * right[:, None, :]
-
-
-def _crossed(factors: Floats) -> Floats:
-    crossed: Floats = factors.transpose(0, 2, 1) @ factors
-    return crossed
+    size, width = before.shifts.shape
+    found = threads.over_range(lambda a, b: differ(a, b, before, after, moved), size, width**2 / 8)
+    return any(found)
 
 
 def _refuse(problem: str) -> NoReturn:

@@ -26,7 +26,7 @@ def refuse_overlap(sizes: pl.Series, columns: int) -> None:
 
     Groups that share none are in memory already, at four bytes a row or more.
     """
-    rows = int(sizes.sum())
+    rows = int(sizes.to_numpy().sum())
     if len(sizes) > 1 and 8 * rows * columns > _OVERLAP:
         import psutil
 

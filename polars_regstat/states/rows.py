@@ -14,6 +14,7 @@ from polars_regstat.groups.layout import (
     arrange_lists,
     endless,
 )
+from polars_regstat.kernels import threads
 from polars_regstat.kernels.accumulate import DROPPED, INVALID, USED, WEIGHT, Cells
 from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.model.formula import source_columns
@@ -73,11 +74,12 @@ class Rows:
 
     def take(self, picks: Ints, extra: Sequence[str] = ()) -> "Rows":
         """Some of the rows, for a second pass. Only the `extra` columns stay in the frame."""
+        values = threads.each(lambda c: c.take(picks), [*self.numeric, *self.responses], len(picks))
         return replace(
             self,
-            placement=Placement(self.placement.per_row()[picks]),
-            numeric=tuple(column[picks] for column in self.numeric),
-            responses=tuple(column[picks] for column in self.responses),
+            placement=Placement(self.placement.per_row().take(picks)),
+            numeric=tuple(values[: len(self.numeric)]),
+            responses=tuple(values[len(self.numeric) :]),
             weights=None if self.weights is None else self.weights[picks],
             covariates=(),
             frame={name: self.frame[name].gather(picks) for name in extra},

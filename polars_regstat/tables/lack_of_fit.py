@@ -22,7 +22,8 @@ _MEAN = Model(parse("resid ~ 1"), (), "weight")
 @quietly
 def lack_of_fit(fit: Fitted) -> Table:
     keys = ["cell", *(f"x{at}" for at in range(len(fit.model.product_columns)))]
-    points = merge_stream((_by_point(fit, rows, keys) for rows in fit.rows()), keys)
+    batches = fit.rows(fit.model.product_columns)
+    points = merge_stream((_by_point(fit, rows, keys) for rows in batches), keys)
     tallies, shifts, factors = points.cells
     groups = fit.states.layout.groups_of(points.layout.keys[0].to_numpy())
 
