@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import combinations_with_replacement
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import polars_ds as pds
 import polars_statistics
@@ -19,6 +20,8 @@ from benchmarks import shapes
 from benchmarks.regressions import grouped
 from benchmarks.timing import Result, agree, best, both, shown
 from polars_regstat.duckdb_api.plain import script
+from polars_regstat.linear.fitted import Fitted
+from polars_regstat.states.windows import merged
 
 X = ["x0", "x1", "x2"]
 Y = rs.col("y").regstat
@@ -80,7 +83,11 @@ def first_shape() -> Iterator[Result]:
         for call in ("regstat_r2(y, x0, x1, x2)", "regr_r2(y, x0)")
     )
     name = "`regstat_r2` over frames of 252 rows, 1M rows"
-    yield Result(name, best(ours), "`regr_r2`, one predictor", best(bare), within=3)
+    each = rs.fit(data.with_columns(g=pl.row_index() // 5), "y ~ x0 + x1 + x2", by="g")._states
+    bounds = np.array([np.arange(-15, 10**6 - 15).clip(0), np.arange(1, 10**6 + 1)])
+    merging, solving = best(lambda: merged(each.cells, bounds)), best(lambda: Fitted(each))
+    floor = f"three merges a row {shown(merging)}, solving {shown(solving)}"
+    yield Result(name, best(ours), "`regr_r2`, one predictor", best(bare), within=3, floor=floor)
 
 
 def wide_aggregate() -> Iterator[Result]:

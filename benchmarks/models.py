@@ -6,7 +6,8 @@ import polars as pl
 
 import polars_regstat as rs
 from benchmarks import shapes
-from benchmarks.timing import Result, best
+from benchmarks.timing import Result, best, shown
+from polars_regstat.linear.fitted import Fitted
 
 FROM_STATES = {
     "`homogeneity`": lambda fit: fit.homogeneity("period"),
@@ -32,7 +33,7 @@ def timed(groups: int) -> dict[str, float]:
 
     states = fitted()._states
     times = {name: best(lambda f=call: f(rs.Fit(states))) for name, call in FROM_STATES.items()}
-    return {"fit": best(fitted), **times}
+    return {"fit": best(fitted), "solving": best(lambda: Fitted(states, basis=True)), **times}
 
 
 def run() -> Iterator[Result]:
@@ -40,5 +41,6 @@ def run() -> Iterator[Result]:
     small, large = timed(10_000), timed(100_000)
     for name in FROM_STATES:
         work = f"{name}, 100,000 groups"
-        yield Result(work, large[name], "the fit", large["fit"], within=3)
+        floor = f"solving once {shown(large['solving'])}"
+        yield Result(work, large[name], "the fit", large["fit"], within=3, floor=floor)
         yield Result(work, large[name], "10,000 groups", small[name], within=11)

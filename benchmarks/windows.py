@@ -10,6 +10,7 @@ import polars_ols  # noqa: F401 (registers a namespace)
 import polars_regstat as rs
 from benchmarks import shapes
 from benchmarks.timing import Result, agree, best, both, shown
+from polars_regstat.groups import ragged
 
 Y = rs.col("y").regstat
 
@@ -20,6 +21,17 @@ def series(predictors: int) -> pl.DataFrame:
 
 def per_series(data: pl.DataFrame, expr: pl.Expr) -> tuple:
     return both(data, lambda frame: frame.select(expr.over("g")))
+
+
+def known_already(answer: pl.Series, x: list[str]) -> pl.Expr:
+    """Gathers the same inputs and gives results of the same shape, computing nothing."""
+
+    def give(lists: list[pl.Series]) -> pl.Series:
+        offsets = ragged.offsets_of(lists[0].list.len().to_numpy())
+        return ragged.as_lists(answer[: offsets[-1]], offsets)
+
+    lists = [pl.col(name).implode() for name in ["y", *x]]
+    return pl.map_batches(lists, give, pl.List(answer.dtype), is_elementwise=True).explode()
 
 
 def expressions(predictors: int) -> Iterator[Result]:
@@ -35,9 +47,10 @@ def expressions(predictors: int) -> Iterator[Result]:
     agree(ours[0]()["y"][251:1250].struct.field("estimate").struct.field("x0"), theirs[251:], "β")
     times = {name: best(*per_series(data, expr), budget=0) for name, expr in peers.items()}
     peer = min(times, key=times.get)
-    for form, call in zip(("eager", "lazy"), ours, strict=True):
-        name = f"`rolling`, {predictors} of x, {form}"
-        yield Result(name, best(call), peer, times[peer], 4)
+    idle = per_series(data, known_already(ours[0]()["y"], x))
+    for form, call, least in zip(("eager", "lazy"), ours, idle, strict=True):
+        name, floor = f"`rolling`, {predictors} of x, {form}", f"`over` alone {shown(best(least))}"
+        yield Result(name, best(call), peer, times[peer], 4, floor=floor)
 
 
 def window_sizes() -> Iterator[Result]:
@@ -59,18 +72,19 @@ def in_sql() -> Iterator[Result]:
     con, frame = shapes.database(data), "PARTITION BY g ORDER BY t ROWS 251 PRECEDING"
     options = "keys := ['g'], order_by := 't', window_size := 252"
     macro = f"FROM regstat_rolling_by('t', 'y ~ x0 + x1 + x2', {options})"
-    con.execute(f"CREATE TABLE answer AS {macro}")
+    con.execute(f"CREATE TABLE answer AS SELECT * EXCLUDE ({', '.join(data.columns)}) {macro}")
     ours, bare, listing, copying = (
         best(lambda query=query: con.sql(query).to_arrow_table())
         for query in (
             macro,
             f"SELECT *, regr_slope(y, x0) OVER ({frame}) FROM t",
-            "SELECT len(list(struct_pack(g, t, x0, x1, x2, y))) FROM t",
-            "FROM answer",
+            "SELECT len(list(struct_pack(g, t, x0, x1, x2, y, i))) "
+            "FROM (SELECT *, row_number() OVER () AS i FROM t)",
+            "FROM t POSITIONAL JOIN answer",
         )
     )
     fitting = best(lambda: data.select(Y.rolling("x0", "x1", "x2", window_size=252)))
-    floor = f"listing {shown(listing)}, fitting {shown(fitting)}, output {shown(copying)}"
+    floor = f"listing {shown(listing)}, fitting {shown(fitting)}, joining {shown(copying)}"
     against = "`regr_slope`, one predictor"
     yield Result("`regstat_rolling_by`, 3 of x", ours, against, bare, within=1, floor=floor)
 

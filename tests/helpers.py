@@ -20,6 +20,8 @@ REFERENCE = Path(os.environ.get("REGSTAT_REFERENCE", ROOT.parent / "shared" / "r
 R_ANSWERS = json.loads((ROOT / "tests" / "data" / "r_answers.json").read_text())
 _TRIAL = pl.read_csv(EXAMPLES / "data" / "trial.csv").with_columns(
     steep=pl.col("yield") + pl.col("rain") / 20 + 3 * pl.col("variety").rank("dense"),
+    wild=pl.col("yield") * 4.0 ** pl.col("variety").rank("dense"),
+    drift=pl.col("yield") + (pl.row_index() + 1) / 10,
     plot=(pl.row_index().cast(int) + 1) % 11,
 )
 R_SETS = {

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import polars as pl
 import pytest
-from engines import ENGINES
+from engines import ENGINES, FORMULA_ENGINES
 from helpers import YIELD, B, b_plus, cells, near
 
 import polars_regstat as rs
@@ -162,15 +162,16 @@ def test_empty_input_gives_the_full_schema(engine, table):
     assert (found.height, found.columns) == (0, ["g", *TABLES[table].schema])
 
 
-@pytest.mark.parametrize("table", TABLES)
-def test_empty_input_gives_every_table(formula_engine, table):
+@pytest.mark.parametrize(
+    ("table", "name"), [(t, n) for t in TABLES for n, e in FORMULA_ENGINES.items() if e.takes(t)]
+)
+def test_empty_input_gives_every_table(table, name):
     data = pl.DataFrame(B).with_columns(g=1, A=pl.lit("a")).clear()
-    options = {"factor": "A"} if "factor" in TABLES[table].options else {}
+    needed = {"factor": "A", "reduced": "x", "hypothesis": "x = 1", "across": "g"}
+    options = {option: needed[option] for option in TABLES[table].options if option in needed}
     formula = "y ~ A" if table == "oneway" else "y ~ A * x"
-    found, own = (
-        getattr(formula_engine, table)(data, formula, "g", **options),
-        Request(table, **options).output(1),
-    )
+    found = getattr(FORMULA_ENGINES[name], table)(data, formula, "g", **options)
+    own = Request(table, **options).output(1)
     assert (found.height, found.columns[-len(own) :]) == (0, own)
 
 

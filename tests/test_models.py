@@ -182,3 +182,8 @@ def test_factor_is_c():
     ours, theirs = (rs.fit(DATA, f"y ~ {name}(w)").coefficients() for name in ("factor", "C"))
     assert ours["term"][1] == "factor(w)[2]"
     assert_same(ours.drop("term"), theirs.drop("term"))
+
+
+def test_more_lags_than_rows(formula_engine):
+    table = formula_engine.coefficients(B, "y ~ x", se="hac", lags=4)
+    assert table["std_error", "fit_status"].rows() == [(None, "too_few_rows")] * 2

@@ -38,6 +38,10 @@ def test_spark_and_polars_give_the_same_tables(spark):
         ours, expected = (rs.fit(rows, formula, by=by, weights="w") for rows in (frame, data))
         for table in (rs.Fit.summary, rs.Fit.coefficients, lambda fit: fit.anova(ss_type=3)):
             assert_same(table(ours), table(expected))
+        assert_same(ours.importance(), expected.importance())
+        if by:
+            assert_same(ours.homogeneity("h"), expected.homogeneity("h"))
+            assert_same(ours.cross_validate("g"), expected.cross_validate("g"))
     with pytest.raises(rs.SourceError, match="only states to the driver"):
         ours.diagnostics()
     assert rs.fit(frame.filter("w < 0"), formula, by="g").summary().is_empty()

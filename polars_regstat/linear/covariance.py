@@ -101,8 +101,10 @@ def _newey_west(fit: Fitted, given: int | None, order_by: Sequence[str]) -> Cova
         arguments = batch.points, space, batch.weights() * batch.resid, past, middle
         by_groups(fit, partial(_add_lagged, arguments), len(batch.resid))
     why_not = np.full(fit.n_groups, Status.too_few_rows.value)
-    scale = fit.n / fit.df_error + 0 * fit.mse
-    return Covariance(scale, fit.df_error, fit.status, middle, _floor(fit, middle), why_not)
+    short = lags >= fit.n  # the scores add up to 0, so with all lags little is left of them
+    scale = np.where(short, np.nan, fit.n / fit.df_error + 0 * fit.mse)
+    status = also(fit.status, short, Status.too_few_rows)
+    return Covariance(scale, fit.df_error, status, middle, _floor(fit, middle), why_not)
 
 
 def _add_lagged(arguments: tuple[Any, ...], first: int, last: int) -> None:

@@ -61,5 +61,6 @@ def _held_out(trained: Fitted, parts: Cells) -> tuple[Floats, Bools]:
     basis = space.basis[: len(rows) * width * width].reshape(-1, width, width)
     placed = rows[:, :, first:] @ basis
     aliased = space.pivots.reshape(len(rows), width - 1) == 0
-    stray = (placed[:, :, :-1] ** 2).sum(axis=1) > parts.tallies[:, WEIGHT, None]
-    return (placed[:, :, -1] ** 2).sum(axis=1), ~(aliased & stray).any(axis=1)
+    squares = np.einsum("gij,gij->gj", placed, placed)
+    stray = squares[:, :-1] > parts.tallies[:, WEIGHT, None]
+    return squares[:, -1], ~(aliased & stray).any(axis=1)

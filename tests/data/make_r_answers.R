@@ -9,6 +9,8 @@ emm_options(msg.interaction = FALSE, msg.nesting = FALSE)
 # tests/helpers.py derives the same sets.
 trial <- read.csv("examples/data/trial.csv", stringsAsFactors = TRUE)
 trial$steep <- trial$yield + trial$rain / 20 + 3 * as.integer(trial$variety)  # for tiny p-values
+trial$wild <- trial$yield * 4^as.integer(trial$variety)
+trial$drift <- trial$yield + seq_len(nrow(trial)) / 10
 trial$plot <- seq_len(nrow(trial)) %% 11
 sets <- list(trial = trial, south = subset(trial, site == "south"))
 sets$holed <- subset(sets$south, !(variety == "Cora" & dose == "low"))
@@ -97,7 +99,8 @@ for (case in list(model("yield ~ variety + rain"), model("yield ~ variety + rain
   }
 }
 
-for (case in list(model("yield ~ variety + rain"), model("steep ~ dose + I(rain^9)", "trial"))) {
+for (case in list(model("yield ~ variety + rain"), model("steep ~ dose + I(rain^9)", "trial"),
+                  model("drift ~ dose + rain", "trial"))) {
   fit <- fitted_model(case); e <- resid(fit)
   reset <- resettest(fit); dw <- dwtest(fit, exact = FALSE, alternative = "two.sided")
   moment <- function(k) mean(e^k) / mean(e^2)^(k / 2)
@@ -110,7 +113,7 @@ for (case in list(model("yield ~ variety + rain"), model("steep ~ dose + I(rain^
          outlier_share = max(rstandard(fit)^2) / fit$df.residual)
 }
 
-for (case in list(model("yield ~ variety"), model("steep ~ variety", "trial"))) {
+for (case in list(model("yield ~ variety"), model("steep ~ variety", "trial"), model("wild ~ variety", "trial"))) {
   formula <- as.formula(case$formula); data <- sets[[case$data]]
   tests <- list(oneway.test(formula, data, var.equal = TRUE), oneway.test(formula, data), bartlett.test(formula, data))
   levene <- leveneTest(formula, data)

@@ -16,8 +16,9 @@ from polars_regstat.states.state import state_width
 
 # A state inside DuckDB's own rows counts against its memory limit, and can spill. But a row of
 # aggregates that is wider than a storage block crashes DuckDB, so the others go on the heap.
-_STATE_IN_ROW, _ALL_IN_ROW = 1024, 8192  # bytes; the smallest block has 16,384
-_WAITING_ON_HEAP = 4 * LANES
+_STATE_IN_ROW, _ALL_IN_ROW = 1536, 8192  # bytes; the smallest block has 16,384
+# More waiting rows make longer folds. Cells tend to have few rows, and to be many.
+_WAITING_IN_CELL, _WAITING_IN_ROW, _WAITING_ON_HEAP = LANES, 2 * LANES, 4 * LANES
 
 
 def bind(function: str, info: int, result: int, context: int) -> None:
@@ -38,8 +39,9 @@ def _plan(spec: Spec) -> bytes:
     columns = weighted + len(model.products) + len(model.covariates) + responses
     part = tallies + width + width * width
     head = 1 + responses * part
-    small = 8 * (head + LANES * columns) <= _STATE_IN_ROW
-    capacity = LANES if small else _WAITING_ON_HEAP
+    waiting = _WAITING_IN_CELL if model.factors else _WAITING_IN_ROW
+    small = 8 * (head + waiting * columns) <= _STATE_IN_ROW
+    capacity = waiting if small else _WAITING_ON_HEAP
     size = 8 * (head + capacity * columns)
     in_row = small and table[IN_ROWS] + size <= _ALL_IN_ROW
     if in_row:
