@@ -152,6 +152,11 @@ def test_an_offset_costs_no_digits(roll):
     check(roll, series(rows=600).with_columns(pl.col("x", "y") + 1e9), "y ~ x + z", 300, least=9)
 
 
+def test_degenerate_windows_are_solved_in_batches(roll, monkeypatch):
+    monkeypatch.setattr("polars_regstat.tables.rolling._DOUBTFUL_BYTES", 20_000)
+    check(roll, changed("x", 50, 500, 0.1).with_columns(z=1.0), "y ~ x + z", "9d", "g", "t")
+
+
 def test_times_too_close_together_are_flagged(roll):
     close = pl.datetime(2024, 1, 1) + pl.duration(microseconds=pl.row_index())
     found = roll(series().with_columns(x=close), "y ~ x", window_size=5)

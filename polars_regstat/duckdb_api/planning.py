@@ -106,8 +106,8 @@ class _Planner:
             f"{_numbered(self.source)} "
             f"SELECT _regstat_s.* EXCLUDE ({_ROW}), _regstat_r.* EXCLUDE (entry) "
             f"FROM _regstat_t AS _regstat_s POSITIONAL JOIN (SELECT {named} FROM "
-            f"(SELECT {self._function('v')} AS r FROM ({rows}))) AS _regstat_r "
-            f"WHERE {aligned} AND {self._no_clash(self.source)}"
+            f"(SELECT {self._function('v')} AS r FROM ({rows}) WHERE {self._no_clash(self.source)})"
+            f") AS _regstat_r WHERE {aligned}"
         )
 
     def _no_clash(self, source: str) -> str:

@@ -44,6 +44,11 @@ def check_order(column: pl.Series, window_size: WindowSize) -> None:
         )
 
 
+def count_of(window_size: WindowSize) -> int:
+    """How many items the window holds; 0 if it is not a count."""
+    return 0 if isinstance(window_size, str | timedelta | None) else int(window_size)
+
+
 def places_of(column: pl.Series) -> Ints:
     """Integers in the column's order."""
     physical = column.to_physical()
@@ -59,9 +64,8 @@ def bounds_of(groups: Ints, order: pl.Series | None, window_size: WindowSize) ->
         places, before = _spans(order, window_size)
     elif order is not None:
         places = places_of(order)
-    size = 0 if isinstance(window_size, str | timedelta | None) else int(window_size)
     columns, out = Columns.of([places, before], np.int64), np.empty((3, groups[-1]), np.int64)
-    size = min(size, int(groups[-1]))
+    size = min(count_of(window_size), int(groups[-1]))
     threads.over_segments(
         lambda a, b: windows.find_bounds(a, b, groups, columns, size, out), groups
     )

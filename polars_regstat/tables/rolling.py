@@ -1,7 +1,6 @@
 """A fit for each row's trailing window, in a model of numeric terms."""
 
-from collections.abc import Sequence
-from datetime import timedelta
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -14,7 +13,7 @@ from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.kernels import rolling as kernel
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.columns import Columns
-from polars_regstat.kernels.jit import Floats, Ints, quietly
+from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.rolling import ESTIMATES, Inputs, Results
 from polars_regstat.kernels.windows import is_sorted
 from polars_regstat.linear.fitted import Fitted
@@ -49,8 +48,7 @@ def rolling(
     if order is not None:
         rows, along = rows.take(order), None if along is None else along.gather(order)
     if min_samples is None:
-        counted = not isinstance(window_size, str | timedelta | None)
-        min_samples = int(window_size) if counted else columns + 1  # type: ignore[arg-type]
+        min_samples = windows.count_of(window_size) or columns + 1
     bounds = windows.bounds_of(groups, along, window_size)
     frame = _table(rows, bounds, min(min_samples, height + 1))
     if order is None:
@@ -94,8 +92,7 @@ def _sorting(rows: Rows, along: pl.Series | None) -> tuple[Ints, Ints | None]:
 
 def _table(rows: Rows, bounds: Ints, min_samples: int) -> pl.DataFrame:
     model, height = rows.model, bounds.shape[1]
-    results = _fitted(rows, bounds, min_samples)
-    n, outcomes, values = results
+    n, outcomes, values = _fitted(rows, bounds, min_samples)
     estimates, errors = np.split(values[ESTIMATES:], 2)
     measures, status = np.empty((3, height)), np.empty(height, np.int64)
     columns, response = len(model.terms), rows.responses[0]
@@ -113,10 +110,8 @@ def _table(rows: Rows, bounds: Ints, min_samples: int) -> pl.DataFrame:
         status[own] = _STATUSES[outcomes[own]]
 
     threads.over_pieces(finish, height)
-    doubtful = np.flatnonzero(outcomes == kernel.DOUBTFUL)
-    step = max(1, _DOUBTFUL_BYTES // (8 * (columns + 4) ** 2))
-    for at in range(0, len(doubtful), step):
-        _solve_in_full(rows, bounds, doubtful[at : at + step], values, measures, status)
+    for picks, later in _doubtful(outcomes == kernel.DOUBTFUL, bounds[2], columns):
+        _solve_in_full(rows, bounds, picks, later, values, measures, status)
     values[kernel.FITTED, np.isnan(response)] = np.nan
     if rows.weights is not None:
         values[kernel.FITTED, np.isnan(rows.weights)] = np.nan
@@ -171,9 +166,25 @@ def _fitted(rows: Rows, bounds: Ints, min_samples: int) -> Results:
     return out
 
 
+def _doubtful(marked: Bools, previous: Ints, columns: int) -> Iterator[tuple[Ints, Ints]]:
+    """The marked windows in batches, each with the rows that its windows forecast."""
+    if not marked.any():
+        return
+    picks, later = np.flatnonzero(marked), np.flatnonzero(marked[previous] & (previous >= 0))
+    cuts = np.arange(0, len(picks), max(1, _DOUBTFUL_BYTES // (8 * (columns + 4) ** 2)))[1:]
+    theirs = np.searchsorted(previous[later], picks[cuts])
+    yield from zip(np.split(picks, cuts), np.split(later, theirs), strict=True)
+
+
 @quietly
 def _solve_in_full(
-    rows: Rows, bounds: Ints, picks: Ints, values: Floats, measures: Floats, status: Ints
+    rows: Rows,
+    bounds: Ints,
+    picks: Ints,
+    later: Ints,
+    values: Floats,
+    measures: Floats,
+    status: Ints,
 ) -> None:
     """Windows that may be degenerate go to the solver that every other table uses."""
     layout = arrange_lists(rows.model, np.arange(len(picks) + 1), [])[0]
@@ -190,6 +201,5 @@ def _solve_in_full(
         new = Rows(rows.model, layout, Placement(owners), numeric, (), None, (), {})
         return predict(fit, new, interval=None, level=0.95)["fitted"].to_numpy()
 
-    later = np.flatnonzero(np.isin(bounds[2], picks))
     values[kernel.FITTED, picks] = predicted(picks, np.arange(len(picks)))
     values[kernel.FORECAST, later] = predicted(later, np.searchsorted(picks, bounds[2, later]))
