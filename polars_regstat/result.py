@@ -10,7 +10,7 @@ import polars as pl
 
 from polars_regstat import files, options
 from polars_regstat.answers import Answers
-from polars_regstat.errors import ColumnError, RegstatError, suggest
+from polars_regstat.errors import RegstatError
 from polars_regstat.options import (
     Adjustment,
     Interval,
@@ -316,7 +316,7 @@ class Fit:
         """The same model in coarser groups, without reading rows. `[]` pools everything."""
         keys = names(by, "by")
         for name in keys:
-            self._require_key(name)
+            self._states.layout.key(name)  # raises for an unknown one
         for name in set(self.by).difference(keys):
             self._states.model.require_disjoint(name, "a roll-up")
         return Fit(merging.merge([self._states], keys), self._source)
@@ -334,8 +334,6 @@ class Fit:
         [2, 4, 4]
         """
         options.check(window_size=window_size)
-        self._require_key(key)
-        self._states.model.require_disjoint(key, "windows of them")
         return Fit(windows.of_states(self._states, key, window_size))
 
     def merge(self, other: Fit) -> Fit:
@@ -394,10 +392,6 @@ class Fit:
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"
-
-    def _require_key(self, name: str) -> None:
-        if name not in self.by:
-            raise ColumnError(f"{name!r} is not a key of this fit; {suggest(str(name), self.by)}")
 
     def _reading(self, data: Any) -> Answers:
         return self._answers.reading(None if data is None else source_of(data))

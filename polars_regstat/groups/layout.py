@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from polars_regstat.errors import ColumnError, suggest
 from polars_regstat.groups import ragged
-from polars_regstat.groups.numbering import number_column, number_jointly, number_rows
+from polars_regstat.groups.numbering import Numbering, number_column, number_jointly, number_rows
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.jit import Ints
 from polars_regstat.model import dtypes
@@ -31,6 +32,16 @@ class Layout:
     @property
     def by(self) -> list[str]:
         return [key.name for key in self.keys]
+
+    def key(self, name: str) -> pl.Series:
+        if name not in self.by:
+            raise ColumnError(f"{name!r} is not a key of this fit; {suggest(str(name), self.by)}")
+        return self.keys[self.by.index(name)]
+
+    def number_without(self, name: str) -> Numbering:
+        """The groups, numbered by all their keys but one."""
+        left_out = self.key(name)
+        return number_rows([key for key in self.keys if key is not left_out], self.n_groups)
 
     @property
     def n_groups(self) -> int:

@@ -1,8 +1,7 @@
 """The covariance of a fit's coefficients, of a given kind, with its degrees of freedom."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -58,11 +57,7 @@ def _heteroscedastic(fit: Fitted, kind: str) -> Covariance:
         amounts = batch.weights() * batch.precision() * batch.resid**2
         if power := _LEVERAGE_POWER[kind]:
             amounts /= np.where(leverage < 1, 1 - leverage, np.nan) ** power
-
-        def add(first: int, last: int, batch: Projected = batch, amounts: Floats = amounts) -> None:
-            sandwich.add_crosses(first, last, batch.points, space, amounts, crosses)
-
-        by_groups(fit, add, len(amounts))
+        by_groups(fit, sandwich.add_crosses, len(amounts), batch.points, space, amounts, crosses)
     middle = finished(fit, crosses)
     scale = fit.n / fit.df_error if kind == "hc1" else np.ones(fit.n_groups)
     undefined = pinned & (_LEVERAGE_POWER[kind] > 0)
@@ -99,16 +94,12 @@ def _newey_west(fit: Fitted, given: int | None, order_by: Sequence[str]) -> Cova
     for rows in in_order(read, order_by, fit.n_rows, len(fit.model.products) + 2):
         batch = Projected(fit, rows, leverage=False)
         arguments = batch.points, space, batch.weights() * batch.resid, past, middle
-        by_groups(fit, partial(_add_lagged, arguments), len(batch.resid))
+        by_groups(fit, sandwich.add_lagged, len(batch.resid), *arguments)
     why_not = np.full(fit.n_groups, Status.too_few_rows.value)
     short = lags >= fit.n  # the scores add up to 0, so with all lags little is left of them
     scale = np.where(short, np.nan, fit.n / fit.df_error + 0 * fit.mse)
     status = also(fit.status, short, Status.too_few_rows)
     return Covariance(scale, fit.df_error, status, middle, _floor(fit, middle), why_not)
-
-
-def _add_lagged(arguments: tuple[Any, ...], first: int, last: int) -> None:
-    sandwich.add_lagged(first, last, *arguments)
 
 
 def finished(fit: Fitted, crosses: Floats) -> Floats:
@@ -217,7 +208,7 @@ def _batch_scores(batch: Projected, labels: Sequence[pl.Series]) -> _Scores:
     numbers, examples = _numbered(groups, labels)
     sums, amounts = _room(len(examples), space.widest), batch.weights() * batch.resid
     arguments = batch.points, space, amounts, numbers * space.widest, sums.ravel()
-    by_groups(fit, lambda a, b: project.add_coordinates(a, b, *arguments), len(groups))
+    by_groups(fit, project.add_coordinates, len(groups), *arguments)
     used = batch.used()
     if not used.all():
         filled = np.bincount(numbers[used], minlength=len(examples)) > 0

@@ -91,7 +91,7 @@ class Inference:
         require_memory(16.0 * ends[-1], "the means' covariances", "take fewer groups at a time")
         values = np.zeros(ends[-1])
         arguments = points, space, weights, ends[:-1].repeat(sizes), values
-        by_groups(fit, lambda a, b: project.add_coordinates(a, b, *arguments), len(weights))
+        by_groups(fit, project.add_coordinates, len(weights), *arguments)
         values[ends[1:][points.patterns[firsts] < 0] - 1] = np.nan
         return self._functions(Directions(groups, ends[:-1], values))
 

@@ -4,10 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from polars_regstat.errors import ColumnError, suggest
 from polars_regstat.groups import ragged
-from polars_regstat.groups.layout import Layout, arrange_lists
-from polars_regstat.groups.numbering import number_rows
+from polars_regstat.groups.layout import Layout
 from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.kernels.accumulate import COVARIATES, Cells
 from polars_regstat.kernels.jit import Floats, Ints
@@ -17,20 +15,15 @@ from polars_regstat.model.formula import Formula
 from polars_regstat.model.terms import Model
 from polars_regstat.model.variables import Variable
 from polars_regstat.states.folding import add_cells
-from polars_regstat.states.state import States, empty_cells, take_groups
+from polars_regstat.states.state import States, each_alone, empty_cells, take_groups
 
 
 class Pools:
     """Groups that share all keys but `across` are one pool. Parts come sorted by pool."""
 
     def __init__(self, states: States, across: str) -> None:
-        layout = states.layout
-        if across not in layout.by:
-            raise ColumnError(f"{across!r} is not a key of this fit; {suggest(across, layout.by)}")
+        numbers, examples = states.layout.number_without(across)
         states.model.require_disjoint(across, "pooling them")
-        numbers, examples = number_rows(
-            [k for k in layout.keys if k.name != across], layout.n_groups
-        )
         self.groups, self.bounds = sort_by_number(numbers, len(examples))  # each part's group
         self.owners: Ints = numbers[self.groups]  # and its pool
         self.n_pools, self._states = len(examples), take_groups(states, self.groups)
@@ -66,5 +59,4 @@ class Pools:
             columns = [Variable.column(f"x{at}") for at in range(cells.shifts.shape[1] - 1)]
             formula = Formula((columns[-1],), tuple((c,) for c in columns[:-1]), model.intercept)
             model = Model(formula, (), model.weights, model.weight_kind)
-        layout = arrange_lists(model, np.arange(len(cells.shifts) + 1), [])[0]
-        return Fitted(States(model, layout, (cells,)), basis=basis)
+        return Fitted(each_alone(model, cells), basis=basis)

@@ -57,13 +57,13 @@ def project(
     return values, variances
 
 
-def by_groups(fit: Fitted, task: Callable[[int, int], object], rows: int) -> None:
-    """Run `task(first, last)` on ranges of groups. Each task picks its own out of all `rows`."""
+def by_groups(fit: Fitted, task: Callable[..., object], rows: int, *arguments: object) -> None:
+    """Run `task(first, last, *arguments)` on ranges of groups; each picks its own of all `rows`."""
     parts = min(threads.shares(4 * rows), max(fit.n_groups, 1))
     ends = np.cumsum(fit.n_rows)
     cuts = [0, *np.searchsorted(ends, fit.n_rows.sum() * np.arange(1, parts) / parts), fit.n_groups]
     spans = [(int(a), int(b)) for a, b in zip(cuts, cuts[1:], strict=False)]  # noqa: RUF007
-    threads.each(lambda span: task(*span), spans, 4 * rows)
+    threads.each(lambda span: task(*span, *arguments), spans, 4 * rows)
 
 
 class Projected:

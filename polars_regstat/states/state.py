@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from polars_regstat.groups import ragged
-from polars_regstat.groups.layout import Layout
+from polars_regstat.groups.layout import Layout, arrange_lists
 from polars_regstat.groups.levels import GroupLevels
 from polars_regstat.kernels.accumulate import COVARIATES, USED, Cells
 from polars_regstat.kernels.jit import Ints
@@ -51,6 +51,12 @@ def empty_cells(count: int, width: int, covariates: int = 0) -> Cells:
 
 def state_width(model: Model) -> int:
     return len(model.products) + 2
+
+
+def each_alone(model: Model, *per_response: Cells) -> States:
+    """Each cell as a group of its own, in a model without factors."""
+    layout, _ = arrange_lists(model, np.arange(len(per_response[0].shifts) + 1), [])
+    return States(model, layout, per_response)
 
 
 def taken(cells: Cells, picks: Ints) -> Cells:

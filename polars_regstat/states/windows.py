@@ -130,9 +130,10 @@ def of_rows(rows: Rows, bounds: Ints) -> Cells:
 def of_states(states: States, key: str, window_size: WindowSize) -> States:
     """Each group merged with those that precede it along `key`, and share its other keys."""
     layout = states.layout
-    along = layout.keys[layout.by.index(key)]
+    along = layout.key(key)
+    states.model.require_disjoint(key, "windows of them")
     check_order(along, window_size)
-    series, examples = number_rows([k for k in layout.keys if k is not along], layout.n_groups)
+    series, examples = layout.number_without(key)
     order = np.lexsort((places_of(along), series))  # the group at each position
     groups = ragged.offsets_of(np.bincount(series, minlength=len(examples)))
     starts = bounds_of(groups, along.gather(order), window_size)[0]

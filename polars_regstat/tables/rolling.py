@@ -7,7 +7,7 @@ import polars as pl
 
 from polars_regstat.errors import ColumnError
 from polars_regstat.groups import ragged
-from polars_regstat.groups.layout import Placement, arrange_lists
+from polars_regstat.groups.layout import Placement
 from polars_regstat.groups.numbering import number_integers, number_rows
 from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.kernels import rolling as kernel
@@ -23,7 +23,7 @@ from polars_regstat.options import Errors, WindowSize
 from polars_regstat.states import windows
 from polars_regstat.states.memory import require_memory
 from polars_regstat.states.rows import Rows
-from polars_regstat.states.state import States
+from polars_regstat.states.state import each_alone
 from polars_regstat.tables.catalogue import check_rolling
 from polars_regstat.tables.predict import predict
 from polars_regstat.tables.summary import goodness
@@ -187,8 +187,7 @@ def _solve_in_full(
     status: Ints,
 ) -> None:
     """Windows that may be degenerate go to the solver that every other table uses."""
-    layout = arrange_lists(rows.model, np.arange(len(picks) + 1), [])[0]
-    fit = Fitted(States(rows.model, layout, (windows.of_rows(rows, bounds[:, picks]),)), basis=True)
+    fit = Fitted(each_alone(rows.model, windows.of_rows(rows, bounds[:, picks])), basis=True)
     status[picks] = fit.status
     values[kernel.SS_MODEL, picks], values[kernel.SS_RESID, picks] = fit.ss_model, fit.ss_resid
     found = goodness(fit.ss_model, fit.ss_resid, fit.ss_total, fit.df_model, fit.df_error)
@@ -198,7 +197,7 @@ def _solve_in_full(
 
     def predicted(points: Ints, owners: Ints) -> Floats:
         numeric = tuple(column[points] for column in rows.numeric)
-        new = Rows(rows.model, layout, Placement(owners), numeric, (), None, (), {})
+        new = Rows(rows.model, fit.states.layout, Placement(owners), numeric, (), None, (), {})
         return predict(fit, new, interval=None, level=0.95)["fitted"].to_numpy()
 
     values[kernel.FITTED, picks] = predicted(picks, np.arange(len(picks)))

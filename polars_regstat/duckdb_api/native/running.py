@@ -11,7 +11,6 @@ import polars as pl
 
 from polars_regstat.duckdb_api.native import extension
 from polars_regstat.duckdb_api.native.specs import Spec
-from polars_regstat.groups.layout import arrange_lists
 from polars_regstat.kernels import aggregate, duckdb_output
 from polars_regstat.kernels import duckdb_c as c
 from polars_regstat.kernels import duckdb_table as slots
@@ -22,7 +21,7 @@ from polars_regstat.kernels.jit import Floats, Ints, c_function
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.model.terms import Model
 from polars_regstat.states import memory, values
-from polars_regstat.states.state import States, state_width
+from polars_regstat.states.state import each_alone, state_width
 from polars_regstat.tables import running, scores
 from polars_regstat.tables.catalogue import Per
 from polars_regstat.tables.summary import r2
@@ -132,7 +131,7 @@ def _result(spec: Spec, cells: tuple[Cells, ...], names: str | None) -> pl.Serie
         return column(name, found[name])
     if names is not None:
         model = _labelled(model, names)
-    fit = Fitted(States(model, arrange_lists(model, np.arange(count + 1), [])[0], cells))
+    fit = Fitted(each_alone(model, *cells))
     if spec.function == "r2":
         return column("r2", r2(fit))
     found = spec.request.compute(fit)
