@@ -286,7 +286,7 @@ def test_windows_are_never_counted_twice(tmp_path):
 
 def test_overlapping_groups_are_refused_before_they_are_copied():
     code = """
-import psutil, polars as pl, polars_regstat as rs
+import os, psutil, polars as pl, polars_regstat as rs
 data = pl.DataFrame({"t": range(100_000)}).with_columns(x=pl.col("t").sin(), y=pl.col("t").cos())
 for frame in (data, data.lazy()):
     for groups in (
@@ -296,5 +296,8 @@ for frame in (data, data.lazy()):
             groups.agg(rs.col("y").regstat.r2("x")).lazy().collect()
         except rs.LimitError as error:
             print("regstat.rolling" in str(error), psutil.Process().memory_info().rss < 1e9)
+# Polars aborts if Python shuts down while a failed lazy query's other callbacks still run.
+print(flush=True)
+os._exit(0)
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["True"] * 8
