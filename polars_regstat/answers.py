@@ -10,11 +10,11 @@ import numpy as np
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from polars_regstat.errors import SourceError, require_columns
+from polars_regstat.errors import SourceError
 from polars_regstat.groups.matching import stack
 from polars_regstat.groups.numbering import number_rows
 from polars_regstat.linear.fitted import Fitted
-from polars_regstat.sources.base import BATCH_ROWS, Source
+from polars_regstat.sources.base import BATCH_ROWS, Source, needed
 from polars_regstat.sources.second_pass import read_again, read_grouped
 from polars_regstat.states.rows import Rows
 from polars_regstat.states.state import States
@@ -59,7 +59,7 @@ class Answers:
 
     def frame(self, request: Request) -> pl.DataFrame:
         """The same, with the keys first."""
-        request.refuse_clashes(self.states.layout.by, len(self.responses))
+        request.refuse_clashes(self.states.layout.by)
         if request.entry.per != Per.POOL:
             return self.table(request).with_keys(self.keys())
         table = self.table(request)
@@ -71,11 +71,11 @@ class Answers:
     def beside(self, request: Request, *, lazy: bool) -> pl.DataFrame | pl.LazyFrame:
         """Each row of the source beside its results; with several responses, once for each."""
         source = self.require_source(request.name)
-        request.refuse_clashes(source.names, len(self.responses))
+        request.refuse_clashes(source.names)
         if request.entry.per == Per.NEW_ROW:
-            require_columns(self.states.layout.by, source.names)
+            source.require([source.key(name) for name in self.states.layout.by])
             model = running.for_new_rows(request, self.model)
-            present = [name for name in model.columns if name in source.names]
+            present = [name for name in model.columns if source.has(name)]
             running.check_new_rows(model, source.empty(present).schema)
         if not lazy:
             return _joined(list(self._batches(request, source)))
@@ -93,7 +93,7 @@ class Answers:
                 yield frame if columns is None else frame[columns]
 
         own = {"response": pl.String(), **request.schema}
-        added = {name: own[name] for name in request.output(len(self.responses))}
+        added = {name: own[name] for name in request.output}
         return register_io_source(scan, schema={**source.empty(source.names).schema, **added})
 
     def require_source(self, name: str) -> Source:
@@ -114,7 +114,8 @@ class Answers:
         source, fits = self.require_source(name), self._fits(Needs.ROWS)
         once = len(fits) == 1 and not again
         if once or (source.repeatable and len(fits) <= _STREAMED):
-            return [fit.reading(partial(read_grouped, fit.states, source)) for fit in fits]
+            pairs = zip(fits, self.states.split(), strict=True)
+            return [fit.reading(partial(read_grouped, own, source)) for fit, own in pairs]
 
         @cache
         def held(extra: tuple[str, ...]) -> list[Rows]:
@@ -133,13 +134,13 @@ class Answers:
         return self._solved
 
     def _batches(self, request: Request, source: Source) -> Generator[pl.DataFrame]:
-        fits, by = self._fits(request.needs), self.states.layout.by
+        fits, by = self._fits(request.needs), [source.key(name) for name in self.states.layout.by]
         if request.entry.per == Per.ROW:
             batches = read_again(self.states, source, source.names)
         else:
             model = running.for_new_rows(request, self.model)
             most = max(BATCH_ROWS, 8 * self.states.layout.n_groups)
-            frames = source.pieces(source.names, most)
+            frames = source.pieces(needed(model, source.names, by), most)
             batches = (Rows.by_keys(model, columns_of(frame), by) for frame in frames)
         for rows in batches:
             table = running.with_response(running.by_row(request, fits, rows), self.model)

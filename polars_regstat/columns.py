@@ -61,6 +61,7 @@ GLOSSARY = {
     "ss_total": _number("Σw(y − ȳ)², with ȳ = 0 if there is no intercept."),
     "r2": _number("1 − `ss_resid` / `ss_total`; in `importance`, the term's part of that."),
     "adj_r2": _number("R² with both sums divided by their degrees of freedom."),
+    "r2_within": _number("R² of what the absorbed effects leave."),
     "sigma": _number("Residual standard error, √(`ss_resid` / `df_resid`)."),
     "f": _number("The row's mean square over the error's."),
     "p_value": _number("Upper-tail probability of the row's statistic; two-sided for `t`."),

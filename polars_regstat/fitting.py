@@ -6,14 +6,19 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+import polars.selectors as cs
 
 from polars_regstat import files
-from polars_regstat.errors import RegstatError, SourceError, require_columns
+from polars_regstat.errors import ColumnError, RegstatError, SourceError, require_columns
 from polars_regstat.model.formula import parse, parse_right_side
-from polars_regstat.model.terms import resolve
-from polars_regstat.options import Names, WeightKind, names
+from polars_regstat.model.terms import resolve, weights_of
+from polars_regstat.model.tokens import backticked
+from polars_regstat.model.variables import unused_name
+from polars_regstat.options import Keys, Names, WeightKind, names
 from polars_regstat.result import Fit
 from polars_regstat.sources import aggregated as engine_output
+from polars_regstat.sources.base import Source
+from polars_regstat.sources.derived import Derived, deriving
 from polars_regstat.sources.dispatch import frame_of, source_of
 from polars_regstat.states import limits, merging, storage
 from polars_regstat.states.state import States
@@ -25,15 +30,18 @@ def fit(
     data: Any,
     formula: str,
     *,
-    by: Names = None,
-    weights: str | None = None,
+    by: Keys = None,
+    weights: str | pl.Expr | None = None,
     weight_kind: WeightKind = "precision",
+    responses: Names | cs.Selector = None,
     progress: bool = False,
 ) -> Fit:
     """Fit a linear model in each group of `data`, in one pass over the columns that it needs.
 
     `data` is a Polars, pandas or Spark frame, a DuckDB relation or an Arrow stream. Rows that
     miss an input, or have zero weight, are dropped and counted. A null key is a group.
+    `by` and `weights` take names or Polars expressions, and `weights` also text such as '1/x^2'.
+    With `responses`, names or a selector, the formula is the right-hand side alone.
 
     Examples
     --------
@@ -41,14 +49,59 @@ def fit(
     >>> rs.fit(df, "y ~ x", by="g").summary()["r2"].round(3).to_list()
     [0.25, 0.987]
     """
-    source, parsed, keys = source_of(data), parse(formula), names(by, "by")
-    columns = list(dict.fromkeys([*parsed.columns, *names(weights, "weights")]))
-    require_columns([*columns, *keys], source.names)
-    Request("summary").refuse_clashes(keys, len(parsed.responses))
+    source = source_of(data)
+    keys, weights, derived = _named(by, weights, source.names)
+    weighting = weights_of(weights, [*source.names, *derived])
+    roles = [*keys, *(() if weighting is None else weighting.columns)]
+    inputs = [name for expr in derived.values() for name in expr.meta.root_names()]
+    require_columns(inputs, source.names)
+    offered = [name for name in source.names if name not in roles]
+    if responses is not None:
+        formula = _with_responses(formula, responses, source, offered)
+    parsed, source = parse(formula, offered), deriving(source, derived)
+    columns = list(dict.fromkeys([*parsed.columns, *roles[len(keys) :]]))
+    source.require([*columns, *keys])
+    Request("summary", parsed).refuse_clashes(keys)
     model = resolve(parsed, source.empty(columns).schema, weights, weight_kind)
-    fitted = Fit(states := source.reduce(model, keys, progress), source)
+    fitted = Fit(states := source.reduce(model, keys, progress), source, derived)
     limits.check_references(states)
     return fitted
+
+
+def _named(
+    by: Keys, weights: str | pl.Expr | None, columns: Sequence[str]
+) -> tuple[list[str], str | None, Derived]:
+    """The names of the keys and the weights, and the expressions behind any that are computed."""
+    derived: dict[str, pl.Expr] = {}
+
+    def name_of(item: Any, computed: str | None = None) -> Any:
+        if not isinstance(item, pl.Expr):
+            return item
+        if item.meta.has_multiple_outputs() or not item.meta.root_names():
+            raise ColumnError(f"a key or weight must be one column, from others; got {item}")
+        if item.meta.is_column():
+            return item.meta.output_name()
+        name = computed or item.meta.output_name()
+        derived[name] = item
+        return name
+
+    keys = names([*map(name_of, by)] if isinstance(by, list | tuple) else name_of(by), "by")
+    return keys, name_of(weights, unused_name("weights", [*columns, *keys])), derived
+
+
+def _with_responses(
+    terms: str, responses: Names | cs.Selector, source: Source, offered: Sequence[str]
+) -> str:
+    """A selector leaves out the keys, the weights and the predictors."""
+    if isinstance(responses, cs.Selector):
+        free = set(offered) - set(parse_right_side(terms).columns)
+        chosen = [n for n in cs.expand_selector(source.empty(source.names), responses) if n in free]
+    else:
+        chosen = names(responses, "responses")
+    if not chosen:
+        raise ColumnError(f"`responses` picks no column: {responses}")
+    parse_right_side(terms)  # raises if it has responses of its own
+    return f"{' + '.join(map(backticked, chosen))} ~ {terms.lstrip().removeprefix('~')}"
 
 
 def load(path: files.PathLike) -> Fit:
@@ -107,5 +160,5 @@ def anova_table(aggregated: Any) -> pl.DataFrame:
     if isinstance(aggregated, Fit):
         return aggregated.anova_table()
     keys, sums = engine_output.summaries(frame_of(aggregated))
-    Request("anova_table").refuse_clashes((key.name for key in keys), 1)
+    Request("anova_table", None).refuse_clashes(key.name for key in keys)
     return from_sums(*sums).with_keys(keys)

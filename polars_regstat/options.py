@@ -6,9 +6,12 @@ from datetime import timedelta
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple, get_args
 
+import polars as pl
+
 from polars_regstat.errors import ColumnError, RegstatError
 
 Names = str | Sequence[str] | None
+Keys = str | pl.Expr | Sequence[str | pl.Expr] | None
 WeightKind = Literal["precision", "frequency"]
 SsType = Literal[1, 2, 3]
 StdErrorKind = Literal["classical", "hc0", "hc1", "hc2", "hc3", "hac"]

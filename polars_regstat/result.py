@@ -24,6 +24,7 @@ from polars_regstat.options import (
 from polars_regstat.report import output, text
 from polars_regstat.report.contents import Contents
 from polars_regstat.sources.base import Source
+from polars_regstat.sources.derived import Derived, deriving
 from polars_regstat.sources.dispatch import source_of
 from polars_regstat.states import limits, merging, storage, windows
 from polars_regstat.states.state import States
@@ -47,7 +48,10 @@ class Fit:
     1.1
     """
 
-    def __init__(self, states: States, source: Source | None = None) -> None:
+    def __init__(
+        self, states: States, source: Source | None = None, derived: Derived | None = None
+    ) -> None:
+        self._derived = derived or {}
         self._states, self._source = limits.checked(states), source
         self._answers = Answers(states, source)
 
@@ -56,7 +60,7 @@ class Fit:
         return _unpickled, (storage.encode(self._states),)
 
     def __copy__(self) -> Fit:
-        return Fit(self._states, self._source)
+        return Fit(self._states, self._source, self._derived)
 
     def __deepcopy__(self, _memo: object) -> Fit:
         return self.__copy__()  # a fit never changes
@@ -276,7 +280,7 @@ class Fit:
 
         A row that misses an input is kept, with nulls. With `lazy`, the result streams.
         """
-        return self._reading(data).beside(Request("augment"), lazy=lazy)
+        return self._reading(data).beside(self._request("augment"), lazy=lazy)
 
     @overload
     def predict(
@@ -299,8 +303,10 @@ class Fit:
         An unseen group or level, or a point that the group's fit cannot estimate, gives null.
         With `lazy`, the result streams.
         """
-        request = Request("predict", interval=interval, level=level)
-        return self._reading(source_of(new)).beside(request, lazy=lazy)
+        request = self._request("predict", interval=interval, level=level)
+        return self._answers.reading(deriving(source_of(new), self._derived, new_rows=True)).beside(
+            request, lazy=lazy
+        )
 
     def diagnostics(
         self, *, order_by: Names = None, alpha: float = 0.05, data: Any = None
@@ -319,7 +325,7 @@ class Fit:
             self._states.layout.key(name)  # raises for an unknown one
         for name in set(self.by).difference(keys):
             self._states.model.require_disjoint(name, "a roll-up")
-        return Fit(merging.merge([self._states], keys), self._source)
+        return Fit(merging.merge([self._states], keys), self._source, self._derived)
 
     def rolling(self, key: str, *, window_size: WindowSize = None) -> Fit:
         """The fit to each group's trailing window along one key, without reading rows.
@@ -334,13 +340,17 @@ class Fit:
         [2, 4, 4]
         """
         options.check(window_size=window_size)
-        return Fit(windows.of_states(self._states, key, window_size))
+        return Fit(windows.of_states(self._states, key, window_size), None, self._derived)
 
     def merge(self, other: Fit) -> Fit:
         """The fit to both fits' rows together, without reading any. The models must be the same."""
         if not isinstance(other, Fit):
             raise RegstatError(f"`other` must be a Fit, got {type(other).__name__}; fit it first")
-        return Fit(merging.merge([self._states, other._states], self.by))
+        return Fit(
+            merging.merge([self._states, other._states], self.by),
+            None,
+            {**other._derived, **self._derived},
+        )
 
     def save(self, path: files.PathLike) -> None:
         """Write the states to one Parquet file, for `rs.load`. A failure leaves no trace.
@@ -394,10 +404,15 @@ class Fit:
         return f"<pre>{escape(repr(self))}</pre>"
 
     def _reading(self, data: Any) -> Answers:
-        return self._answers.reading(None if data is None else source_of(data))
+        return self._answers.reading(
+            None if data is None else deriving(source_of(data), self._derived)
+        )
 
     def _table(self, name: str, data: Any = None, /, **given: Any) -> pl.DataFrame:
-        return self._reading(data).frame(Request(name, **given))
+        return self._reading(data).frame(self._request(name, **given))
+
+    def _request(self, name: str, /, **given: Any) -> Request:
+        return Request(name, self._states.model.formula, **given)
 
     def _contents(self, data: Any = None, /, **given: Any) -> Contents:
         return Contents(self._reading(data), given)

@@ -33,6 +33,8 @@ R_SETS = {
     ),
 }
 
+_WEEKS = pl.row_index().cast(int)
+SALES = _TRIAL.with_columns(store=_WEEKS % 14, week=_WEEKS // 3 % 8, region=_WEEKS % 14 // 2)
 B = {"x": [1.0, 2.0, 3.0, 4.0], "y": [1.0, 3.0, 2.0, 5.0]}
 YIELD = {
     "time": [4, 5, 6, 7] * 3,

@@ -171,7 +171,7 @@ def test_empty_input_gives_every_table(table, name):
     options = {option: needed[option] for option in TABLES[table].options if option in needed}
     formula = "y ~ A" if table == "oneway" else "y ~ A * x"
     found = getattr(FORMULA_ENGINES[name], table)(data, formula, "g", **options)
-    own = Request(table, **options).output(1)
+    own = Request(table, None, **options).output
     assert (found.height, found.columns[-len(own) :]) == (0, own)
 
 

@@ -14,6 +14,7 @@ import polars_regstat as rs
 from polars_regstat.cli import main
 from polars_regstat.columns import STATUSES
 from polars_regstat.linear.status import Status
+from polars_regstat.model.formula import parse
 from polars_regstat.options import OPTIONS
 from polars_regstat.polars_api.namespace import ExprNamespace
 from polars_regstat.tables.catalogue import TABLES, Request
@@ -45,7 +46,7 @@ def run(engine, name, option, formula=None):
     by = ["h", "g"] if "across" in given else "g"
     table = getattr(engine, name)(DATA, formula, by, weights="w", **given)
     keys = ["h", "g"] if name == "cross_validate" else ["g"]
-    return table.select(*keys, *Request(name, **given).output(1 + formula.startswith("y + ")))
+    return table.select(*keys, *Request(name, parse(formula), **given).output)
 
 
 @pytest.mark.parametrize(("name", "interface", "option"), CALLS)

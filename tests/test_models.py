@@ -170,7 +170,8 @@ def test_newey_west_with_no_lags_is_hc1_and_streams():
     [
         ("y ~ poly(x, 2)", r"I\(x\^2\)"),
         ("y ~ x + offset(z)", r"I\(y - z\)"),
-        ("y ~ x | a", "C\\(store"),
+        ("y ~ x + (1 | a)", r"write Error\(a\)"),
+        ("y ~ scale(x)", r"center\(x\)"),
     ],
 )
 def test_an_idiom_of_r_says_what_to_write(formula, advice):

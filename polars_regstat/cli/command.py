@@ -17,8 +17,10 @@ import polars as pl
 
 from polars_regstat import files
 from polars_regstat.cli import table_file
+from polars_regstat.cli.header import folded
 from polars_regstat.errors import RegstatError
 from polars_regstat.model.formula import Formula, parse
+from polars_regstat.model.variables import calculation
 from polars_regstat.options import OPTIONS, WeightKind, names
 from polars_regstat.tables.catalogue import TABLES, Per, Request
 
@@ -47,7 +49,7 @@ def _parser() -> argparse.ArgumentParser:
     add("formula", help='such as "yield ~ time + moisture"; put a name with spaces in backticks')
     many: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
     add("--by", metavar="COLUMN", help="fit each group of these columns on its own", **many)
-    add("--weights", metavar="COLUMN")
+    add("--weights", metavar="COLUMN", help='a column, or a calculation such as "1/conc^2"')
     add("--weight-kind", choices=get_args(WeightKind), default="precision")
     add("--show", choices=TABLES, metavar="TABLE", help=f"one table alone: {', '.join(TABLES)}")
     add("-o", "--output", help="a report (.html, .xlsx, .md) or a table (.csv, .parquet)")
@@ -119,7 +121,6 @@ def _run(arguments: argparse.Namespace) -> None:
 
     from polars_regstat.fitting import fit
 
-    formula = parse(arguments.formula)
     request, source = _request(arguments), _data_file(arguments.file, arguments)
     new = None if arguments.new is None else _data_file(arguments.new, arguments)
     if arguments.output is not None:
@@ -133,11 +134,12 @@ def _run(arguments: argparse.Namespace) -> None:
         disable=not watched,
         leave=False,
     ) as stage:
-        data = source.open(_roles(formula, arguments, arguments.weights))
+        formula, weights = _model(arguments, source)
+        data = source.open(_roles(formula, arguments, weights))
         stage.set_description_str("Fitting")
         fitted = fit(
             data,
-            arguments.formula,
+            str(formula),
             by=arguments.by,
             weights=arguments.weights,
             weight_kind=arguments.weight_kind,
@@ -148,8 +150,8 @@ def _run(arguments: argparse.Namespace) -> None:
         stage.set_description_str("Writing")
         if new is not None:
             weighted = arguments.interval == "prediction" and arguments.weight_kind == "precision"
-            weights = arguments.weights if weighted else None
-            data = new.open(_roles(replace(formula, responses=()), arguments, weights))
+            roles = _roles(replace(formula, responses=()), arguments, weights if weighted else ())
+            data = new.open(roles)
         printed = _deliver(fitted, request, data, arguments)
     if printed is not None:
         if isinstance(sys.stdout, io.TextIOWrapper):  # whatever the locale, labels stay whole
@@ -204,13 +206,29 @@ def _request(arguments: argparse.Namespace) -> Request | None:
         raise RegstatError(f"{_flag(option)} is for --show with one of: {tables}")
     if arguments.new is not None and TABLES[name].per != Per.NEW_ROW:
         raise RegstatError("--new is for --show predict")
-    return Request(name, **_given(arguments, taken)) if one else None
+    return Request(name, parse(arguments.formula), **_given(arguments, taken)) if one else None
 
 
-def _roles(formula: Formula, arguments: argparse.Namespace, weights: str | None) -> "Roles":
+def _model(arguments: argparse.Namespace, source: "DataFile") -> tuple[Formula, Sequence[str]]:
+    """The formula and the weights' columns. A `.` or a calculation depends on the header."""
+    formula, weights = parse(arguments.formula), names(arguments.weights, "weights")
+    calculated = calculation(arguments.weights or "")
+    if not formula.unfinished and calculated is None:
+        return formula, weights
+    header = {folded(name): name for name in source.names([*formula.columns, *arguments.by])}
+    if calculated is not None and folded(calculated.text) not in header:
+        weights = list(calculated.columns)
+    header |= {folded(name): name for name in formula.columns}
+    named = _given(arguments, [name for name in _TABLE_OPTIONS if OPTIONS[name].columns])
+    for name in chain(arguments.by, weights, *named.values()):
+        header.pop(folded(name), None)
+    return parse(arguments.formula, list(header.values())), weights
+
+
+def _roles(formula: Formula, arguments: argparse.Namespace, weights: Sequence[str]) -> "Roles":
     from polars_regstat.cli.sheets import Roles
 
-    numbers = [*formula.number_columns, *names(weights, "weights")]
+    numbers = [*formula.number_columns, *weights]
     bare = [variable.columns[0] for variable in formula.variables if not variable.wrapper]
     named = _given(arguments, [name for name in _TABLE_OPTIONS if OPTIONS[name].columns])
     wanted = [*arguments.by, *formula.columns, *numbers, *chain(*named.values())]
@@ -232,7 +250,7 @@ def _deliver(
     new = [data] if request.entry.per == Per.NEW_ROW else []
     table: pl.DataFrame = getattr(fit, request.name)(*new, **request.options)
     if output is None:
-        return text.of_frame(table, carried=table.width - len(request.output(1)))
+        return text.of_frame(table, carried=table.width - len(set(request.output) - {"response"}))
     if guarded := table_file.write(table, output):
         print(
             f"regstat: {guarded:,} cells of text got a leading apostrophe, so that a spreadsheet "

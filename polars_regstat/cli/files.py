@@ -52,13 +52,29 @@ class DataFile:
             return self._parquet(roles.wanted)
         return self._database(roles.wanted)
 
+    def names(self, some: list[str]) -> list[str]:
+        """All of the columns, under the header that has `some` of them."""
+        suffix = self.paths[0].suffix.lower()
+        if self.table is None and suffix not in (*_PARQUET, *_DATABASE):
+            return [
+                name.strip()
+                for name in self._sheet(self.paths[0], some).names
+                if name and name.strip()
+            ]
+        if self.table is None and suffix in _PARQUET:
+            return self._scan().collect_schema().names()
+        return self._relation().columns
+
+    def _scan(self) -> pl.LazyFrame:
+        return pl.scan_parquet(self.paths, glob=False, hive_partitioning=True)
+
     def _sheet(self, path: Path, wanted: list[str]) -> TextFile | Workbook:
         if path.suffix.lower() in _EXCEL:
             return Workbook(path, wanted, self.sheet, self.sheets_as, self.spelling.decimal or ".")
         return TextFile(path, self.encoding, wanted)
 
     def _parquet(self, wanted: list[str]) -> pl.LazyFrame:
-        scan = pl.scan_parquet(self.paths, glob=False, hive_partitioning=True)
+        scan = self._scan()
         schema = scan.collect_schema()
         columns = []
         for name, at in zip(wanted, header.positions(wanted, schema.names()), strict=True):
@@ -81,7 +97,7 @@ class DataFile:
                     levels |= dict.fromkeys(batch[0].dictionary.to_pylist())
         return list(levels)
 
-    def _database(self, wanted: list[str]) -> duckdb.DuckDBPyRelation:
+    def _relation(self) -> duckdb.DuckDBPyRelation:
         first, *others = self.paths
         if others or first.suffix.lower() in (".csv", ".tsv", *_EXCEL, *_PARQUET):
             raise SourceError(f"--table is for one DuckDB database, not {self.pattern!r}")
@@ -89,6 +105,9 @@ class DataFile:
         if self.table is None:
             tables = [name for (name,) in connection.sql("SHOW TABLES").fetchall()]
             raise SourceError(f"name the database's table with --table; {suggest('', tables)}")
-        relation = connection.sql(f"FROM query_table({literal(self.table)})")
+        return connection.sql(f"FROM query_table({literal(self.table)})")
+
+    def _database(self, wanted: list[str]) -> duckdb.DuckDBPyRelation:
+        relation = self._relation()
         found = zip(wanted, header.positions(wanted, relation.columns), strict=True)
         return relation.project(", ".join(f"#{at + 1} AS {identifier(name)}" for name, at in found))

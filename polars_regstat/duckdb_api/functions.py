@@ -13,6 +13,7 @@ from polars_regstat.duckdb_api.request import Call, decoded, returned
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import arrange_lists
 from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.model.formula import parse
 from polars_regstat.model.terms import Model, resolve
 from polars_regstat.model.variables import unused_name
 from polars_regstat.sources.arrow import to_series
@@ -38,7 +39,7 @@ def table(encoded: Arrow, groups: Arrow, new: Arrow = None) -> Arrow:
     if call.across is not None:
         return _pooled(call, call.across, groups)
     if request.needs == Needs.ROWS:
-        bounds, frame, numbers = _rows(groups, call.columns)
+        bounds, frame, numbers = _rows(call, groups, call.columns)
         found = running.on_gathered(request, Rows.by_lists(_model(call, frame), frame, bounds))
         if request.entry.per == Per.ROW:
             found = _numbered(found, bounds, numbers)
@@ -48,7 +49,7 @@ def table(encoded: Arrow, groups: Arrow, new: Arrow = None) -> Arrow:
     if new is None:
         found = running.with_response(running.by_group(request, fits), states.model)
         return _as_returned(request, found, len(groups))
-    bounds, frame, numbers = _rows(new, call.new_columns)
+    bounds, frame, numbers = _rows(call, new, call.new_columns)
     wanted = running.for_new_rows(request, states.model)
     running.check_new_rows(wanted, pl.Schema({name: c.dtype for name, c in frame.items()}))
     found = running.by_row(request, fits, Rows.by_lists(wanted, frame, bounds))
@@ -69,13 +70,16 @@ def _pooled(call: Call, across: str, pools: Arrow) -> Arrow:
 
 def _model(call: Call, frame: Frame) -> Model:
     schema = {name: values.dtype for name, values in frame.items()}
-    return resolve(call.formula, schema, call.weights, call.weight_kind)
+    roles = {name.lower() for name in [*call.keys, *call.maybe, call.weights or ""]}
+    roles.update(name.lower() for name in call.request.columns)
+    formula = parse(call.text, [name for name in schema if name.lower() not in roles])
+    return resolve(formula, schema, call.weights, call.weight_kind)
 
 
 def _rolling(call: Call, lists: Arrow) -> Arrow:
     """All groups' rows come in one list, and each result goes back as a list in their order."""
     keys = [unused_name(f"key {at}", call.columns) for at in range(len(call.keys))]
-    _, frame, numbers = _rows(lists, [*call.columns, *keys])
+    _, frame, numbers = _rows(call, lists, [*call.columns, *keys])
     found: pl.DataFrame = call.request.compute(Rows.by_keys(_model(call, frame), frame, keys))
     columns = columns_of(found) | {"entry": pl.Series(numbers)}
     for name in BY_TERM:
@@ -116,7 +120,7 @@ def adjust(method: Arrow, p_values: Arrow) -> Arrow:
 
 def _states(call: Call, lists: Arrow) -> States:
     if not call.from_cells:
-        bounds, frame, _ = _rows(lists, call.columns)
+        bounds, frame, _ = _rows(call, lists, call.columns)
         return Rows.by_lists(_model(call, frame), frame, bounds).fold()
     bounds, fields = _opened(lists)
     model, cells = cells_of(_matrix(fields["state"]))
@@ -136,10 +140,19 @@ def _matrix(blobs: Arrow) -> Floats:
     return values.reshape(len(blobs), -1)
 
 
-def _rows(lists: Arrow, names: Sequence[str]) -> tuple[Ints, dict[str, pl.Series], Ints]:
+def _rows(
+    call: Call, lists: Arrow, names: Sequence[str]
+) -> tuple[Ints, dict[str, pl.Series], Ints]:
     """The bounds of lists of rows, their columns and, if they are numbered, the rows' numbers."""
     bounds, fields = _opened(lists)
     frame = {name: to_series(name, fields[f"v{at}"], ranked=True) for at, name in enumerate(names)}
+    if call.by_name:
+        spelt = {name.lower(): name for name in [*call.maybe, *call.formula.columns, *call.columns]}
+        given = zip(fields["named"].type.names, fields["named"].flatten(), strict=True)
+        named = ((spelt.get(name.lower(), name), values) for name, values in given)
+        frame = {
+            n: frame[n] if n in frame else to_series(n, v, ranked=True) for n, v in named
+        } | frame
     if "i" not in fields:
         return bounds, frame, bounds[:0]
     numbers = fields["i"].to_numpy()  # back into the source's order

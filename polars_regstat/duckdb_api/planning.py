@@ -22,8 +22,8 @@ def plan(source: str | None, arguments: str) -> str:
 class _Planner:
     def __init__(self, source: str, call: Call) -> None:
         self.source, self.call, self.request = source, call, call.request
-        self.output = self.request.output(len(call.formula.responses))
-        self.request.refuse_clashes(map(str.lower, call.keys), len(call.formula.responses))
+        self.output = self.request.output
+        self.request.refuse_clashes(map(str.lower, call.keys))
         self.keys = [f"k{at}" for at in range(len(call.keys))]
 
     def query(self) -> str:
@@ -90,7 +90,8 @@ class _Planner:
         """One list of all rows is far cheaper than one for each group, and needs no join by key."""
         call, formula = self.call, self.call.formula
         inputs = (f"_regstat_portable({identifier(n)})" for n in [*call.columns, *call.keys])
-        fields = "".join(f"v{at} := {value}, " for at, value in enumerate(inputs))
+        items = {f"v{at}": value for at, value in enumerate(inputs)} | self._by_name()
+        fields = "".join(f"{name} := {value}, " for name, value in items.items())
         rows = f"SELECT list(struct_pack({fields}i := {_ROW})) AS v FROM _regstat_t {_group_by([])}"
         spread = {name: f"unnest(r.{name})" for name in [*self.output, "entry"]}
         terms = [(), *formula.terms] if formula.intercept else formula.terms
@@ -163,9 +164,18 @@ class _Planner:
     def _grouped(self, source: str, columns: Sequence[str], number: str | None = None) -> str:
         """One row per group: its keys, and its rows as the list `v`."""
         fields = {f"v{at}": f"_regstat_portable({identifier(n)})" for at, n in enumerate(columns)}
+        fields |= self._by_name()
         if number is not None:
             fields["i"] = number
         return self._listed(list(fields), _renamed(self._key_items() | fields, source))
+
+    def _by_name(self) -> dict[str, str]:
+        call = self.call
+        if not call.by_name:
+            return {}
+        wanted = ", ".join(literal(name.lower()) for name in [*call.maybe, *call.columns])
+        test = f"c <> '{_ROW}'" if call.formula.unfinished else f"lower(c) IN ({wanted})"
+        return {"named": f"struct_pack(*COLUMNS(lambda c: {test}))"}
 
     def _listed(self, fields: Sequence[str], source: str) -> str:
         listed = f"list(struct_pack({', '.join(fields)})) AS v"

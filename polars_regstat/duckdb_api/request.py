@@ -8,6 +8,7 @@ import polars as pl
 from polars_regstat import options
 from polars_regstat.errors import ColumnError
 from polars_regstat.model.formula import parse
+from polars_regstat.model.variables import calculation
 from polars_regstat.tables.catalogue import BY_TERM, ROLLING, Entry, Needs, Per, Request
 
 # The defaults of what every `_by` macro takes.
@@ -17,20 +18,28 @@ COMMON: dict[str, object] = {"keys": [], "weights": None, "weight_kind": "precis
 class Call:
     def __init__(self, encoded: str) -> None:
         given = json.loads(encoded)
-        self.encoded, self.formula = encoded, parse(given.pop("formula"))
+        self.encoded, self.text = encoded, given.pop("formula")
+        self.formula = parse(self.text)
         self.keys = options.names(given.pop("keys"), "keys")
         self.weights, self.weight_kind = given.pop("weights"), given.pop("weight_kind")
         self.new, native = given.pop("new", None), given.pop("native")
         options.check(weight_kind=self.weight_kind)
         if not isinstance(self.weights, str | None):
             raise ColumnError(f"`weights` must be a column's name, got {self.weights!r}")
-        self.request = Request(given.pop("table"), **given)
+        self.request = Request(given.pop("table"), self.formula, **given)
         self.across: str | None = self.request.options.get("across")
         if self.across is not None and self.across not in self.keys:
             self.keys.append(self.across)
+        # Only the source's names say what a `.` stands for, and whether the weights are a column or
+        # a calculation. The columns that may be meant are then gathered under their own names.
+        calculated = None if self.weights is None else calculation(self.weights)
+        self.maybe = [] if calculated is None else [calculated.text, *calculated.columns]
+        self.by_name = self.formula.unfinished or bool(self.maybe)
+        if self.formula.unfinished and self.request.entry is ROLLING:
+            raise ColumnError("the terms of windows name their fields, so write them out")
         # Whether DuckDB reduces the rows to cells, and holds none of them.
-        self.from_cells = native and self.request.needs != Needs.ROWS
-        weights = options.names(self.weights, "weights")
+        self.from_cells = native and self.request.needs != Needs.ROWS and not self.by_name
+        weights = [] if self.maybe else options.names(self.weights, "weights")
         # The source's columns that the table needs, apart from the keys; and those of new rows.
         self.columns = list(dict.fromkeys([*self.formula.columns, *weights, *self.request.columns]))
         precise = (

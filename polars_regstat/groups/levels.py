@@ -21,12 +21,13 @@ class Patterns(NamedTuple):
 
 
 class GroupLevels:
-    def __init__(self, layout: Layout, filled: Bools) -> None:
-        self._spans = [max(len(levels), 1) for levels in layout.levels]
+    def __init__(self, layout: Layout, filled: Bools, factors: int) -> None:
+        """Of the layout's first few `factors`."""
+        self._spans = [max(len(levels), 1) for levels in layout.levels[:factors]]
         self._present: list[Ints] = []  # per factor, group × span + code, ascending
         self.counts = np.zeros((len(self._spans), layout.n_groups), dtype=np.int64)
         self._starts: list[Ints] = []
-        own = np.full(layout.codes.shape, MISSING)
+        own = np.full((factors, layout.n_cells), MISSING)
         for factor, span in enumerate(self._spans):
             groups = layout.groups[filled]
             pairs = groups * span + layout.codes[factor][filled]

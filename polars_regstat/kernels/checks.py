@@ -89,7 +89,8 @@ def add_steps(
     tr(Q'A²Q) but for the last step's square. `roots` scale the design's rows.
     """
     sums, carried, crosses = serial
-    row, dense, q = np.empty(space.widest), np.zeros(space.widest), np.empty(space.widest + LANES)
+    row, dense = np.empty(2 * space.widest), np.zeros(space.widest)
+    q = np.empty(space.widest + LANES)
     columns = points.entries.columns
     for i in range(len(rows.groups)):
         g = rows.groups[i]

@@ -10,7 +10,7 @@ from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.householder import BLOCK
 from polars_regstat.kernels.jit import Floats, Ints, address_of, floats_at, inlined, kernel
 from polars_regstat.kernels.lanes import LANES
-from polars_regstat.kernels.solve import Entries
+from polars_regstat.kernels.stack import Entries
 
 
 class Space(NamedTuple):
@@ -41,7 +41,10 @@ class Points(NamedTuple):
 
 @inlined
 def design_row(point: int, points: Points, space: Space, row: Floats) -> tuple[int, int]:
-    """Put the point's values in `row`, one per entry. Gives the first entry and their count."""
+    """Put the point's values in `row`, one per entry. Gives the first entry and their count.
+
+    A column may have two entries: its own value, and the effects that are taken off it.
+    """
     cell, entries = points.cells[point], points.entries
     start = entries.offsets[points.patterns[cell]]
     count = entries.offsets[points.patterns[cell] + 1] - start
@@ -87,7 +90,7 @@ def project(
     entry_offsets, entry_columns, entry_terms, entry_values = entries
     offsets, pivots, aliased, squares, basis, origins, sources, anchors, widest = space
     starts = values.starts
-    row, q = np.empty(widest), np.empty(widest + LANES)
+    row, q = np.empty(2 * widest), np.empty(widest + LANES)
     low, wanted = first, len(variance) > 0
     while low < last:
         cell, size = cells[low], 1  # neighbouring points of one cell are taken together
@@ -139,7 +142,7 @@ def add_coordinates(
 
     Only points of the groups `first:last` count, and not those whose amount is NaN.
     """
-    row, q = np.empty(space.widest), np.empty(space.widest + LANES)
+    row, q = np.empty(2 * space.widest), np.empty(space.widest + LANES)
     for point in range(len(amounts)):
         cell = points.cells[point]
         g, amount = points.groups[cell], amounts[point]

@@ -26,7 +26,7 @@ def add_crosses(
 
     x is the design row and q its coordinates. x is sparse, so this is cheaper than q q'.
     """
-    row, q = np.empty(space.widest), np.empty(space.widest + LANES)
+    row, q = np.empty(2 * space.widest), np.empty(space.widest + LANES)
     columns = points.entries.columns
     for point in range(len(amounts)):
         g, amount = points.groups[points.cells[point]], amounts[point]
@@ -109,7 +109,7 @@ def add_lagged(
 
     Points come in order within their groups. Only `first:last` count, and no NaN amount.
     """
-    row, q = np.empty(space.widest), np.empty(space.widest + LANES)
+    row, q = np.empty(2 * space.widest), np.empty(space.widest + LANES)
     mixed = np.empty(space.widest)
     for point in range(len(amounts)):
         g, amount = points.groups[points.cells[point]], amounts[point]

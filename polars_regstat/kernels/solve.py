@@ -1,12 +1,12 @@
-"""Each group's cells mapped onto its design and solved, in the model's order."""
+"""Each group's QR factor solved in the model's order, without the columns that are aliased."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from polars_regstat.kernels.accumulate import ROUGH, USED, WEIGHT, Cells
-from polars_regstat.kernels.householder import BLOCK, fold
+from polars_regstat.kernels.accumulate import ROUGH, USED, WEIGHT
+from polars_regstat.kernels.householder import fold
 from polars_regstat.kernels.jit import Floats, Ints, address_of, inlined, kernel
 from polars_regstat.kernels.precision import (
     DRIFT,
@@ -17,6 +17,7 @@ from polars_regstat.kernels.precision import (
     ROUGH_MARGIN,
     UPDATE_ROUNDING,
 )
+from polars_regstat.kernels.stack import Plan
 
 ESTIMABLE = 1e-8  # of a column's norm: how far a point may stray from an aliasing relation
 
@@ -28,44 +29,24 @@ SS_RESID, FLOOR, OWN_FLOOR, OWN_NOISE, RESID_NOISE, RESID_DOUBT = range(6)
 _NORM, _OFFSET, _EXACT, _NOISE, _FLOOR, _ALL_NOISE, _DOUBT, SCRATCH_ROWS = range(8)
 
 
-class Entries(NamedTuple):
-    """Sparse design rows. Entry e puts `values[e]` times its term's numeric column in a column."""
+class Stacked(NamedTuple):
+    """What is known of the groups, beside their QR factors."""
 
-    offsets: Ints  # (patterns + 1)
-    columns: Ints
-    terms: Ints
-    values: Floats
-
-
-class Plan(NamedTuple):
-    """The designs of all groups. Groups with the same numbers of levels share a shape."""
-
-    shapes: Ints  # (groups)
-    starts: Ints  # (shapes, terms + 2): each term's first column, the response's, and the width
-    sources: Ints  # (terms + 1): each term's column in the state, then the response's
-    # (terms + 1): an earlier term with the same indicators and no numeric column, or -1.
-    # An anchored term can be measured from the group's origin without changing the fit.
-    anchors: Ints
-    widest: int
-
-
-class Problem(NamedTuple):
-    cells: Cells
-    offsets: Ints  # (groups + 1): where each group's cells start
-    patterns: Ints  # (cells); -1 for one without rows
-    entries: Entries
     plan: Plan
+    tallies: Floats  # (groups, …), as in `Cells`
+    origins: Floats  # (groups, state width)
+    # (groups, widest), or empty: each column's norm before effects were taken off it.
+    swept: Floats
+    drift: float  # the share of that norm by which those effects may be off
 
 
 class Scratch(NamedTuple):
     """Sized for the widest design."""
 
     block: Floats
-    r: Floats  # the QR factor of a group's design and response
     null: Floats  # row j: column j less its regression on the columns kept before it
     work: Floats  # (SCRATCH_ROWS, widest)
     partners: Ints  # for each column, the one that takes up its origin
-    origin: Floats  # (state width)
 
 
 class Solved(NamedTuple):
@@ -74,70 +55,10 @@ class Solved(NamedTuple):
     groups: Floats  # (6, groups)
     ss: Floats  # (terms, groups): sequential sums of squares
     df: Floats  # (terms, groups)
-    origins: Floats  # (groups, state width)
     squares: Ints  # (groups + 1): where each group's bases start; empty if none are wanted
     # (2, Σ width²): a design row times plane 0 gives its orthonormal coordinates and, last, minus
     # its fitted value. Plane 1 is the same for design rows that are not measured from the origin.
     bases: Floats
-
-
-@inlined
-def stack(
-    cells: Cells,
-    first: int,
-    last: int,
-    patterns: Ints,
-    entries: Entries,
-    plan: Plan,
-    origin: Floats,
-    width: int,
-    block: Floats,
-    r: Floats,
-    halt: Ints,
-) -> None:
-    """Fold the cells `first:last` into `r`, the QR factor of the group's design and response."""
-    _, shifts, factors = cells
-    offsets, columns, terms, values = entries
-    sources, anchors = plan.sources, plan.anchors
-    depth, response = shifts.shape[1] - 1, len(sources) - 1
-    rows, pure_error = int(np.int64(0)), 0.0  # typed, or `fold` compiles for a literal too
-    for j in range(width):
-        for c in range(j, width):
-            r[j, c] = 0.0
-    for cell in range(first, last):
-        pattern = patterns[cell]
-        if pattern < 0 or halt[0]:
-            continue
-        if rows + depth > max(BLOCK, depth):
-            fold(address_of(block), block.strides[0], rows, address_of(r), len(r), width)
-            rows = 0
-        for j in range(width):
-            for i in range(depth):
-                block[j, rows + i] = 0.0
-        for e in range(offsets[pattern], offsets[pattern + 1] + 1):
-            final = e == offsets[pattern + 1]
-            j, term = (width - 1, response) if final else (columns[e], terms[e])
-            value, source = 1.0 if final else values[e], sources[term]
-            for i in range(depth):
-                block[j, rows + i] = value * factors[cell, i, source]
-            # Large shifts cancel here, before they meet the small numbers.
-            shift = shifts[cell, source] - (origin[source] if anchors[term] >= 0 else 0.0)
-            block[j, rows] += value * factors[cell, 0, 0] * shift
-        pure_error += factors[cell, depth, depth] ** 2
-        rows += depth
-    triangular = rows == depth and width == depth + 1 and r[0, 0] == 0.0
-    if triangular:
-        for j in range(depth):
-            for i in range(j + 1, depth):
-                triangular = triangular and block[j, i] == 0.0
-            triangular = triangular and block[j, j] > 0.0
-    if triangular:  # one cell in the model's own order is already the answer
-        for j in range(width):
-            for i in range(min(j + 1, depth)):
-                r[i, j] = block[j, i]
-    else:
-        fold(address_of(block), block.strides[0], rows, address_of(r), len(r), width)
-    r[width - 1, width - 1] = math.sqrt(r[width - 1, width - 1] ** 2 + pure_error)
 
 
 @inlined
@@ -188,35 +109,22 @@ def _eliminate(
 def solve_groups(
     first: int,
     last: int,
-    problem: Problem,
+    factors: Floats,
+    stacked: Stacked,
     sums_only: bool,
     scratch: Scratch,
     solved: Solved,
     halt: Ints,
 ) -> None:
-    """Solve groups `first:last`, unless `halt` is set meanwhile."""
-    cells, cell_offsets, patterns, entries, plan = problem
-    block, r, null, work, partners, origin = scratch
-    tallies, shifts, _ = cells
-    shapes, starts, sources, anchors, _ = plan
-    offsets, columns, groups, ss, df, origins, basis_offsets, bases = solved
+    """Solve each of the groups `first:last` from `factors[g - first]`, which is overwritten."""
+    (shapes, starts, sources, anchors, _), tallies, origins, swept, drift = stacked
+    block, null, work, partners = scratch
+    offsets, columns, groups, ss, df, basis_offsets, bases = solved
     for g in range(first, last):
-        shape, at = shapes[g], offsets[g]
+        r, shape, at = factors[g - first], shapes[g], offsets[g]
         y = offsets[g + 1] - at
         width = y + 1
-        rows, weight, rough = 0.0, 0.0, False
-        for cell in range(cell_offsets[g], cell_offsets[g + 1]):
-            if patterns[cell] >= 0:
-                if rows == 0:
-                    for j in range(len(origin)):
-                        origin[j] = origins[g, j] = shifts[cell, j]
-                rows += tallies[cell, USED]
-                weight += tallies[cell, WEIGHT]
-                rough = rough or tallies[cell, ROUGH] > 0
-        stack(
-            cells, cell_offsets[g], cell_offsets[g + 1], patterns, entries, plan, origin, width,
-            block, r, halt,
-        )  # fmt: skip
+        rows, weight, rough = tallies[g, USED], tallies[g, WEIGHT], tallies[g, ROUGH] > 0
 
         # What rounding can leave in each column: to first order in a QR state, and as the root
         # of the error in a sum of squares where the state came from co-moments.
@@ -224,17 +132,18 @@ def solve_groups(
         for term in range(len(sources)):
             source, anchor = sources[term], anchors[term]
             for j in range(starts[shape, term], starts[shape, term + 1]):
-                squares = 0.0
+                taken = swept[g, j] if len(swept) else 0.0
+                squares = taken * taken
                 for i in range(j + 1):
                     squares += r[i, j] ** 2
                 norm = whole = work[_NORM, j] = math.sqrt(squares)
                 partners[j], work[_OFFSET, j] = j, 0.0
                 if anchor >= 0:
                     partners[j] = starts[shape, anchor] + j - starts[shape, term]
-                    work[_OFFSET, j] = origin[source]
-                    whole += abs(origin[source]) * work[_NORM, partners[j]]
+                    work[_OFFSET, j] = origins[g, source]
+                    whole += abs(origins[g, source]) * work[_NORM, partners[j]]
                 work[_EXACT, j] = UPDATE_ROUNDING * (1 + growth / 32) * norm
-                work[_EXACT, j] += INPUT_ROUNDING * whole
+                work[_EXACT, j] += INPUT_ROUNDING * whole + drift * taken
                 work[_NOISE, j] = 0.0
                 if rough and source > 0:
                     scale = math.sqrt(norm) * math.sqrt(whole)

@@ -1,4 +1,4 @@
-"""Designs as dense QR factors, and the fits of all their subsets of terms."""
+"""The fits of all subsets of a design's terms, from its QR factor."""
 
 import math
 from typing import NamedTuple
@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from polars_regstat.kernels.jit import Floats, Ints, kernel
-from polars_regstat.kernels.solve import Problem, stack
 
 
 class Walk(NamedTuple):
@@ -15,24 +14,6 @@ class Walk(NamedTuple):
     depths: Ints  # (subsets): how many terms it had before
     terms: Ints  # (subsets): the term that it adds
     weights: Floats  # (subsets, outputs): what its explained sum of squares adds to each output
-
-
-@kernel
-def design_factors(
-    first: int, last: int, problem: Problem, origins: Floats, block: Floats, out: Floats, halt: Ints
-) -> None:
-    """Each run of cells as the QR factor of its design and, in the last place, its response."""
-    cells, offsets, patterns, entries, plan = problem
-    r = np.empty((plan.widest, plan.widest))
-    for g in range(first, last):
-        y = plan.starts[plan.shapes[g], -1] - 1
-        low, high = offsets[g], offsets[g + 1]
-        stack(cells, low, high, patterns, entries, plan, origins[g], y + 1, block, r, halt)
-        for i in range(y):
-            for j in range(i, y):
-                out[g, i, j] = r[i, j]
-            out[g, i, -1] = r[i, y]
-        out[g, -1, -1] = r[y, y]
 
 
 @kernel

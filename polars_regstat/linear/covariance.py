@@ -10,11 +10,13 @@ from polars_regstat.errors import ColumnError, RegstatError
 from polars_regstat.groups import ragged
 from polars_regstat.groups.matching import stack
 from polars_regstat.groups.numbering import number_column, number_jointly
+from polars_regstat.groups.units import Units
 from polars_regstat.kernels import project, sandwich, threads
 from polars_regstat.kernels.jit import Floats, Ints, quietly
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.projection import Projected, by_groups
 from polars_regstat.linear.status import Status, also
+from polars_regstat.model.dtypes import is_text
 from polars_regstat.options import Errors
 from polars_regstat.states.memory import require_memory
 from polars_regstat.states.ordering import in_order
@@ -51,7 +53,7 @@ def _heteroscedastic(fit: Fitted, kind: str) -> Covariance:
     space = fit.space()
     crosses, pinned = np.zeros_like(space.basis), np.zeros(fit.n_groups, dtype=bool)
     for rows in fit.rows():
-        batch = Projected(fit, rows)
+        batch = Projected(fit, rows, leverage=fit.has_leverages or _LEVERAGE_POWER[kind] > 0)
         leverage = batch.leverage()
         pinned[batch.groups()[leverage == 1]] = True
         amounts = batch.weights() * batch.precision() * batch.resid**2
@@ -139,7 +141,8 @@ class _Scores(NamedTuple):
 @quietly
 def _clustered(fit: Fitted, names: Sequence[str]) -> Covariance:
     """CR1. With two names, the sum of each one's less their intersection's."""
-    scores = _cluster_scores(fit, names)
+    nesting = None if fit.swept is None else _Nesting(fit.swept.terms, len(names))
+    scores = _cluster_scores(fit, names, nesting)
     ways = [(scores, 1)]
     if len(names) == 2:
         ways = [(_merged([scores], [0]), 1), (_merged([scores], [1]), 1), (scores, -1)]
@@ -157,8 +160,9 @@ def _clustered(fit: Fitted, names: Sequence[str]) -> Covariance:
 
         threads.over_segments(add, bounds, space.widest**2 / 8)
     df = np.where(fewest > 1, fewest - 1, np.nan) + 0 * fit.mse
+    spare = fit.df_error if nesting is None else fit.df_error + fit.df_absorbed - nesting.counted()
     return Covariance(
-        (fit.n - 1) / fit.df_error + 0 * df,
+        (fit.n - 1) / np.where(spare > 0, spare, np.nan) + 0 * df,
         df,
         also(fit.status, fewest < 2, Status.too_few_clusters),
         middle,
@@ -167,7 +171,34 @@ def _clustered(fit: Fitted, names: Sequence[str]) -> Covariance:
     )
 
 
-def _cluster_scores(fit: Fitted, names: Sequence[str]) -> _Scores:
+class _Nesting:
+    """Which absorbed terms lie within the clusters. As in fixest, their levels cost no df."""
+
+    def __init__(self, terms: Sequence[Units], ways: int) -> None:
+        self._terms = terms
+        # By term and way of clustering, the largest of each unit's hashed labels, and of their
+        # complements.
+        self._ends = [np.zeros((ways, 2, len(units.groups)), np.uint64) for units in terms]
+
+    def add(self, batch: Projected, labels: Sequence[pl.Series]) -> None:
+        used = batch.used()
+        for way, label in enumerate(labels):
+            hashes = (label.cast(pl.String) if is_text(label.dtype) else label).hash().to_numpy()
+            for units, ends in zip(self._terms, self._ends, strict=True):
+                numbers = units.numbers[batch.points.cells[used]]
+                np.maximum.at(ends[way, 0], numbers, hashes[used])
+                np.maximum.at(ends[way, 1], numbers, ~hashes[used])
+
+    def counted(self) -> Floats:
+        """Per group, the levels of the other terms, less one each."""
+        total = np.zeros(len(self._terms[0].counts))
+        for units, ends in zip(self._terms, self._ends, strict=True):
+            straddling = units.total((ends[:, 0] != ~ends[:, 1]).T.astype(float))
+            total += (straddling > 0).all(axis=1) * (units.counts - 1)
+        return total
+
+
+def _cluster_scores(fit: Fitted, names: Sequence[str], nesting: _Nesting | None) -> _Scores:
     """Batches are merged as they come, so memory grows with the clusters and not with the rows."""
     ways, missing = range(len(names)), dict.fromkeys(names, 0)
     held: list[_Scores] = []
@@ -177,6 +208,8 @@ def _cluster_scores(fit: Fitted, names: Sequence[str]) -> _Scores:
         for name, label in zip(names, labels, strict=True):
             if label.has_nulls():
                 missing[name] += int((label.is_null().to_numpy() & batch.used()).sum())
+        if nesting is not None:
+            nesting.add(batch, labels)
         held.append(_batch_scores(batch, labels))
         if sum(len(part.groups) for part in held[1:]) >= max(len(held[0].groups), 1):
             held = [_merged(held, ways)]

@@ -8,7 +8,7 @@ import numpy as np
 from polars_regstat.groups import ragged
 from polars_regstat.groups.levels import AVERAGE, GroupLevels, Patterns
 from polars_regstat.kernels.jit import Bools, Floats, Ints
-from polars_regstat.kernels.solve import Entries, Plan
+from polars_regstat.kernels.stack import Entries, Plan
 from polars_regstat.model.terms import Term
 
 _RESPONSE = Term((), -1, (), frozenset())

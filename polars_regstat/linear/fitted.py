@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,14 +17,18 @@ from polars_regstat.kernels.accumulate import (
     ROUGH,
     USED,
     WEIGHT,
+    Cells,
 )
 from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.precision import UPDATE_ROUNDING
 from polars_regstat.kernels.project import Space
 from polars_regstat.linear import doubt
+from polars_regstat.linear.absorbing import Swept, absorb
 from polars_regstat.linear.solution import Solution
+from polars_regstat.linear.stacking import Picked, Stack
 from polars_regstat.linear.status import Status
 from polars_regstat.model.terms import Term
+from polars_regstat.states.centring import Centring, weighted_means
 from polars_regstat.states.rows import Rows
 from polars_regstat.states.state import States
 
@@ -45,25 +50,43 @@ class Fitted:
         *,
         sum_to_zero: bool = False,
         basis: bool = False,
+        sweep: bool = True,
     ) -> None:
-        """With `basis`, what `space` needs is worked out at once, and not by solving again."""
-        self.states, self.model = states, states.model
+        """With `basis`, what `space` needs is worked out at once, and not by solving again.
+
+        Without `sweep`, the formula's absorbed effects or strata are left out of the model.
+        """
+        self._given, self.model, self.centring = states, states.model, Centring(states)
+        if self.model.centred:
+            states = replace(states, per_response=(self.centring.of_cells(states.cells),))
+        self.states = states
         self.terms = self.model.terms if terms is None else terms
         self.n_groups = states.layout.n_groups
-        self.solution = solution = Solution(
-            states, self.terms, sum_to_zero=sum_to_zero, basis=basis
+        self.stack, self.swept, self.absorbed = (
+            Stack(states, self.terms, sum_to_zero=sum_to_zero),
+            None,
+            None,
         )
+        ss_absorbed: Floats = np.zeros(self.n_groups)
+        self.df_absorbed: Floats = ss_absorbed
+        if sweep and self.model.formula.swept:
+            self.swept = Swept(states)
+            self.absorbed = self.swept.absorbed()
+            self.stack, ss_absorbed = absorb(self.stack, self.absorbed)
+            self.df_absorbed = np.maximum(self.absorbed.rank - 1, 0)
+        unswept = np.isnan(ss_absorbed + self.df_absorbed)
+        self.solution = solution = Solution(self.stack, basis=basis)
         self._with_basis = [solution] if basis else []  # shared with copies
         self._reread: Reread | None = None
         self.all_in_view = False  # whether these are all the groups, and not an engine's batch
-        self._tallies = tallies = ragged.sums(states.cells.tallies, states.layout.offsets)
+        tallies = states.tallies
         self.weight, self.log_weight = tallies[:, WEIGHT], tallies[:, LOG_WEIGHT]
         self.n = tallies[:, WEIGHT if self.model.frequency else USED] + tallies[:, INVALID]
         self.n_rows, self.n_dropped = tallies[:, USED], tallies[:, DROPPED]
         self.offsets, self.widths = solution.offsets, ragged.sizes_of(solution.offsets)
 
         first, rank = int(self.model.intercept), solution.df.sum(axis=0)
-        ss_total = solution.ss[first:].sum(axis=0) + solution.ss_resid
+        ss_total = solution.ss[first:].sum(axis=0) + solution.ss_resid + np.nan_to_num(ss_absorbed)
         invalid = (tallies[:, INVALID] > 0) | ~np.isfinite(ss_total)
         valid = (self.n > 0) & ~invalid
         self.response_floor = solution.response_floor  # the root of a sum that is only rounding
@@ -77,25 +100,31 @@ class Fitted:
             lost = doubt.of_rows(solution, self.model, ss_total, self.weight, self.n_rows)
         varies = ~self.constant
         self._lost = lost = lost._replace(
-            total=lost.total & varies, model=lost.model & varies, resid=lost.resid & ~self.exact
+            total=(lost.total & varies) | unswept,
+            model=(lost.model & varies) | unswept,
+            resid=lost.resid & ~self.exact,
         )
         self.resolution, self.trusted = lost.resolution, valid & ~lost.model
         self._noise_ss = np.where(self.exact, self.resolution**2, UPDATE_ROUNDING**2 * ss_total)
 
-        self.rank = np.where(self.trusted, rank, np.nan)
+        self.rank = np.where(self.trusted, rank + self.df_absorbed, np.nan)
         self.df_model, self.df_resid = self.rank - first, self.n - self.rank
         self.df_error = np.where(
             self.df_resid > 0, self.df_resid, np.nan
         )  # if any test is possible
-        self.ss_model = np.where(
-            self.trusted, self.cleaned(solution.ss[first:]).sum(axis=0), np.nan
-        )
+        self.ss_absorbed = self.cleaned(ss_absorbed)
+        self.ss_terms: Floats = self.cleaned(solution.ss[first:]).sum(axis=0) + 0 * self.ss_absorbed
+        self.ss_model: Floats = self.ss_absorbed + self.ss_terms
         ss_resid = np.where(self.exact, 0.0, solution.ss_resid)
         self.ss_resid = np.where(self.trusted & ~lost.resid, ss_resid, np.nan)
         ss_total = np.where(self.trusted, self.ss_model + ss_resid, ss_total)
         self.ss_total = np.where(valid & ~lost.total, ss_total, np.nan)
         self.mse = self.ss_resid / self.df_error
 
+        # A stratum takes up the terms that are tested in it, which is no fault of the design.
+        self.unswept: Fitted | None = None
+        if self.swept and self.model.formula.strata:
+            self.unswept = self.without_swept(basis=basis)
         applies = {
             Status.no_data: self.n == 0,
             Status.invalid_value: invalid,
@@ -103,12 +132,17 @@ class Fitted:
             Status.constant_response: self.constant,
             Status.ill_conditioned: lost.anywhere(solution),
             Status.no_resid_df: self.df_resid == 0,
-            Status.rank_deficient: self.aliased | solution.design.lacks_a_term(),
+            Status.rank_deficient: (self.unswept or self).aliased | solution.design.lacks_a_term(),
             Status.perfect_fit: self.exact,
         }
         self.status: Ints = np.full(self.n_groups, Status.ok.value)
         for status in sorted(applies, reverse=True):
             self.status[applies[status]] = status
+
+    @property
+    def has_leverages(self) -> bool:
+        """They are refused where several absorbed factors have very many levels."""
+        return self.absorbed is None or self.absorbed.has_variances
 
     def cleaned(self, ss: Floats) -> Floats:
         """Sums of squares with rounding noise set to zero, and untrusted groups' to NaN."""
@@ -138,7 +172,17 @@ class Fitted:
 
     def subset(self, terms: tuple[Term, ...], *, sum_to_zero: bool = False) -> Fitted:
         """Some of the terms, or all in another coding, fitted on the same rows."""
-        return Fitted(self.states, terms, sum_to_zero=sum_to_zero).reading(self._reread)
+        return Fitted(self._given, terms, sum_to_zero=sum_to_zero).reading(self._reread)
+
+    def without_swept(self, *, basis: bool = False) -> Fitted:
+        return Fitted(self._given, self.terms, basis=basis, sweep=False)
+
+    def stacked(
+        self, terms: tuple[Term, ...], *, cells: Cells | None = None, sum_to_zero: bool = False
+    ) -> Stack:
+        """Other terms, or other `cells` of the same rows, less the same absorbed factors."""
+        stack = Stack(self.states, terms, cells=cells, sum_to_zero=sum_to_zero)
+        return stack if self.absorbed is None else absorb(stack, self.absorbed)[0]
 
     @quietly
     def gain(
@@ -147,7 +191,11 @@ class Fitted:
         """The sum of squares and df that `added` terms bring to a fit of those `before`."""
         terms, solution = (*before, *added), self.solution
         if terms != self.terms[: len(terms)]:
-            solution = Solution(self.states, terms, sum_to_zero=sum_to_zero, sums_only=True)
+            recoded = (sum_to_zero and self.model.design_factors) or set(terms) - set(self.terms)
+            if self.absorbed is None or recoded:
+                solution = Solution(self.stacked(terms, sum_to_zero=sum_to_zero), sums_only=True)
+            else:
+                solution = Solution(Picked(self.stack, terms), sums_only=True)
         span = slice(len(before), len(terms))
         df = np.where(self.trusted, solution.df[span].sum(axis=0), np.nan)
         return np.where(df > 0, self.cleaned(solution.ss[span].sum(axis=0)), np.nan), df
@@ -182,15 +230,12 @@ class Fitted:
         """The weighted mean from the `origin`; 0 without an intercept, as sums are uncentred."""
         if not self.model.intercept:
             return np.zeros(self.n_groups)
-        (tallies, shifts, factors), layout = self.states.cells, self.states.layout
-        sums = tallies[:, WEIGHT] * (shifts[:, -1] - self.origin[layout.groups])
-        sums += factors[:, 0, 0] * factors[:, 0, -1]
-        return ragged.sums(sums, layout.offsets) / self.weight
+        return weighted_means(self.states, -1, self.origin[self.states.layout.groups])
 
     @quietly
     def mean_covariates(self) -> dict[str, Floats]:
         names = enumerate(self.model.covariates)
-        return {name: self._tallies[:, COVARIATES + at] / self.n for at, name in names}
+        return {name: self.states.tallies[:, COVARIATES + at] / self.n for at, name in names}
 
     def reading(self, reread: Reread | None) -> Fitted:
         """The same fit, with a way to its rows."""
@@ -204,8 +249,5 @@ class Fitted:
 
     def _basis(self) -> Solution:
         if not self._with_basis:
-            coding = self.solution.design.sum_to_zero
-            self._with_basis.append(
-                Solution(self.states, self.terms, sum_to_zero=coding, basis=True)
-            )
+            self._with_basis.append(Solution(self.stack, basis=True))
         return self._with_basis[0]

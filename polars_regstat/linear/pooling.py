@@ -11,6 +11,7 @@ from polars_regstat.kernels.accumulate import COVARIATES, Cells
 from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.linear.dense import dense
 from polars_regstat.linear.fitted import Fitted
+from polars_regstat.linear.stacking import Stack
 from polars_regstat.model.formula import Formula
 from polars_regstat.model.terms import Model
 from polars_regstat.model.variables import Variable
@@ -32,12 +33,12 @@ class Pools:
     def parts(self) -> Cells:
         """Each part's state. With factors, its columns are those of its pool's design."""
         states, model = self._states, self._states.model
-        if not model.factors:
+        if not model.factors and not model.centred:
             return states.cells
         runs, layout = states.layout.offsets, states.layout
         pooled = Layout((), runs[self.bounds], layout.codes, layout.levels)
         whole = States(model, pooled, states.per_response)
-        factors = dense(whole, model.terms, runs, self.owners).factors
+        factors = dense(Stack(whole, model.terms).of_runs(runs, self.owners)).factors
         if not model.intercept:  # a state has a constant column, whether or not it is fitted
             factors = np.pad(factors, ((0, 0), (1, 0), (1, 0)))
         tallies = ragged.sums(states.cells.tallies[:, :COVARIATES], runs)
@@ -55,7 +56,7 @@ class Pools:
     def fitted(self, cells: Cells, *, basis: bool = False) -> Fitted:
         """The fit to each of some states that have the parts' columns."""
         model = self._states.model
-        if model.factors:
+        if model.factors or model.centred:
             columns = [Variable.column(f"x{at}") for at in range(cells.shifts.shape[1] - 1)]
             formula = Formula((columns[-1],), tuple((c,) for c in columns[:-1]), model.intercept)
             model = Model(formula, (), model.weights, model.weight_kind)

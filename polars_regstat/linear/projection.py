@@ -1,6 +1,7 @@
 """A solved model evaluated at rows: its own, or new ones."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from polars_regstat.kernels import threads
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.project import Points
+from polars_regstat.linear.absorbing import less_effects
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.states.rows import Rows
 
@@ -23,37 +25,65 @@ def at_levels(
     patterns = fit.states.levels.patterns(groups, positions)
     usable = np.append(fit.trusted, False)[groups]
     entries = fit.solution.design.entries(patterns)
-    values = Columns.of([None, *numeric, None])
+    values = Columns.of([None, *fit.centring.of_rows(numeric, cells, groups), None])
     return Points(cells, groups, np.where(usable, patterns.numbers, -1), entries, values)
 
 
-def at_rows(fit: Fitted, rows: Rows) -> Points:
+class Placed(NamedTuple):
+    points: Points
+    levels: Ints | None  # (terms, cells): those of the absorbed effects
+
+
+def at_rows(fit: Fitted, rows: Rows) -> Placed:
     """Rows in the fit's own cells, or new ones. Without keys, groups go by their positions."""
+    own = rows.layout is fit.states.layout
+    points, levels = _own(fit, rows) if own else _new(fit, rows)
+    if fit.absorbed is None or levels is None:
+        return Placed(points, None)
+    patterns = np.where(fit.absorbed.estimable(levels), points.patterns, -1)
+    return Placed(less_effects(points._replace(patterns=patterns), fit.stack, levels), levels)
+
+
+def _own(fit: Fitted, rows: Rows) -> Placed:
+    cells, groups = rows.placement.per_row(), rows.layout.groups
+    patterns = np.where(fit.trusted[groups], fit.states.levels.cell_patterns.numbers, -1)
+    numeric = fit.centring.of_rows(rows.numeric, cells, groups)
+    values = Columns.of([None, *numeric, *(rows.responses or [None])])
+    points = Points(cells, groups, patterns, fit.stack.problem.entries, values)
+    return Placed(points, None if fit.absorbed is None else fit.absorbed.levels)
+
+
+def _new(fit: Fitted, rows: Rows) -> Placed:
     ours, theirs, levels = fit.states.layout, rows.layout, fit.states.levels
-    if theirs is ours:
-        patterns = np.where(fit.trusted[ours.groups], levels.cell_patterns.numbers, -1)
-        values = Columns.of([None, *rows.numeric, *(rows.responses or [None])])
-        return Points(rows.placement.per_row(), ours.groups, patterns, fit.solution.entries, values)
     if ours.keys:
         groups = match(ours.keys, ours.n_groups, theirs.keys, theirs.n_groups)[theirs.groups]
     else:
         groups = np.where(theirs.groups < ours.n_groups, theirs.groups, -1)
-    positions = np.empty(theirs.codes.shape, dtype=np.int64)
+    codes = np.empty_like(theirs.codes)
     for factor, (known, wanted) in enumerate(zip(ours.levels, theirs.levels, strict=True)):
-        codes = np.append(match([known], len(known), [wanted], len(wanted)), -1)
-        positions[factor] = levels.find(factor, groups, codes[theirs.codes[factor]])
-    return at_levels(fit, rows.placement.per_row(), groups, positions, rows.numeric)
+        found = np.append(match([known], len(known), [wanted], len(wanted)), -1)
+        codes[factor] = found[theirs.codes[factor]]
+    positions = np.empty((len(levels.counts), theirs.n_cells), dtype=np.int64)
+    for factor in range(len(positions)):
+        positions[factor] = levels.find(factor, groups, codes[factor])
+    points = at_levels(fit, rows.placement.per_row(), groups, positions, rows.numeric)
+    return Placed(points, None if fit.absorbed is None else fit.absorbed.find(groups, codes))
 
 
 def project(
-    fit: Fitted, points: Points, *, variance: bool, residuals: bool = False
+    fit: Fitted, placed: Placed, *, variance: bool, residuals: bool = False
 ) -> tuple[Floats, Floats]:
     """Fitted values less the group's origin, or residuals; and their variances over σ²."""
-    size, space = len(points.cells), fit.space()
+    points, size, space = placed.points, len(placed.points.cells), fit.space()
     values, variances = np.empty(size), np.empty(size if variance else 0)
     threads.over_range(
         lambda a, b: kernel.project(a, b, points, space, residuals, values, variances), size
     )
+    if variance and fit.absorbed is not None and placed.levels is not None:
+        known, more = np.flatnonzero(points.patterns >= 0), np.zeros(len(points.patterns))
+        more[known] = fit.absorbed.variances(placed.levels[:, known])
+        more[known] -= 1 / fit.weight[points.groups[known]]  # both hold the intercept
+        variances += more[points.cells]
     return values, variances
 
 
@@ -71,8 +101,9 @@ class Projected:
 
     @quietly
     def __init__(self, fit: Fitted, rows: Rows, *, leverage: bool = True) -> None:
-        self.fit, self.rows, self.points = fit, rows, at_rows(fit, rows)
-        self.resid, self._variance = project(fit, self.points, variance=leverage, residuals=True)
+        self.fit, self.rows, self._placed = fit, rows, at_rows(fit, rows)
+        self.points = self._placed.points
+        self.resid, self._variance = project(fit, self._placed, variance=leverage, residuals=True)
         if rows.weights is not None:  # zero-weight rows are fitted, but may hold anything
             self.resid[np.isnan(rows.weights) | np.isinf(self.resid)] = np.nan
         if (fit.exact & fit.trusted).any():
@@ -91,7 +122,7 @@ class Projected:
     def centred(self) -> Floats:
         """Fitted values less their group's mean, if the model has an intercept."""
         fit, groups = self.fit, self.groups()
-        explained = project(fit, self.points, variance=False)[0]
+        explained = project(fit, self._placed, variance=False)[0]
         return (explained - fit.mean_response()[groups]) * (fit.ss_model > 0)[groups]
 
     def weights(self) -> Floats:
@@ -105,6 +136,7 @@ class Projected:
         return np.where(self.used(), 1.0, np.nan) if self.fit.model.frequency else self.weights()
 
     def leverage(self) -> Floats:
-        leverage = self._variance * self.precision()
+        """NaN throughout, if it was not asked for."""
+        leverage = (self._variance if len(self._variance) else np.nan) * self.precision()
         leverage[leverage > FULL_LEVERAGE] = 1
         return leverage

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from polars_regstat.errors import FormulaError, LimitError
-from polars_regstat.model.tokens import Tokens
-from polars_regstat.model.variables import Variable, parse_variable
+from polars_regstat.model.tokens import Tokens, backticked
+from polars_regstat.model.variables import CENTER, Variable, parse_variable
 
 MAX_COLUMNS = 2000  # of one group's design: solving takes the cube of it
 
+MAX_SWEPT = 32  # absorbed terms or strata: a subject crossed with five factors has this many
 _MAX_STEPS = 10_000_000  # pairs of terms crossed while expanding: about a second's work
 
 Product = tuple[Variable, ...]
@@ -23,9 +24,14 @@ class Formula:
     responses: tuple[Variable, ...]
     terms: tuple[Product, ...]  # main effects first, then by degree, as in R
     intercept: bool
+    absorbed: tuple[Product, ...] = ()  # the factors after |
+    strata: tuple[Product, ...] = ()  # the terms of Error(), coarsest first
+    unfinished: bool = False  # it has a `.`, and the columns that this stands for are not known
 
     def __post_init__(self) -> None:
-        if not self.terms and not self.intercept:
+        if self.swept and not self.intercept:
+            raise FormulaError("a model with | or Error() always has an intercept; leave it in")
+        if not self.terms and not self.intercept and not self.unfinished:
             raise FormulaError("the model has no terms and no intercept; give it a predictor")
         if len(self.terms) + self.intercept > MAX_COLUMNS:
             raise LimitError(
@@ -33,10 +39,15 @@ class Formula:
                 "columns; use fewer predictors"
             )
 
+    @property
+    def swept(self) -> tuple[Product, ...]:
+        """Terms of factors that get no design columns: their means are taken out instead."""
+        return self.absorbed or self.strata
+
     @cached_property
     def variables(self) -> tuple[Variable, ...]:
-        """The right-hand side's variables, in order of appearance."""
-        return tuple(dict.fromkeys(variable for term in self.terms for variable in term))
+        """The right-hand side's variables, in order of appearance; those of `swept` come last."""
+        return tuple(dict.fromkeys(v for term in (*self.terms, *self.swept) for v in term))
 
     @cached_property
     def predictor_columns(self) -> tuple[str, ...]:
@@ -55,6 +66,9 @@ class Formula:
     def __str__(self) -> str:
         right = " + ".join(":".join(v.text for v in term) for term in self.terms) or "1"
         left = " + ".join(response.text for response in self.responses)
+        units = " + ".join(":".join(backticked(v.columns[0]) for v in t) for t in self.swept)
+        if self.swept:
+            right += f" | {units}" if self.absorbed else f" + Error({units})"
         return f"{left} ~ {right}{'' if self.intercept else ' - 1'}".strip()
 
 
@@ -62,18 +76,26 @@ def source_columns(variables: Iterable[Variable]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for variable in variables for name in variable.columns))
 
 
-def parse(text: str) -> Formula:
-    """Read `responses ~ terms`.
+def parse(text: str, offered: Sequence[str] | None = None) -> Formula:
+    """Read `responses ~ terms`. A `.` stands for the `offered` columns that have no other role.
 
     >>> print(parse("log(yield) ~ a * b - 1"))
     log(yield) ~ a + b + a:b - 1
     """
-    return _parse(_checked(text), two_sided=True)
+    return _finished(_checked(text), offered, two_sided=True)
 
 
-def parse_right_side(text: str) -> Formula:
+def parse_right_side(text: str, offered: Sequence[str] | None = None) -> Formula:
     """Read the terms alone, with or without a leading `~`."""
-    return _parse(_checked(text), two_sided=False)
+    return _finished(_checked(text), offered, two_sided=False)
+
+
+def _finished(text: str, offered: Sequence[str] | None, *, two_sided: bool) -> Formula:
+    formula = _parse(text, two_sided, None)
+    if offered is None or not formula.unfinished:
+        return formula
+    taken = source_columns((*formula.responses, *(v for term in formula.swept for v in term)))
+    return _parse(text, two_sided, tuple(name for name in offered if name not in taken))
 
 
 def _checked(text: object) -> str:
@@ -83,26 +105,54 @@ def _checked(text: object) -> str:
 
 
 @lru_cache(maxsize=256)
-def _parse(text: str, two_sided: bool) -> Formula:
+def _parse(text: str, two_sided: bool, dot: tuple[str, ...] | None) -> Formula:
     tokens = Tokens(text)
     responses = _responses(tokens) if two_sided else ()
     if not two_sided:
         tokens.accept("~")
-    algebra = _Algebra(tokens)
+    algebra = _Algebra(tokens, dot)
     terms = list(algebra.sum().values())
+    absorbed = _absorbed(tokens) if tokens.accept("|") else ()
+    if absorbed and algebra.strata:
+        tokens.fail("a model cannot have both | and Error(); write the absorbed factor in Error()")
     if tokens.peek().text == "~" and not two_sided:
-        tokens.fail("an expression's `formula` is the right-hand side alone, such as 'a + b'")
-    if tokens.peek().text == "|":
-        tokens.fail(
-            "effects cannot be absorbed with |; write them as terms, as in y ~ x + C(store)"
-        )
+        tokens.fail("here `formula` is the right-hand side alone, such as 'a + b'")
     if tokens.peek().kind != "end":
         tokens.unexpected("an operator")
-    distinct = set(terms)
+    swept = source_columns(v for term in (*absorbed, *algebra.strata) for v in term)
+    distinct = {*terms, *((Variable.column(name),) for name in swept)}
     for response in responses:
+        if response.wrapper == CENTER:
+            raise FormulaError(f"{response.label} cannot be a response; the intercept centres it")
         if (response,) in distinct:
             raise FormulaError(f"{response.label!r} is on both sides of {text!r}; remove one")
-    return Formula(responses, tuple(sorted(terms, key=len)), algebra.intercept)
+    ordered, unfinished = tuple(sorted(terms, key=len)), algebra.dotted and dot is None
+    return Formula(responses, ordered, algebra.intercept, absorbed, algebra.strata, unfinished)
+
+
+def _absorbed(tokens: Tokens) -> tuple[Product, ...]:
+    """Factors joined by +. Their combinations are written a:b or, as in fixest, a^b."""
+    terms = [[parse_variable(tokens)]]
+    while symbol := tokens.accept("+", ":", "^"):
+        if symbol == "+":
+            terms.append([])
+        terms[-1].append(parse_variable(tokens))
+    return _as_factors(tokens, terms, "after |")
+
+
+def _as_factors(
+    tokens: Tokens, terms: Iterable[Sequence[Variable]], place: str
+) -> tuple[Product, ...]:
+    found: dict[frozenset[Variable], Product] = {}
+    for term in terms:
+        for variable in term:
+            if variable.wrapper not in ("", "C"):
+                tokens.fail(f"only names of columns may stand {place}, not {variable.label}")
+        factors = tuple(dict.fromkeys(Variable.factor(v.columns[0]) for v in term))
+        found.setdefault(frozenset(factors), factors)
+    if not 0 < len(found) <= MAX_SWEPT:
+        tokens.fail(f"there must be 1 to {MAX_SWEPT} terms {place}, such as a column of labels")
+    return tuple(found.values())
 
 
 def _responses(tokens: Tokens) -> tuple[Variable, ...]:
@@ -130,9 +180,10 @@ def _add(terms: _Terms, more: _Terms) -> None:
 class _Algebra:
     """Recursive descent over `+ -`, then `* /`, then `:`, then `^`."""
 
-    def __init__(self, tokens: Tokens) -> None:
-        self.tokens = tokens
-        self.intercept = True
+    def __init__(self, tokens: Tokens, dot: tuple[str, ...] | None) -> None:
+        self.tokens, self._dot = tokens, dot
+        self.intercept, self.dotted = True, False
+        self.strata: tuple[Product, ...] = ()
         self._bits: dict[Variable, int] = {}
         self._steps = 0
 
@@ -142,6 +193,8 @@ class _Algebra:
         while sign:
             if constant := self.tokens.accept("0", "1"):
                 self.intercept = (constant == "1") == (sign == "+")
+            elif sign == "+" and self._at_error():
+                self.strata = self._error()
             elif sign == "+":
                 _add(terms, self._product())
             else:
@@ -149,6 +202,15 @@ class _Algebra:
                     terms.pop(removed, None)
             sign = self.tokens.accept("+", "-") or ""
         return terms
+
+    def _at_error(self) -> bool:
+        called = (self.tokens.peek().text, self.tokens.peek(1).text) == ("Error", "(")
+        return called and self.tokens.depth == 0 and not self.strata
+
+    def _error(self) -> tuple[Product, ...]:
+        self.tokens.take()
+        terms = _Algebra(self.tokens, ())._atom().values()
+        return _as_factors(self.tokens, sorted(terms, key=len), "in Error()")
 
     def _product(self) -> _Terms:
         terms = self._interaction()
@@ -175,7 +237,7 @@ class _Algebra:
         written = self.tokens.since(first)
         if self.tokens.accept("^", "**"):
             degree = self.tokens.peek().text
-            if len(base) < 2:
+            if len(base) < 2 and not self.dotted:
                 self.tokens.fail(f"for a power write I({written}^{degree}); a bare ^ crosses terms")
             if not degree.isdecimal() or len(degree) > 9 or int(degree) < 1:
                 self.tokens.unexpected("a whole number after ^")
@@ -197,6 +259,9 @@ class _Algebra:
                     _add(terms, {ours | theirs: tuple(dict.fromkeys(first + second))})
         return terms
 
+    def _mains(self, variables: Iterable[Variable]) -> _Terms:
+        return {self._bits.setdefault(v, 1 << len(self._bits)): (v,) for v in variables}
+
     def _atom(self) -> _Terms:
         tokens = self.tokens
         if tokens.peek().kind == "number":
@@ -204,13 +269,15 @@ class _Algebra:
                 f"{tokens.peek().text} is not a term; for arithmetic write I(…), "
                 "and put a name that starts with a digit in `backticks`"
             )
-        if tokens.peek().text == ".":
-            tokens.fail("'.' is not supported; name the predictors")
+        if tokens.accept("."):
+            self.dotted = True
+            return self._mains(map(Variable.column, self._dot or ()))
         if not tokens.accept("("):
-            variable = parse_variable(tokens)
-            return {self._bits.setdefault(variable, 1 << len(self._bits)): (variable,)}
+            return self._mains([parse_variable(tokens)])
         tokens.descend()
         terms = self.sum()
+        if tokens.accept("|"):
+            tokens.fail(f"mixed models are not fitted; write Error({tokens.peek().text}) instead")
         tokens.expect(")")
         tokens.depth -= 1
         return terms

@@ -64,7 +64,8 @@ def _spelt(term: Term, model: Model, levels: tuple[str, ...]) -> str:
 class _Reader:
     def __init__(self, text: str, model: Model) -> None:
         self.text, self.rest, self.model, self.depth = text, text.strip(), model, 0
-        self.patterns = [(term, _pattern(term, model)) for term in reversed(model.terms)]
+        self.terms = model.effects if model.formula.absorbed else model.terms
+        self.patterns = [(term, _pattern(term, model)) for term in reversed(self.terms)]
 
     def accept(self, *symbols: str) -> str:
         symbol = next((symbol for symbol in symbols if self.rest.startswith(symbol)), "")
@@ -125,7 +126,7 @@ class _Reader:
         word = _UNKNOWN.match(self.rest)
         if word is None:
             self.fail("expected a coefficient or a number")
-        known = [_spelt(t, self.model, ("level",) * len(t.factors)) for t in self.model.terms]
+        known = [_spelt(t, self.model, ("level",) * len(t.factors)) for t in self.terms]
         self.fail(f"{word[0].strip()!r} is not a coefficient; {suggest(word[0].strip(), known)}")
 
 

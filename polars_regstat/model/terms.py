@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import polars as pl
 
 from polars_regstat import options
-from polars_regstat.errors import ColumnError, require_columns
+from polars_regstat.errors import ColumnError, LimitError, require_columns
 from polars_regstat.model import dtypes
-from polars_regstat.model.formula import Formula, Product, source_columns
-from polars_regstat.model.variables import Variable
+from polars_regstat.model.formula import MAX_COLUMNS, Formula, Product, source_columns
+from polars_regstat.model.variables import CENTER, Variable, calculation
 
-INTERCEPT = "(Intercept)"
+INTERCEPT, ABSORBED = "(Intercept)", "(absorbed)"
 
 
 def label_of(variables: Product) -> str:
@@ -42,7 +42,7 @@ class Term:
 class Model:
     formula: Formula
     factors: tuple[Variable, ...]
-    weights: str | None = None
+    weights: Variable | None = None
     weight_kind: str = "precision"
     kinds: tuple[tuple[str, str], ...] = ()  # of the columns read as numbers, where they are known
     before_renaming: tuple[Product, ...] = ()  # `products`, if transforms have been given names
@@ -59,8 +59,21 @@ class Model:
     @cached_property
     def columns(self) -> tuple[str, ...]:
         """Every source column that a fit reads, apart from the keys."""
-        weights = () if self.weights is None else (self.weights,)
-        return tuple(dict.fromkeys((*self.formula.columns, *weights)))
+        return tuple(dict.fromkeys((*self.formula.columns, *self.weight_columns)))
+
+    @property
+    def weight_columns(self) -> tuple[str, ...]:
+        return () if self.weights is None else self.weights.columns
+
+    @cached_property
+    def design_factors(self) -> tuple[Variable, ...]:
+        """The first of `factors`: those of the terms. The rest are only swept."""
+        used = {variable for term in self.formula.terms for variable in term}
+        return tuple(variable for variable in self.factors if variable in used)
+
+    @cached_property
+    def centred(self) -> tuple[Variable, ...]:
+        return tuple(v for v in self.formula.variables if v.wrapper == CENTER)
 
     @cached_property
     def products(self) -> tuple[Product, ...]:
@@ -69,7 +82,16 @@ class Model:
         for term in self.formula.terms:
             if part := self.numeric_part(term):
                 parts.setdefault(frozenset(part), part)
-        return tuple(parts.values())
+        if not self.centred:
+            return tuple(parts.values())
+        for variable in self.centred:  # centring it takes its mean, and each product without it
+            parts.setdefault(frozenset([variable]), (variable,))
+            for part in list(parts.values()):
+                if rest := tuple(v for v in part if v != variable):
+                    parts.setdefault(frozenset(rest), rest)
+            if len(parts) > MAX_COLUMNS:
+                raise LimitError("too many centred variables interact; centre them as columns")
+        return tuple(sorted(parts.values(), key=len))
 
     @cached_property
     def product_columns(self) -> tuple[str, ...]:
@@ -84,7 +106,7 @@ class Model:
     @cached_property
     def covariates(self) -> tuple[str, ...]:
         """Source columns that adjusted means hold at their averages."""
-        if not self.factors:
+        if not self.design_factors:
             return ()
         return source_columns(variable for product in self.held_products for variable in product)
 
@@ -146,11 +168,10 @@ def resolve(
     """Check a formula against the columns' types, and tell its factors from its numbers."""
     options.check(weight_kind=weight_kind)
     require_columns(formula.columns, schema)
-    if weights is not None:
-        if not isinstance(weights, str):
-            raise ColumnError(f"`weights` must be a column's name, got {type(weights).__name__}")
-        require_columns([weights], schema)
-        dtypes.require_number(weights, schema[weights], "the weights")
+    weighting = weights_of(weights, schema)
+    for name in () if weighting is None else weighting.columns:
+        require_columns([name], schema)
+        dtypes.require_number(name, schema[name], "the weights")
     for response in formula.responses:
         if response.wrapper == "C":
             raise ColumnError(f"the response must be numeric, but {response.label} is a factor")
@@ -160,11 +181,23 @@ def resolve(
     numbers = (v for v in (*formula.responses, *formula.variables) if v not in factors)
     found = ((name, dtypes.kind_of(schema[name])) for name in source_columns(numbers))
     kinds = tuple((name, kind) for name, kind in found if kind is not None)
-    return _shared(Model(formula, factors, weights, weight_kind, kinds), str(formula))
+    return _shared(Model(formula, factors, weighting, weight_kind, kinds), (str(formula), weights))
+
+
+def weights_of(text: str | None, names: Collection[str]) -> Variable | None:
+    """The column of that name or, if `names` has none, a calculation on others."""
+    if text is None:
+        return None
+    if not isinstance(text, str):
+        raise ColumnError(
+            "`weights` must be a column's name or a calculation such as '1/x^2', "
+            f"got {type(text).__name__}"
+        )
+    return (None if text in names else calculation(text)) or Variable.column(text)
 
 
 @lru_cache(maxsize=256)
-def _shared(model: Model, _text: str) -> Model:
+def _shared(model: Model, _text: object) -> Model:
     """Repeated calls share one model and what it has worked out. Labels follow `_text`."""
     return model
 

@@ -6,10 +6,11 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from polars_regstat.errors import FormulaError
 from polars_regstat.model.tokens import MAX_DEPTH, Tokens, backticked
 
 FUNCTIONS = ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs")
-_STANDARDISED = "compute it as a column first, such as pl.col('x') - pl.col('x').mean().over(keys)"
+CENTER = "center"
 _INSTEAD = {
     "poly": "write the powers, as in x + I(x^2)",
     "offset": "take it off the response, as in I(y - z) ~ x",
@@ -17,8 +18,9 @@ _INSTEAD = {
     "cbind": "join the responses with +, as in y1 + y2 ~ x",
     "interaction": "write a:b",
     "as.numeric": "cast the column, or write I(x)",
-    "scale": _STANDARDISED,
-    "center": _STANDARDISED,
+    "scale": "write center(x), or compute it as a column first",
+    "center": "it stands alone or in an interaction; for a calculation, make a column first",
+    "Error": "add it once to the other terms, as in y ~ a * b + Error(block / a)",
     "lag": "compute it as a column first, such as pl.col('x').shift().over(keys)",
 }
 _TRUTH = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
@@ -52,6 +54,10 @@ class Variable:
     def column(cls, name: str) -> Variable:
         return cls(name, text=backticked(name))
 
+    @classmethod
+    def factor(cls, name: str) -> Variable:
+        return cls(name, "C", text=f"C({backticked(name)})")
+
     @property
     def label(self) -> str:
         return self.text if self.wrapper else str(self.node)
@@ -75,10 +81,23 @@ def parse_variable(tokens: Tokens) -> Variable:
         return Variable.column(tokens.take().value)
     if first.text in ("C", "factor", "as.factor"):
         return _factor(tokens)
+    if first.text == CENTER:  # the state holds the values, and each group is centred late
+        tokens.take()
     node = _operand(tokens)
     if not columns_of(node):
         tokens.fail(f"{tokens.since(first)} uses no column")
     return Variable(node, first.text, text=tokens.since(first))
+
+
+def calculation(text: str) -> Variable | None:
+    """Arithmetic on columns, such as `1/conc^2`. None for a bare name, or any other text."""
+    tokens = Tokens(text)
+    try:
+        node = _chain(tokens)
+    except FormulaError:
+        return None
+    whole = tokens.peek().kind == "end" and isinstance(node, Call) and columns_of(node)
+    return Variable(node, "I", text=text) if whole else None
 
 
 def _at_call(tokens: Tokens) -> bool:
@@ -143,7 +162,7 @@ def _operand(tokens: Tokens) -> Node:
     function = "I"
     if _at_call(tokens):
         if token.text not in (*FUNCTIONS, "I"):
-            allowed = f"a formula may use {', '.join(FUNCTIONS)}, I and C"
+            allowed = f"a formula may use {', '.join(FUNCTIONS)}, I, C and center"
             tokens.fail(f"{token.text}() is not allowed here; {_INSTEAD.get(token.text, allowed)}")
         function = tokens.take().text
     elif token.kind in ("name", "quoted"):

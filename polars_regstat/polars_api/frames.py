@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 if TYPE_CHECKING:
-    from polars_regstat.options import WeightKind
+    from polars.selectors import Selector
+
+    from polars_regstat.options import Keys, Names, WeightKind
     from polars_regstat.result import Fit
 
 
@@ -22,9 +23,10 @@ class FrameNamespace:
         self,
         formula: str,
         *,
-        by: str | Sequence[str] | None = None,
-        weights: str | None = None,
+        by: Keys = None,
+        weights: str | pl.Expr | None = None,
         weight_kind: WeightKind = "precision",
+        responses: Names | Selector = None,
         progress: bool = False,
     ) -> Fit:
         """`rs.fit` on this frame.
@@ -38,5 +40,11 @@ class FrameNamespace:
         from polars_regstat.fitting import fit
 
         return fit(
-            self._frame, formula, by=by, weights=weights, weight_kind=weight_kind, progress=progress
+            self._frame,
+            formula,
+            by=by,
+            weights=weights,
+            weight_kind=weight_kind,
+            responses=responses,
+            progress=progress,
         )

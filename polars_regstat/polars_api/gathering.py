@@ -10,7 +10,7 @@ import polars as pl
 import polars.selectors as cs
 
 from polars_regstat import options
-from polars_regstat.errors import ColumnError, RegstatError
+from polars_regstat.errors import ColumnError, RegstatError, require_columns
 from polars_regstat.model.formula import Formula, parse_right_side
 from polars_regstat.model.terms import Model, resolve
 from polars_regstat.model.variables import Variable, unused_name
@@ -45,10 +45,10 @@ class Call(NamedTuple):
         """A table of the catalogue. Options that name columns come as lists of expressions."""
         extra = {option: value for option, value in given.items() if OPTIONS[option].columns}
         stand_ins = {option: list(map(str, range(len(exprs)))) for option, exprs in extra.items()}
-        Request(name, **given | stand_ins)  # a bad option raises now, not when the query runs
+        Request(name, None, **given | stand_ins)  # a bad option raises now, not when the query runs
 
         def planner(model: Model, _: object, columns: dict[str, list[str]]) -> Output:
-            request = Request(name, **given | columns)
+            request = Request(name, model.formula, **given | columns)
             schema = rolling_schema(model) if request.entry is ROLLING else request.schema
             struct, per = pl.Struct(schema), request.entry.per
             return Output(
@@ -76,6 +76,8 @@ class Call(NamedTuple):
             raise RegstatError("give predictors or `formula`; for the mean alone, formula='1'")
         parsed = None if self.formula is None else parse_right_side(self.formula)
         x = self.x if parsed is None else [_column(name) for name in parsed.columns]
+        dotted = parsed is not None and parsed.unfinished
+        x = [pl.all()] if dotted else x
         # In a struct a selector expands in place; bare, Polars would pair it off with responses.
         packed = [expr.meta.has_multiple_outputs() for expr in x]
         inputs = [pl.struct(expr) if pack else expr for expr, pack in zip(x, packed, strict=True)]
@@ -85,6 +87,13 @@ class Call(NamedTuple):
             response, rest = typed[0], iter(typed[1 + len(x) :])
             found = _predictors(typed[1 : 1 + len(x)], packed, response[0])
             right = parsed or Formula((), tuple((Variable.column(name),) for name in found), True)
+            if dotted:
+                others_used = {n for e, _ in (response, *typed[2:]) for n in e.meta.root_names()}
+                right = parse_right_side(
+                    self.formula or "", [n for n in found if n not in others_used]
+                )
+                found = {name: found[name] for name in right.columns if name in found}
+                require_columns(right.columns, found)
             y = Variable.column(_admit(found, response))
             formula = replace(right, responses=(y,), intercept=right.intercept and self.intercept)
             names = {o: [_admit(found, next(rest)) for _ in exprs] for o, exprs in others.items()}

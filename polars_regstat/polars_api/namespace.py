@@ -11,6 +11,7 @@ from polars_regstat import options
 from polars_regstat.options import Interval, SsType, StdErrorKind, WeightKind, WindowSize
 from polars_regstat.polars_api.gathering import Call, computing
 from polars_regstat.polars_api.scoring import Score, scored
+from polars_regstat.polars_api.weights import weights_from
 
 IntoExpr = str | float | pl.Expr | pl.Series
 Predictors = str | pl.Expr | pl.Series | Iterable[str | pl.Expr]
@@ -596,7 +597,7 @@ class ExprNamespace:
         weights: IntoExpr | None,
         weight_kind: str,
     ) -> Call:
-        return Call(self._y, _many(x), formula, intercept, _optional(weights), weight_kind)
+        return Call(self._y, _many(x), formula, intercept, _weights(weights), weight_kind)
 
     def _scored(
         self,
@@ -611,7 +612,7 @@ class ExprNamespace:
             statistic,
             self._y,
             pred,
-            _optional(weights),
+            _weights(weights),
             weight_kind == "frequency",
             _optional(baseline),
         )
@@ -636,6 +637,10 @@ def _one(value: IntoExpr) -> pl.Expr:
 
 def _optional(value: IntoExpr | None) -> pl.Expr | None:
     return None if value is None else _one(value)
+
+
+def _weights(value: IntoExpr | None) -> pl.Expr | None:
+    return weights_from(value) if isinstance(value, str) else _optional(value)
 
 
 def _many(values: Iterable[Predictors]) -> list[pl.Expr]:

@@ -26,7 +26,7 @@ def scored(
     given = {role: expr for role, expr in roles.items() if expr is not None}
 
     def build(inputs: list[tuple[pl.Expr, pl.DataType]]) -> pl.Expr:
-        numbers = {role: _number(*typed, role) for role, typed in zip(given, inputs, strict=True)}
+        numbers = {role: as_number(*typed, role) for role, typed in zip(given, inputs, strict=True)}
         response, predicted, weight, other = (numbers.get(role) for role in roles)
         assert response is not None
         score = Score(response, predicted, weight, frequency, other)
@@ -35,7 +35,7 @@ def scored(
     return pl.pipe_with_dtype(list(given.values()), build)
 
 
-def _number(expr: pl.Expr, dtype: pl.DataType, role: str) -> pl.Expr:
+def as_number(expr: pl.Expr, dtype: pl.DataType, role: str) -> pl.Expr:
     dtypes.require_number(expr.meta.output_name(), dtype, role)
     number = (expr.to_physical() if dtype.is_temporal() else expr).cast(pl.Float64)
     ticks = dtypes.ticks_per_unit(dtype)

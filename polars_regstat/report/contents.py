@@ -34,7 +34,7 @@ class Contents:
             given = {option: self.option(option) for option in TABLES[name].options}
             if given.get("se", "hac") != "hac":  # then the order is for the checks alone
                 del given["order_by"]
-            self._tables[name] = self._answers.table(Request(name, **given))
+            self._tables[name] = self._answers.table(Request(name, self.model.formula, **given))
         return self._tables[name]
 
     def response(self, entry: int) -> str:

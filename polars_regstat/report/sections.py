@@ -65,7 +65,7 @@ def subtitle(contents: Contents) -> str:
         )
         parts.append(plural(used, "row") + (f" ({dropped:,} dropped)" if dropped else ""))
     if model.weights is not None:
-        parts.append(f"{model.weight_kind} weights {model.weights}")
+        parts.append(f"{model.weight_kind} weights {model.weights.label}")
     return "; ".join(parts)
 
 

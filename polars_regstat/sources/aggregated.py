@@ -131,6 +131,8 @@ def _renamed(model: Model, terms: Sequence[str] | None, response: str | None) ->
     if terms is not None and list(terms) != labels:
         if len(terms) != len(labels) or any(len(term) > 1 for term in model.formula.terms):
             raise SourceError(f"`terms` is {list(terms)}, but the states' own terms are {labels}")
+        if model.formula.swept or model.centred:
+            raise SourceError("the terms of a model with |, Error() or center() keep their names")
         old = model.formula.variables
         new |= {v: _named(v, name) for v, name in zip(old, terms, strict=True)}
         transforms = any(v.wrapper not in ("", "C") for v in old)

@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import polars as pl
 
+from polars_regstat.errors import require_columns
 from polars_regstat.model.terms import Model
 from polars_regstat.states.merging import merge_stream
 from polars_regstat.states.rows import Rows
@@ -31,6 +33,20 @@ class Source(ABC):
     @abstractmethod
     def read(self, columns: Sequence[str]) -> pl.DataFrame:
         """All rows of `columns`, in memory."""
+
+    def key(self, name: str) -> str:
+        """The column to read for a fit's key."""
+        return name
+
+    def has(self, name: str) -> bool:
+        return name in self._known
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return set(self.names)
+
+    def require(self, columns: Sequence[str]) -> None:
+        require_columns((name for name in columns if not self.has(name)), self.names)
 
     def pieces(self, columns: Sequence[str], most: int) -> Iterator[pl.DataFrame]:
         """One pass in frames of at most `most` rows. With no rows, there is one empty frame."""

@@ -24,14 +24,14 @@ class FrameSource(Source):
 
 class ScanSource(Source):
     def __init__(self, plan: pl.LazyFrame) -> None:
-        self._plan, self._schema = plan, plan.collect_schema()
+        self.plan, self._schema = plan, plan.collect_schema()
         self.names = self._schema.names()
 
     def empty(self, columns: Sequence[str]) -> pl.DataFrame:
         return pl.DataFrame(schema={name: self._schema[name] for name in columns})
 
     def read(self, columns: Sequence[str]) -> pl.DataFrame:
-        return self._plan.select(cs.by_name(columns)).collect()
+        return self.plan.select(cs.by_name(columns)).collect()
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        return self._plan.select(cs.by_name(columns)).collect_batches(chunk_size=BATCH_ROWS)
+        return self.plan.select(cs.by_name(columns)).collect_batches(chunk_size=BATCH_ROWS)

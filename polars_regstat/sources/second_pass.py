@@ -7,7 +7,7 @@ from typing import NoReturn
 import numpy as np
 import polars as pl
 
-from polars_regstat.errors import SourceError, require_columns
+from polars_regstat.errors import SourceError
 from polars_regstat.groups.layout import Layout, Placement
 from polars_regstat.groups.matching import match
 from polars_regstat.groups.numbering import number_jointly
@@ -32,17 +32,19 @@ _ROWS_PER_CELL = 8  # in a batch, so that matching the cells costs less than rea
 def read_again(states: States, source: Source, extra: Sequence[str]) -> Iterator[Rows]:
     """One batch at least. After the last, this raises unless they were the rows of `states`."""
     model, layout = replace(states.model, before_renaming=()), states.layout
-    columns = needed(model, extra, layout.by)
-    require_columns(columns, source.names)
+    by = [source.key(name) for name in layout.by]
+    columns = needed(model, extra, by)
+    source.require(columns)
     schema = source.empty(columns).schema
-    factors = resolve(model.formula, schema, model.weights).factors
+    weights = None if model.weights is None else model.weights.label
+    factors = resolve(model.formula, schema, weights).factors
     if changed := set(factors) ^ set(model.factors):
         _refuse(f"{changed.pop().label!r} has another type")
     model.require_kinds(schema)
     size = layout.n_cells, state_width(model), len(model.covariates)
     found = [empty_cells(*size) for _ in states.per_response]
     for frame in source.pieces(columns, max(BATCH_ROWS, _ROWS_PER_CELL * layout.n_cells)):
-        rows = Rows.by_keys(model, columns_of(frame), layout.by)
+        rows = Rows.by_keys(model, columns_of(frame), by)
         places = _places(layout, rows.layout)
         for cells, total in zip(rows.fold().per_response, found, strict=True):
             add_cells(cells, places, total)

@@ -8,6 +8,7 @@ from polars_regstat.groups.layout import Layout, level_labels
 from polars_regstat.kernels.accumulate import DROPPED, INVALID, USED
 from polars_regstat.model.formula import MAX_COLUMNS
 from polars_regstat.model.terms import Model
+from polars_regstat.model.tokens import backticked
 from polars_regstat.states.memory import require_memory
 from polars_regstat.states.state import States, state_width
 
@@ -46,10 +47,12 @@ def check_design(states: States) -> None:
             shape = sizes.sum(axis=0).argmax()
             term = model.terms[sizes[:, shape].argmax()]
             factor = max(term.factors or range(len(counts)), key=lambda f: counts[f, shape])
+            name = backticked(model.factors[factor].columns[0])
             raise LimitError(
                 f"the factor {model.factors[factor].label!r} has {counts[factor, shape]:,.0f} "
                 f"levels in one group, which takes the design past the limit of {MAX_COLUMNS:,} "
-                "columns; if it is an identifier, leave it out or group by it"
+                f"columns; absorb it, as in y ~ x | {name}, "
+                "or group by it"
             )
 
 

@@ -107,7 +107,7 @@ def _aspects(model: Model) -> dict[str, object]:
         "predictors": sorted(model.formula.predictor_columns),
         "intercepts": model.intercept,
         "factors": sorted(variable.columns[0] for variable in model.factors),
-        "weights": model.weights,
+        "weights": None if model.weights is None else model.weights.label,
         "keys with rolling windows": list(model.rolled),
         "kinds of weight (`weight_kind`)": "frequency" if model.frequency else "precision",
     }

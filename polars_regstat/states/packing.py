@@ -12,7 +12,7 @@ from polars_regstat.groups import ragged
 from polars_regstat.kernels.accumulate import COVARIATES, Cells
 from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.model import formula
-from polars_regstat.model.terms import Model
+from polars_regstat.model.terms import Model, weights_of
 from polars_regstat.states.merging import merge_cells
 from polars_regstat.states.state import States, empty_cells, state_width
 
@@ -24,7 +24,8 @@ def describe(model: Model) -> str:
         {
             "formula": str(model.formula),
             "factors": [variable.text for variable in model.factors],
-            "weights": model.weights,
+            "weights": None if model.weights is None else model.weights.label,
+            "calculated_weights": model.weights is not None and bool(model.weights.wrapper),
             "weight_kind": model.weight_kind,
             "kinds": dict(model.kinds),
             "before_renaming": [[v.text for v in product] for product in model.before_renaming],
@@ -44,7 +45,10 @@ def described(text: str) -> Model:
         for texts in fields.get("before_renaming", ())
     )
     rolled = tuple(fields.get("rolled", ()))
-    return Model(parsed, factors, fields["weights"], fields["weight_kind"], kinds, before, rolled)
+    weights = weights_of(
+        fields["weights"], [] if fields.get("calculated_weights") else [fields["weights"]]
+    )
+    return Model(parsed, factors, weights, fields["weight_kind"], kinds, before, rolled)
 
 
 def cell_dtype(model: Model, levels: Sequence[pl.DataType]) -> pl.Struct:

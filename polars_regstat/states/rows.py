@@ -51,14 +51,14 @@ class Rows:
         limits.check_room(model, layout)
         responses = model.formula.responses
         names = (*source_columns(responses), *model.product_columns)
-        sources = values.read(frame, names if model.weights is None else (*names, model.weights))
+        sources = values.read(frame, (*names, *model.weight_columns))
         return cls(
             model,
             layout,
             placement,
             tuple(values.evaluate(product, sources) for product in model.products),
             tuple(values.evaluate((response,), sources) for response in responses),
-            None if model.weights is None else sources[model.weights],
+            None if model.weights is None else values.evaluate((model.weights,), sources),
             tuple(sources[name] for name in model.covariates),
             frame,
         )

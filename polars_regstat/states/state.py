@@ -9,7 +9,7 @@ from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import Layout, arrange_lists
 from polars_regstat.groups.levels import GroupLevels
 from polars_regstat.kernels.accumulate import COVARIATES, USED, Cells
-from polars_regstat.kernels.jit import Ints
+from polars_regstat.kernels.jit import Bools, Floats, Ints
 from polars_regstat.model.terms import Model
 
 
@@ -37,7 +37,17 @@ class States:
 
     @cached_property
     def levels(self) -> GroupLevels:
-        return GroupLevels(self.layout, self.cells.tallies[:, USED] > 0)
+        return GroupLevels(self.layout, self.filled, len(self.model.design_factors))
+
+    @cached_property
+    def filled(self) -> Bools:
+        """Per cell: whether it has a row."""
+        return self.cells.tallies[:, USED] > 0
+
+    @cached_property
+    def tallies(self) -> Floats:
+        """The cells' tallies, added up by group."""
+        return ragged.sums(self.cells.tallies, self.layout.offsets)
 
 
 def empty_cells(count: int, width: int, covariates: int = 0) -> Cells:

@@ -6,7 +6,7 @@ from polars_regstat.distributions.tails import f_tail, f_test
 from polars_regstat.kernels.jit import Floats, Ints, quietly
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.inference import Inference
-from polars_regstat.model.terms import Term
+from polars_regstat.model.terms import ABSORBED, Term
 from polars_regstat.options import Errors
 from polars_regstat.tables.table import Table, named_rows
 
@@ -17,14 +17,7 @@ def anova(fit: Fitted, *, ss_type: int, errors: Errors) -> Table:
     ss, df = np.empty((2, len(effects), fit.n_groups))
     for at, term in enumerate(effects):
         ss[at], df[at] = term_sums(fit, term, ss_type)
-    terms = {
-        "ss": ss,
-        "df": df,
-        **f_test(ss, df, fit.ss_resid, fit.df_resid),
-        "eta2": ss / fit.ss_total,
-        "partial_eta2": ss / (ss + fit.ss_resid),
-        "omega2": (ss - df * fit.mse) / (fit.ss_total + fit.mse),
-    }
+    terms = _tested(fit, ss, df)
     if not errors.classical:
         f, df_error, status = _wald_tests(fit, ss_type, errors, df)
         terms["f"] = np.where(fit.exact, terms["f"], f)
@@ -32,7 +25,32 @@ def anova(fit: Fitted, *, ss_type: int, errors: Errors) -> Table:
     rows = [{name: values[at] for name, values in terms.items()} for at in range(len(effects))]
     rows.append({"ss": fit.ss_resid, "df": fit.df_resid, "ms": fit.mse})
     names = [*(term.label for term in effects), "Error"]
+    if fit.absorbed is not None:
+        own = _tested(fit, *_absorbed_sums(fit, ss_type))
+        if not errors.classical:  # there are more effects than a robust covariance can test
+            del own["f"], own["p_value"]
+        rows, names = [own, *rows], [ABSORBED, *names]
     return named_rows("anova", "term", names, [{**row, "fit_status": status} for row in rows])
+
+
+def _tested(fit: Fitted, ss: Floats, df: Floats) -> dict[str, Floats]:
+    return {
+        "ss": ss,
+        "df": df,
+        **f_test(ss, df, fit.ss_resid, fit.df_resid),
+        "eta2": ss / fit.ss_total,
+        "partial_eta2": ss / (ss + fit.ss_resid),
+        "omega2": (ss - df * fit.mse) / (fit.ss_total + fit.mse),
+    }
+
+
+def _absorbed_sums(fit: Fitted, ss_type: int) -> tuple[Floats, Floats]:
+    """The absorbed effects come first in Type I, and last in the other types."""
+    ss, df = fit.ss_absorbed, fit.df_absorbed + 0 * fit.rank
+    if ss_type > 1:
+        without = fit.without_swept()
+        ss, df = fit.cleaned(without.ss_resid - fit.ss_resid), fit.rank - without.rank
+    return np.where(df > 0, ss, np.nan), df
 
 
 def term_sums(fit: Fitted, term: Term, ss_type: int) -> tuple[Floats, Floats]:
@@ -56,7 +74,7 @@ def _wald_tests(
     fit: Fitted, ss_type: int, errors: Errors, df: Floats
 ) -> tuple[Floats, Floats, Ints]:
     """Each term's coefficients, tested given that those it is not adjusted for are zero."""
-    if ss_type == 3 and fit.model.factors:
+    if ss_type == 3 and fit.model.design_factors:
         fit = fit.subset(fit.terms, sum_to_zero=True)
     inference, f = Inference(fit, errors), np.empty_like(df)
     coefficients, known = inference.of_coefficients(), ~np.isnan(fit.coefficients())

@@ -14,7 +14,7 @@ _ALONE = 1e-12  # share of the residual sum left without a row, below which the 
 
 @quietly
 def augment(fit: Fitted, rows: Rows) -> pl.DataFrame:
-    batch = Projected(fit, rows)
+    batch = Projected(fit, rows, leverage=fit.has_leverages)
     groups, resid, weights = batch.groups(), batch.resid, batch.weights()
     centred, leverage = batch.centred(), batch.leverage()
     spare = np.where(leverage < 1, 1 - leverage, np.nan)

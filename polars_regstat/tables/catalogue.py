@@ -15,6 +15,7 @@ import polars as pl
 from polars_regstat import options
 from polars_regstat.columns import schema_of
 from polars_regstat.errors import ColumnError, RegstatError, refuse_clashes
+from polars_regstat.model.formula import Formula
 from polars_regstat.model.terms import Model
 from polars_regstat.options import OPTIONS, Errors
 
@@ -42,7 +43,9 @@ class Entry:
     needs: Needs
     columns: str
     options: tuple[str, ...] = ()
-    only_with: Mapping[str, str] = field(default_factory=dict)  # a column, and its option
+    # Columns that come only with an option, or with a formula that has `absorbed` or `strata`.
+    only_with: Mapping[str, str] = field(default_factory=dict)
+    refuses: tuple[str, ...] = ()  # formulas that have these
 
     @property
     def schema(self) -> dict[str, pl.DataType]:
@@ -51,6 +54,11 @@ class Entry:
 
 
 _ERRORS = Errors._fields
+_SWEPT = {
+    "absorbed": "absorbed effects; write those factors as terms",
+    "strata": "Error(), since it has one error term; write the strata as terms",
+}
+_PLAIN = tuple(_SWEPT)
 _SUMS = "term df ss ms f p_value fit_status"
 _COMPARING = ("factor", "within", "level", *_ERRORS)
 
@@ -59,9 +67,10 @@ _ENTRIES = (
         "summary",
         Per.GROUP,
         Needs.STATES,
-        "n n_dropped df_model df_resid ss_model ss_resid ss_total r2 adj_r2 sigma f p_value "
-        "log_lik aic bic fit_status",
+        "n n_dropped df_model df_resid ss_model ss_resid ss_total r2 adj_r2 r2_within sigma f "
+        "p_value log_lik aic bic fit_status",
         ("p_adjust",),
+        {"r2_within": "absorbed"},
     ),
     Entry("anova_table", Per.ITEM, Needs.STATES, "term df ss ms f p_value"),
     Entry(
@@ -84,14 +93,16 @@ _ENTRIES = (
         Per.ITEM,
         Needs.STATES,
         "term df ss_model ss_resid r2 f p_value intercept slope std_error ss_joint fit_status",
+        refuses=("strata",),
     ),
-    Entry("importance", Per.ITEM, Needs.STATES, "term ss r2 share fit_status"),
+    Entry("importance", Per.ITEM, Needs.STATES, "term ss r2 share fit_status", refuses=("strata",)),
     Entry(
         "compare",
         Per.GROUP,
         Needs.STATES,
         "df ss f p_value r2_reduced r2 partial_r2 fit_status",
         ("reduced",),
+        refuses=("strata",),
     ),
     Entry(
         "test",
@@ -101,15 +112,18 @@ _ENTRIES = (
         ("hypothesis", "level", *_ERRORS),
     ),
     Entry("lack_of_fit", Per.ITEM, Needs.ROWS, _SUMS),
-    Entry("homogeneity", Per.POOL, Needs.STATES, _SUMS, ("across",)),
+    Entry("homogeneity", Per.POOL, Needs.STATES, _SUMS, ("across",), refuses=_PLAIN),
     Entry(
         "cross_validate",
         Per.GROUP,
         Needs.STATES,
         "n ss_resid ss_total r2 rmse fit_status",
         ("across",),
+        refuses=_PLAIN,
     ),
-    Entry("oneway", Per.ITEM, Needs.ROWS, "test statistic df1 df2 p_value fit_status"),
+    Entry(
+        "oneway", Per.ITEM, Needs.ROWS, "test statistic df1 df2 p_value fit_status", refuses=_PLAIN
+    ),
     Entry(
         "means",
         Per.ITEM,
@@ -117,6 +131,7 @@ _ENTRIES = (
         "within level mean std_error df conf_low conf_high letters fit_status",
         _COMPARING,
         {"within": "within"},
+        refuses=("absorbed",),
     ),
     Entry(
         "pairwise",
@@ -175,15 +190,22 @@ def check_rolling(model: Model) -> None:
             f"windows of rows take numeric terms, but {model.factors[0].label!r} is a factor; "
             "cast it to a number, or fit by period and use `Fit.rolling`"
         )
+    if model.centred:
+        raise RegstatError("windows of rows cannot use center(); centre the column first")
     if len(model.formula.responses) > 1 or not model.terms:
         raise RegstatError("windows of rows need one response, and a term or an intercept")
 
 
 class Request:
-    """A table and its options, checked. Options that are not given take their defaults."""
+    """A table of a model, and its options, checked. Options that are not given take defaults."""
 
-    def __init__(self, table: str, /, **given: Any) -> None:
+    def __init__(self, table: str, formula: Formula | None, /, **given: Any) -> None:
         self.name, self.entry = table, ENTRIES[table]
+        self._several = formula is not None and len(formula.responses) > 1
+        self._has = {name: bool(getattr(formula, name, ())) for name in _SWEPT}
+        for name in self.entry.refuses:
+            if self._has[name]:
+                raise RegstatError(f"`{table}` does not take {_SWEPT[name]}")
         if unknown := given.keys() - self.entry.options:
             raise TypeError(f"`{table}` has no option {unknown.pop()!r}")
         self.options = {name: given.get(name, OPTIONS[name].default) for name in self.entry.options}
@@ -200,6 +222,10 @@ class Request:
         self.needs = self.entry.needs
         if "se" in self.options:
             errors = options.errors_of(*(self._arguments.pop(name) for name in _ERRORS))
+            if self._has["strata"] and not errors.classical:
+                raise RegstatError(
+                    "Error() gives each term its error; leave out `se` and `cluster`"
+                )
             self._arguments["errors"] = errors
             self.needs = self.needs if errors.classical else Needs.ROWS
 
@@ -211,18 +237,20 @@ class Request:
     @property
     def schema(self) -> dict[str, pl.DataType]:
         """The columns that are computed group by group, given these options."""
-        absent = [name for name, option in self.entry.only_with.items() if not self.options[option]]
+        given = self.options | self._has
+        absent = [name for name, needed in self.entry.only_with.items() if not given[needed]]
         return {name: dtype for name, dtype in self.entry.schema.items() if name not in absent}
 
-    def output(self, responses: int) -> list[str]:
+    @property
+    def output(self) -> list[str]:
         """All of the result's own columns, in order."""
         own = list(self.schema)
         if self.p_adjust is not None:
             own.insert(own.index("p_value") + 1, "p_adj")
-        return ["response", *own] if responses > 1 else own
+        return ["response", *own] if self._several else own
 
-    def refuse_clashes(self, carried: Iterable[str], responses: int) -> None:
-        refuse_clashes(carried, self.output(responses), self.name)
+    def refuse_clashes(self, carried: Iterable[str]) -> None:
+        refuse_clashes(carried, self.output, self.name)
 
     def compute(self, *inputs: Any) -> Any:
         """Call the table's function on a fit and, if it has a row for each of them, on rows."""

@@ -40,4 +40,8 @@ def coefficients(fit: Fitted, *, level: float, errors: Errors) -> Table:
         "fit_status": status.repeat(fit.widths),
     }
     table = Table(groups, frame_of("coefficients", {**values, **names}))
-    return table if fit.model.intercept else padded(table, status)
+    if fit.model.formula.absorbed:
+        table = table.where(np.arange(len(groups)) > fit.offsets[groups])
+    elif fit.model.intercept:
+        return table
+    return padded(table, status)

@@ -43,6 +43,8 @@ def _kept(model: Model, reduced: str) -> list[Product]:
                 f"{label_of(term)!r} is not a term of the model; "
                 + suggest(label_of(term), list(map(label_of, own.values())))
             )
+    if smaller.unfinished or smaller.swept not in ((), model.formula.swept):
+        raise FormulaError("`reduced` names the terms to keep; any absorbed effects stay in")
     if model.intercept and not smaller.intercept:
         raise FormulaError("`reduced` keeps the intercept; to test it, use test('(Intercept) = 0')")
     if len(smaller.terms) == len(own):

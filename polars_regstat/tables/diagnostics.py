@@ -87,6 +87,8 @@ def _independence(fit: Fitted, sums: ResidualSums) -> Checks:
     second = 2 * (3 * n - 4) - 2 * traces[1] + traces[2]
     variance = np.where(df > 1, 2 * (second - first**2 / df) / (df * (df + 2)), np.nan)
     z = np.abs(statistic - first / df) / np.sqrt(np.where(variance > 1e-12, variance, np.nan))
+    if fit.absorbed is not None:  # the traces leave out the effects
+        z[:] = np.nan
     return {"durbin_watson": statistic, "durbin_watson_p": 2 * normal_tail(z)}
 
 
@@ -94,7 +96,10 @@ def _equal_variance(fit: Fitted, sums: ResidualSums) -> Checks:
     """Koenker's form: n·R² of the squared residuals on the scaled design and a constant."""
     solution, mean = sums.spread_fit(), fit.df_resid / fit.n
     total = np.where(sums.spread > _FLAT * fit.n * mean**2, sums.spread, np.nan)
-    df, explained = solution.df.sum(axis=0) - 1, np.maximum(total - solution.ss_resid, 0)
+    df, explained = (
+        solution.df.sum(axis=0) + fit.df_absorbed - 1,
+        np.maximum(total - solution.ss_resid, 0),
+    )
     statistic = np.where(df > 0, fit.n * explained / total, np.nan)
     beyond_chance = np.maximum(statistic - df, 0) * total / fit.n**2
     return {

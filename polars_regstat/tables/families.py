@@ -23,10 +23,10 @@ from polars_regstat.tables.table import Table, Values, frame_of, padded
 
 def find_factor(model: Model, name: str, argument: str) -> int:
     """The position of a factor named as the formula writes it, or by its column."""
-    for at, variable in enumerate(model.factors):
+    for at, variable in enumerate(model.design_factors):
         if name in (variable.label, variable.text, variable.columns[0]):
             return at
-    known = suggest(str(name), [variable.label for variable in model.factors])
+    known = suggest(str(name), [variable.label for variable in model.design_factors])
     numeric = name in model.formula.predictor_columns
     advice = f"it was fitted as a number; write C({name}) in the formula" if numeric else known
     raise RegstatError(f"`{argument}` must be a factor of the model, got {name!r}; {advice}")
@@ -86,12 +86,12 @@ class Families:
         fit, model, levels = self.fit, self.fit.model, self.fit.states.levels
         means = np.arange(len(self.family))  # of each point
         groups, weights = self.groups[self.family], np.ones(len(means))
-        positions = np.full((len(model.factors), len(means)), AVERAGE)
+        positions = np.full((len(model.design_factors), len(means)), AVERAGE)
         positions[self._factor] = self.position
         if self._within is not None:
             positions[self._within] = self._slices[self.family]
         # A column that is both a factor and a number takes each level's value, not its mean.
-        dual = [at for at, v in enumerate(model.factors) if v.columns[0] in model.covariates]
+        dual = [at for at, v in enumerate(model.design_factors) if v.columns[0] in model.covariates]
         for factor in set(dual) - {self._factor, self._within}:
             counts = levels.counts[factor][groups]
             owner, position = ragged.expand(counts)

@@ -14,7 +14,7 @@ from polars_regstat.kernels.subsets import Walk, walk_subsets
 from polars_regstat.linear.dense import dense
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.status import Status, also
-from polars_regstat.model.terms import Model, Term
+from polars_regstat.model.terms import ABSORBED, Model, Term
 from polars_regstat.tables.table import Table, named_rows
 
 MAX_TERMS = 16  # each one doubles the work
@@ -37,23 +37,28 @@ def importance(fit: Fitted) -> Table:
     )
     ss = fit.cleaned(_walked(fit, _walk(margins)).T)
     # The shares must add up to the fit's own. If not, some column was too close to aliased.
-    lost = np.abs(ss.sum(axis=0) - fit.ss_model) > SIX_DIGITS * fit.ss_total
+    lost = np.abs(ss.sum(axis=0) - fit.ss_terms) > SIX_DIGITS * fit.ss_total
     ss[:, lost], status = np.nan, also(fit.status, lost, Status.ill_conditioned)
+    names = [term.label for term in effects]
+    if fit.absorbed is not None:
+        ss, names = np.vstack([fit.ss_absorbed, ss]), [ABSORBED, *names]
     rows = [
         {"ss": own, "r2": own / fit.ss_total, "share": own / fit.ss_model, "fit_status": status}
         for own in ss
     ]
-    return named_rows("importance", "term", [term.label for term in effects], rows)
+    return named_rows("importance", "term", names, rows)
 
 
 def _walked(fit: Fitted, walk: Walk) -> Floats:
-    layout, terms = fit.states.layout, _coded_for_any_subset(fit.model)
-    factors, offsets, starts = dense(fit.states, terms, layout.offsets, np.arange(fit.n_groups))
+    stack = fit.stacked(_coded_for_any_subset(fit.model))
+    factors, offsets, starts = dense(stack)
     if not fit.model.intercept:  # the walk's first step then has no column
         starts = np.pad(starts, ((0, 0), (1, 0)))
     share = SIX_DIGITS if fit.states.cells.tallies[:, ROUGH].any() else _ALIASED
     floors = share * np.sqrt(np.einsum("gij,gij->gj", factors, factors))
     floors += 2 * INPUT_ROUNDING * np.abs(offsets) * np.sqrt(fit.weight)[:, None]
+    if fit.absorbed is not None:
+        floors += max(_ALIASED, stack.stacked.drift) * stack.stacked.swept
     out, halt = np.zeros((fit.n_groups, walk.weights.shape[1])), threads.new_halt()
     threads.over_range(
         lambda a, b: walk_subsets(a, b, factors, floors, starts, walk, out, halt),

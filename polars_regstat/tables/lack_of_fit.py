@@ -11,12 +11,13 @@ from polars_regstat.linear.projection import Projected
 from polars_regstat.linear.status import Status, also
 from polars_regstat.model.formula import parse
 from polars_regstat.model.terms import Model
+from polars_regstat.model.variables import Variable
 from polars_regstat.states.merging import merge_stream
 from polars_regstat.states.rows import Rows
 from polars_regstat.states.state import States
 from polars_regstat.tables.table import Table, named_rows
 
-_MEAN = Model(parse("resid ~ 1"), (), "weight")
+_MEAN = Model(parse("resid ~ 1"), (), Variable.column("weight"))
 
 
 @quietly

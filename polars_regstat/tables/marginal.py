@@ -12,7 +12,7 @@ from polars_regstat.linear.status import also
 from polars_regstat.model.terms import Term
 from polars_regstat.options import Errors
 from polars_regstat.tables.anova import term_sums
-from polars_regstat.tables.summary import r2
+from polars_regstat.tables.summary import r2_within
 from polars_regstat.tables.table import Row, Table, named_rows
 
 
@@ -28,12 +28,13 @@ def _alone(joint: Fitted, term: Term) -> Row:
     intercept = joint.terms[: joint.model.intercept]
     recoded = replace(term, contrasts=frozenset(term.factors if intercept else ()))
     fit, ss_joint = joint.subset((*intercept, recoded)), term_sums(joint, term, 2)[0]
-    test = f_test(fit.ss_model, fit.df_model, fit.ss_resid, fit.df_resid)
+    df = fit.df_model - fit.df_absorbed
+    test = f_test(fit.ss_terms, df, fit.ss_resid, fit.df_resid)
     row = {
-        "df": fit.df_model,
-        "ss_model": fit.ss_model,
+        "df": df,
+        "ss_model": fit.ss_terms,
         "ss_resid": fit.ss_resid,
-        "r2": r2(fit),
+        "r2": r2_within(fit),
         "f": test["f"],
         "p_value": test["p_value"],
         "ss_joint": ss_joint,
@@ -42,6 +43,6 @@ def _alone(joint: Fitted, term: Term) -> Row:
         found = Inference(fit, Errors()).coefficients()
         estimate, error = (values.reshape(-1, len(fit.terms)) for values in found)
         row["slope"], row["std_error"] = estimate[:, -1], error[:, -1]
-        if intercept:
+        if intercept and fit.absorbed is None:
             row["intercept"] = estimate[:, 0]
     return {**row, "fit_status": also(fit.status, np.isnan(ss_joint), joint.status)}

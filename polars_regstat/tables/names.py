@@ -13,7 +13,7 @@ from polars_regstat.tables.table import Labels, Values
 
 def coefficient_names(fit: Fitted) -> Values:
     """`term` and, in a model with factors, `reference`: one for each design column."""
-    if not fit.model.factors:
+    if not fit.model.design_factors:
         picks = np.tile(np.arange(len(fit.terms)), fit.n_groups)
         return {"term": Labels(tuple(term.label for term in fit.terms), picks)}
     plan, parts = fit.solution.design.plan, []

@@ -13,9 +13,9 @@ from polars_regstat.tables.table import frame_of
 
 @quietly
 def predict(fit: Fitted, rows: Rows, *, interval: str | None, level: float) -> pl.DataFrame:
-    points = projection.at_rows(fit, rows)
-    groups = points.groups[points.cells]  # -1 where the fit has no such group
-    fitted, variance = projection.project(fit, points, variance=interval is not None)
+    placed = projection.at_rows(fit, rows)
+    groups = placed.points.groups[placed.points.cells]  # -1 where the fit has no such group
+    fitted, variance = projection.project(fit, placed, variance=interval is not None)
     fitted += np.append(fit.origin, np.nan)[groups]
     fitted[np.isinf(fitted)] = np.nan
     if interval is None:

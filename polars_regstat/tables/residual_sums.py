@@ -115,4 +115,6 @@ class _Auxiliary:
     def solved(self, *, sums_only: bool) -> Solution:
         fit, first = self._fit, len(self._fit.model.products) + 1
         more = (Term((), first + at, (), frozenset()) for at in range(self._added))
-        return Solution(fit.states, (*fit.terms, *more), cells=self._cells, sums_only=sums_only)
+        assert self._cells is not None, "a second pass has at least one batch"
+        stack = fit.stacked((*fit.terms, *more), cells=fit.centring.of_cells(self._cells))
+        return Solution(stack, sums_only=sums_only)

@@ -25,13 +25,13 @@ def solve(states: States, needs: Needs) -> list[Fitted]:
 
 def by_group(request: Request, fits: Sequence[Fitted]) -> Table:
     """Rows are numbered by entry: each group has one for each response."""
-    return _stacked(request, [request.compute(fit) for fit in fits])
+    return _stacked([request.compute(fit) for fit in fits])
 
 
 def by_row(request: Request, fits: Sequence[Fitted], rows: Rows) -> Table:
     """The same for a table of rows, each of which has an entry for each response."""
     frames = [request.compute(fit, rows.of_response(at)) for at, fit in enumerate(fits)]
-    return _stacked(request, [Table(np.arange(frame.height), frame) for frame in frames])
+    return _stacked([Table(np.arange(frame.height), frame) for frame in frames])
 
 
 def with_response(table: Table, model: Model) -> Table:
@@ -68,23 +68,18 @@ def for_new_rows(request: Request, model: Model) -> Model:
 
 def check_new_rows(model: Model, schema: pl.Schema) -> None:
     require_columns(model.formula.columns, schema)
-    if model.weights is not None and model.weights not in schema:
+    if absent := [name for name in model.weight_columns if name not in schema]:
         raise ColumnError(
             "a prediction interval from a weighted fit needs each new row's weight; add the "
-            f"column {model.weights!r}, or ask for a confidence interval"
+            f"column {absent[0]!r}, or ask for a confidence interval"
         )
-    numbers = [*model.product_columns, *([] if model.weights is None else [model.weights])]
+    numbers = [*model.product_columns, *model.weight_columns]
     for name in numbers:
         dtypes.require_number(name, schema[name], "a column that was fitted as a number")
     model.require_kinds({name: schema[name] for name in numbers})
 
 
-def _stacked(request: Request, tables: Sequence[Table]) -> Table:
-    whole = tables[0]
-    if len(tables) > 1:
-        whole = interleaved(
-            [Table(t.groups * len(tables) + at, t.frame) for at, t in enumerate(tables)]
-        )
-    if request.entry.only_with:
-        whole = Table(whole.groups, whole.frame[list(request.schema)])
-    return whole
+def _stacked(tables: Sequence[Table]) -> Table:
+    if len(tables) == 1:
+        return tables[0]
+    return interleaved([Table(t.groups * len(tables) + at, t.frame) for at, t in enumerate(tables)])

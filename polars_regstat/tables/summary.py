@@ -5,12 +5,19 @@ import numpy as np
 from polars_regstat.distributions.tails import f_test
 from polars_regstat.kernels.jit import Floats, quietly
 from polars_regstat.linear.fitted import Fitted
+from polars_regstat.linear.status import Status, also
 from polars_regstat.tables.table import Table, frame_of
 
 
 @quietly
 def r2(fit: Fitted) -> Floats:
     return fit.ss_model / fit.ss_total
+
+
+@quietly
+def r2_within(fit: Fitted) -> Floats:
+    """Of what any absorbed effects leave."""
+    return fit.ss_terms / (fit.ss_terms + fit.ss_resid)
 
 
 def goodness(
@@ -43,4 +50,8 @@ def summary(fit: Fitted) -> Table:
         "bic": np.log(n) * (fit.rank + 1) - 2 * log_lik,
         "fit_status": fit.status,
     }
+    if fit.model.formula.absorbed:
+        values["r2_within"] = r2_within(fit)
+        flat = (fit.ss_terms + fit.ss_resid == 0) & (fit.df_resid > 0)
+        values["fit_status"] = also(fit.status, flat, Status.constant_response)
     return Table(np.arange(fit.n_groups), frame_of("summary", values))

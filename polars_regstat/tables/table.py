@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from polars_regstat.columns import GLOSSARY
 from polars_regstat.kernels import threads
-from polars_regstat.kernels.jit import Ints
+from polars_regstat.kernels.jit import Bools, Ints
 from polars_regstat.linear.status import Status
 from polars_regstat.tables.catalogue import TABLES
 
@@ -35,6 +35,9 @@ class Table(NamedTuple):
     groups: Ints  # each row's group, ascending
     frame: pl.DataFrame
 
+    def where(self, kept: Bools) -> "Table":
+        return Table(self.groups[kept], self.frame.filter(kept))
+
     def with_keys(self, keys: Sequence[pl.Series]) -> pl.DataFrame:
         if keys and not np.array_equal(self.groups, np.arange(len(keys[0]))):
             keys = [key.gather(self.groups) for key in keys]
@@ -46,11 +49,12 @@ def column(name: str, values: Value) -> pl.Series:
 
 
 def frame_of(table: str, values: Values) -> pl.DataFrame:
-    """The table's columns in order; one that `values` lacks is null.
+    """The table's columns in order. One that `values` lacks is null or, if optional, absent.
 
     They cross into Polars as one Arrow struct: for small results, each crossing is the main cost.
     """
-    schema = TABLES[table].schema
+    absent = TABLES[table].only_with.keys() - values.keys()
+    schema = {name: dtype for name, dtype in TABLES[table].schema.items() if name not in absent}
     arrays = {name: _to_arrow(name, values[name]) for name in schema if name in values}
     size = len(next(iter(arrays.values())))
     fields = [

@@ -24,4 +24,7 @@ def vcov(fit: Fitted, *, errors: Errors) -> Table:
     names = column("term", coefficient_names(fit)["term"])
     values = {"covariance": covariance, "fit_status": status[groups]}
     frame = frame_of("vcov", {"term": names.gather(left), "versus": names.gather(right), **values})
-    return padded(Table(groups, frame), status)
+    table = Table(groups, frame)
+    if fit.model.formula.absorbed:
+        table = table.where(np.minimum(left, right) > fit.offsets[groups])
+    return padded(table, status)

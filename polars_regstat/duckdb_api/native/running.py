@@ -94,7 +94,7 @@ def _derive(plan: int, raw: int, out: int, count: int) -> None:
     model, read = spec.model, array_at(raw, count * len(spec.derived)).reshape(-1, count)
     sources = dict(zip(spec.derived, read, strict=True))
     columns = [
-        *([] if model.weights is None else [sources[model.weights]]),
+        *(sources[name] for name in model.weight_columns),
         *(values.evaluate(product, sources) for product in model.products),
         *(sources[name] for name in model.covariates),
         *(values.evaluate((response,), sources) for response in model.formula.responses),

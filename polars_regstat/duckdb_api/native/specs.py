@@ -37,7 +37,7 @@ class Spec:
 
     @property
     def request(self) -> Request:
-        return Request(self.function, **dict(self.options))
+        return Request(self.function, self.model.formula, **dict(self.options))
 
     @property
     def dtype(self) -> pl.DataType:
@@ -123,7 +123,7 @@ def _cells(given: Arguments) -> Spec:
     arguments = dict(zip(call.columns, given.positional, strict=True))
     schema = {name: argument.dtype for name, argument in arguments.items()}
     model = resolve(call.formula, schema, call.weights, call.weight_kind)
-    weights, responses = options.names(model.weights, "weights"), model.formula.responses
+    weights, responses = model.weight_columns, model.formula.responses
     parts = [*model.products, *((response,) for response in responses)]
     if all(len(part) == 1 and isinstance(part[0].node, str) for part in parts):
         numeric = [product[0].columns[0] for product in model.products]

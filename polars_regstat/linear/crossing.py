@@ -1,0 +1,169 @@
+"""Crossed terms of factors that have no design columns: their rank, fits and variances."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from polars_regstat.errors import LimitError
+from polars_regstat.groups import ragged
+from polars_regstat.groups.layout import Layout
+from polars_regstat.groups.sorting import sort_by_number
+from polars_regstat.groups.units import Units
+from polars_regstat.kernels import connect, sweep, threads
+from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.kernels.stack import Problem
+from polars_regstat.model.formula import MAX_COLUMNS
+from polars_regstat.states.memory import require_memory
+
+_DRIFT = 1e-8  # of a column's norm: what a converged fit may miss, where few cells link the levels
+_SINGULAR = 1e-11  # an eigenvalue of the levels' scaled cross-products that is only rounding
+
+
+class LevelFit(NamedTuple):
+    """Every design column and the response, fitted on the levels about its mean."""
+
+    effects: Floats  # (widest, levels)
+    explained: Floats  # (groups, widest); NaN where the iteration did not converge
+    norms: Floats  # (groups, widest): of the cells' means
+
+
+class Crossing:
+    def __init__(self, layout: Layout, weights: Floats, terms: Sequence[Units]) -> None:
+        self.terms = sorted(terms, key=lambda units: -len(units.examples))
+        self.drift = _DRIFT if len(terms) > 1 else 0.0
+        counts = np.array([units.counts for units in self.terms])
+        starts = ragged.offsets_of(counts.sum(axis=0))
+        firsts = starts[:-1] + counts.cumsum(axis=0) - counts
+        self._groups, self._lead = ragged.owners(counts.sum(axis=0)), counts[0]
+        # By term, each unit's level. An unknown unit gets the spare level at the end.
+        self._levels = [
+            np.append((first - u.offsets[:-1])[u.groups] + np.arange(len(u.groups)), starts[-1])
+            for first, u in zip(firsts, self.terms, strict=True)
+        ]
+        totals = np.ones(starts[-1] + 1)
+        for levels, units in zip(self._levels, self.terms, strict=True):
+            totals[levels[:-1]] = units.weights
+        self.levels = self._of_units([units.numbers for units in self.terms])
+        self._crossed = sweep.Crossed(
+            layout.offsets, weights, self.levels, starts, starts[:-1] + counts[0], totals
+        )
+
+    @cached_property
+    def rank(self) -> Floats:
+        """Per group, counting the intercept. NaN if it cannot be counted."""
+        starts, spare = self._crossed.starts, self._redundancy[0][:-1]
+        lost = ragged.sums(np.where(spare == connect.UNKNOWN, np.nan, spare), starts)
+        return ragged.sizes_of(starts) - lost
+
+    def find(self, groups: Ints, codes: Ints) -> Ints:
+        """The levels of other cells, given by group and the layout's codes."""
+        return self._of_units([units.find(groups, codes) for units in self.terms])
+
+    def estimable(self, levels: Ints) -> np.ndarray:
+        """Whether the sum of each cell's effects is known."""
+        gauge = self._redundancy[1]
+        known = (levels < len(gauge) - 1).all(axis=0)
+        return np.asarray(known & (gauge[levels].sum(axis=0) % connect.PRIME == 0))
+
+    def fit(self, problem: Problem) -> LevelFit:
+        crossed, widest, n_groups = self._crossed, problem.plan.widest, len(self._lead)
+        require_memory(16.0 * widest * len(crossed.totals), "the effects", "use fewer terms")
+        sums, effects = np.zeros((2, widest, len(crossed.totals)))
+        (squares, explained), halt = np.zeros((2, n_groups, widest)), threads.new_halt()
+        threads.over_segments(
+            lambda a, b: sweep.add_up_levels(a, b, problem, self.levels, sums, squares),
+            crossed.offsets,
+        )
+        sizes = ragged.sizes_of(crossed.offsets if self.drift else crossed.starts)
+        work = np.outer(sizes, np.arange(widest) > 0)  # the intercept needs no fit
+        threads.over_segments(
+            lambda a, b: sweep.fit_levels(a, b, crossed, sums, squares, effects, explained, halt),
+            ragged.offsets_of(work.ravel()),
+            10 if self.drift else 0.1,
+            halt,
+        )
+        return LevelFit(effects, explained, np.sqrt(squares))
+
+    @property
+    def has_variances(self) -> bool:
+        return self._others <= MAX_COLUMNS
+
+    def variances(self, levels: Ints) -> Floats:
+        """Of the sum of each cell's effects, in units of σ². The levels must be known."""
+        variances: Floats = 1 / self._crossed.totals[levels[0]]
+        if not self._others:
+            return variances
+        inverse, through, own = self._inverse
+        places = self._places[levels[1:]]
+        variances += own[levels[0]]
+        for place in places:
+            variances -= 2 * through[levels[0], place % self._others]
+            variances += inverse[place, places % self._others].sum(axis=0)
+        return variances
+
+    def _of_units(self, numbers: Sequence[Ints]) -> Ints:
+        levels = np.empty((len(numbers), len(numbers[0])), np.int64)
+        for out, own, picks in zip(levels, self._levels, numbers, strict=True):
+            own.take(picks, out=out, mode="wrap")
+        return levels
+
+    @cached_property
+    def _redundancy(self) -> tuple[Ints, Ints]:
+        spare, gauge = np.zeros((2, len(self._crossed.totals)), np.int64)
+        if len(self.terms) == 2:
+            connect.join_two(self.levels, self._crossed.weights, spare, gauge)
+        elif len(self.terms) > 2:
+            levels = np.ascontiguousarray(self.levels[:, self._crossed.weights > 0])
+            order, bounds = sort_by_number(levels.ravel(), len(gauge))
+            connect.join_many(levels, bounds, order % max(levels.shape[1], 1), spare, gauge)
+        return spare, gauge
+
+    @cached_property
+    def _others(self) -> int:
+        """The most levels that a group has beside those of the first term."""
+        return int((self._crossed.starts[1:] - self._crossed.splits).max(initial=0))
+
+    @cached_property
+    def _places(self) -> Ints:
+        """Each of those levels' row in the groups' matrices, which are all of one size."""
+        within = np.arange(len(self._groups)) - self._crossed.splits[self._groups]
+        return self._groups * self._others + within
+
+    @cached_property
+    def _inverse(self) -> tuple[Floats, Floats, Floats]:
+        """S⁺, P S⁺ and the diagonal of P S⁺ P'.
+
+        A row of P has the other levels' shares of one level of the first term. S has their
+        cross-products once the first term is taken out.
+        """
+        from scipy import sparse
+
+        side, (_, weights, levels, _, _, totals) = self._others, self._crossed
+        if not self.has_variances:
+            raise LimitError(
+                f"leverages take up to {MAX_COLUMNS:,} absorbed levels in a group beside those of "
+                f"the largest factor, and there are {side:,}; use `cluster`, 'hc1' or no interval"
+            )
+        rows = len(self._lead) * side
+        require_memory(8.0 * side * (5 * rows + len(totals)), "the leverages", "use fewer groups")
+        weights, levels = weights[weights > 0], levels[:, weights > 0]
+        cells, roots = np.arange(len(weights)), np.sqrt(weights)
+        first = sparse.csr_array((roots, (cells, levels[0])), (len(cells), len(totals)))
+        at = np.broadcast_arrays(roots, cells, self._places[levels[1:]])
+        others = sparse.csr_array(
+            (at[0].ravel(), (at[1].ravel(), at[2].ravel())), (len(cells), rows)
+        )
+        joint, own = (first.T @ others).tocsr(), others.T @ others
+        shares = (joint / totals[:, None]).tocsr()
+        crosses, square = (own - joint.T @ shares).tocoo(), np.zeros((rows, side))
+        square[crosses.row, crosses.col % side] = crosses.data
+        scales = np.sqrt(np.where(own.diagonal() > 0, own.diagonal(), 1)).reshape(-1, side, 1)
+        scales = scales * scales.mT
+        values, vectors = np.linalg.eigh(square.reshape(scales.shape) / scales)
+        scaled = vectors / np.where(values > _SINGULAR, values, np.inf)[:, None]
+        inverse = (scaled @ vectors.mT / scales).reshape(rows, side)
+        through, shares = shares @ inverse, shares.tocoo()
+        products = shares.data * through[shares.row, shares.col % side]
+        return inverse, through, np.bincount(shares.row, products, len(totals)).astype(float)
