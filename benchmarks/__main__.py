@@ -6,7 +6,7 @@ import platform
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import features, models, processes, regressions, width, windows
+from benchmarks import features, models, panels, processes, regressions, width, windows
 from benchmarks.pages import fill
 from benchmarks.timing import HEADER, Result, markdown
 
@@ -14,6 +14,7 @@ SECTIONS = {
     "regressions": (HEADER, regressions.run),
     "features": (HEADER, features.run),
     "models": (HEADER, models.run),
+    "panels": (HEADER, panels.run),
     "windows": (HEADER, windows.run),
     "startup": (HEADER, processes.startup),
     "memory": (HEADER, processes.memory),
@@ -21,7 +22,9 @@ SECTIONS = {
     "inputs": (width.INPUT_HEADER, width.inputs),
     "width": (width.FEATURE_HEADER, width.features),
 }
-PACKAGES = "polars duckdb numba numpy scipy polars-ds polars-ols polars-statistics statsmodels"
+PACKAGES = (
+    "polars duckdb numba numpy scipy polars-ds polars-ols polars-statistics pyfixest statsmodels"
+)
 
 
 def machine() -> str:

@@ -61,7 +61,7 @@ def test_clashes(name):
         (lambda d: rs.fit(d, "y ~ prise"), "'prise' is not a column; did you mean 'price'?"),
         (lambda d: rs.fit(d, "y ~ log(A)"), r"input of log\(A\) must be numeric"),
         (lambda d: rs.fit(d, "y ~ x", by=["A", "A"]), "twice"),
-        (lambda d: rs.fit(d, "y ~ x", by=pl.col("A")), "`by` must be a column's name"),
+        (lambda d: rs.fit(d, "y ~ x", by=3), "`by` must be a column's name"),
         (lambda d: rs.fit(d, "y ~ x", by="n"), "'n' clashes with the 'n' column of `summary`"),
         (lambda d: rs.fit(d, None), "`formula` must be text"),
         (lambda d: d.select(rs.col("A").regstat.ss_total()).collect(), "'A' is text"),

@@ -49,7 +49,7 @@ def test_textbook_row_shares(formula_engine):
 
 @pytest.mark.parametrize("table", ["summary", "coefficients", "anova"])
 def test_columns_are_the_same_everywhere(engine, table):
-    assert getattr(engine, table)(B, "y ~ x").schema == pl.Schema(TABLES[table].schema)
+    assert getattr(engine, table)(B, "y ~ x").schema == pl.Schema(Request(table, None).schema)
 
 
 def test_bad_groups_leave_the_others_alone(engine):
@@ -159,7 +159,7 @@ def test_null_key_is_a_group(engine):
 @pytest.mark.parametrize("table", ["summary", "coefficients", "anova"])
 def test_empty_input_gives_the_full_schema(engine, table):
     found = getattr(engine, table)(pl.DataFrame(B).with_columns(g=1).clear(), "y ~ x", "g")
-    assert (found.height, found.columns) == (0, ["g", *TABLES[table].schema])
+    assert (found.height, found.columns) == (0, ["g", *Request(table, None).schema])
 
 
 @pytest.mark.parametrize(

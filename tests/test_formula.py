@@ -31,7 +31,7 @@ def test_terms_match_formulaic(right, more):
 @given(st.text("xy ~+-*/:^()`'\\,.01IC=", max_size=14))
 def test_any_text_parses_or_gets_a_formula_error(text):
     try:
-        parsed = parse(f"y ~ {text}")
+        parsed = parse(f"y ~ {text}", ["x", "z"])
     except rs.FormulaError:
         return
     assert parse(str(parsed)) == parsed
@@ -78,7 +78,6 @@ def test_transforms(formula_engine, text, function):
         ("y ~ my x", "backticks"),
         ("y ~ y + x", "both sides"),
         ("y ~ 0", "no terms"),
-        ("y ~ .", "name the predictors"),
         ("y ~ " + "(" * 500 + "x", "nested"),
         ("y ~ " + "*".join(f"x{at}" for at in range(40)), "2,000 terms"),
         ("y ~ __import__('os').getcwd()", r"__import__\(\) is not allowed"),

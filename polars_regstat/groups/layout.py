@@ -153,8 +153,16 @@ def _subdivide(
     coded = [_code(c, v.reference) for c, v in zip(factors, model.factors, strict=True)]
     parts = [(numbers, len(recode)) for numbers, recode, _ in coded]
     cells, examples = number_jointly([(groups, n_groups), *parts])
-    offsets = ragged.offsets_of(np.bincount(groups[examples], minlength=n_groups))
-    codes = np.array([recode[numbers[examples]] for numbers, recode, _ in coded])
+    codes = np.empty((len(coded), len(examples)), np.int64)
+
+    def decode(low: int, high: int) -> None:
+        for out, (numbers, recode, _) in zip(codes, coded, strict=True):
+            recode.take(numbers.take(examples[low:high]), out=out[low:high], mode="clip")
+
+    threads.over_pieces(decode, len(examples))
+    offsets = np.array([0, len(examples)])
+    if n_groups != 1:
+        offsets = ragged.offsets_of(np.bincount(groups.take(examples), minlength=n_groups))
     return Layout(keys, offsets, codes, tuple(levels for _, _, levels in coded)), cells
 
 

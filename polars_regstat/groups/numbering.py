@@ -13,7 +13,7 @@ from polars_regstat.kernels import grouping, threads
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.jit import Ints
 
-_DIRECT = 4  # a table indexed by the key itself may be this many times longer than the keys
+_DIRECT = 8  # a table indexed by the key itself may be this many times longer than the keys
 _SHORT = 7  # bytes of text that fit in an integer beside their length
 
 
@@ -64,8 +64,8 @@ def number_integers(keys: Ints, span: int | None = None) -> Numbering:
 
 def number_jointly(parts: Sequence[tuple[Ints, int]]) -> Numbering:
     """Number the rows of several (numbers, how many there are) pairs, the first leading."""
-    keys, span = parts[0]
-    for numbers, size in parts[1:]:
+    (keys, span), *others = [part for part in parts if part[1] != 1] or parts[:1]
+    for numbers, size in others:
         if span * size >= 2**62:
             keys, examples = number_integers(keys, span)
             span = len(examples)

@@ -53,4 +53,4 @@ class Units:
         if self._pooled is not None:
             codes = np.where(np.append(self._pooled, False)[groups], 0, codes)
         own = ((codes[at] + 1, len(self._layout.levels[at]) + 1) for at in self.factors)
-        return number_jointly([(groups, self._layout.n_groups + 1), *own])
+        return number_jointly([(groups, int(groups.max(initial=0)) + 1), *own])

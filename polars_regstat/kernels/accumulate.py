@@ -84,7 +84,23 @@ def add_runs(
     base, pitch, side = address_of(block), block.strides[0], factors.strides[0]
     zero, one = lanes.spread(0.0), lanes.spread(1.0)
     for run in range(len(targets)):
-        cell = targets[run]
+        cell, row = targets[run], bounds[run] * stride
+        if bounds[run + 1] == bounds[run] + 1 and tallies[cell, USED] == 0:
+            # A cell's only row is its shift. Panels have millions of such cells.
+            weight, mark = floats_at(addresses[0])[row] if weighted else 1.0, 0.0
+            for j in range(1, len(addresses)):
+                mark += floats_at(addresses[j])[row] * 0.0
+            if tally_of(weight, mark + weight * 0.0, frequency) == USED:
+                tallies[cell, USED], tallies[cell, WEIGHT] = 1.0, weight
+                tallies[cell, LOG_WEIGHT] = math.log(weight) if weighted else 0.0
+                factors[cell, 0, 0] = math.sqrt(weight)
+                for j in range(1, len(addresses)):
+                    value = floats_at(addresses[j])[row]
+                    if j < width:
+                        shifts[cell, j] = value
+                    else:
+                        tallies[cell, COVARIATES + j - width] = value * (weight if frequency else 1)
+                continue
         for start in range(bounds[run], bounds[run + 1], BLOCK):
             if halt[0]:
                 return
@@ -167,3 +183,10 @@ def add_cells(source: Cells, targets: Ints, block: Floats, cells: Cells) -> None
             factor = address_of(factors) + cell * factors.strides[0]
             fold(address_of(block), block.strides[0], rows, factor, width, width)
             rows = 0
+
+
+@kernel
+def add_rows(rows: Floats, targets: Ints, out: Floats) -> None:
+    for i in range(len(targets)):
+        for c in range(rows.shape[1]):
+            out[targets[i], c] += rows[i, c]

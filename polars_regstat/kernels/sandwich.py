@@ -95,13 +95,6 @@ def norms(space: Space, matrices: Floats, out: Floats) -> None:
 
 
 @kernel
-def add_rows(rows: Floats, targets: Ints, out: Floats) -> None:
-    for i in range(len(targets)):
-        for c in range(rows.shape[1]):
-            out[targets[i], c] += rows[i, c]
-
-
-@kernel
 def add_lagged(
     first: int, last: int, points: Points, space: Space, amounts: Floats, past: Past, out: Floats
 ) -> None:

@@ -10,8 +10,9 @@ from polars_regstat.errors import ColumnError, RegstatError
 from polars_regstat.groups import ragged
 from polars_regstat.groups.matching import stack
 from polars_regstat.groups.numbering import number_column, number_jointly
+from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.groups.units import Units
-from polars_regstat.kernels import project, sandwich, threads
+from polars_regstat.kernels import accumulate, project, sandwich, threads
 from polars_regstat.kernels.jit import Floats, Ints, quietly
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.projection import Projected, by_groups
@@ -203,6 +204,10 @@ def _cluster_scores(fit: Fitted, names: Sequence[str], nesting: _Nesting | None)
     ways, missing = range(len(names)), dict.fromkeys(names, 0)
     held: list[_Scores] = []
     for rows in fit.rows(names):
+        if fit.absorbed is not None:  # each cell has effects of its own, best read in their order
+            rows = rows.take(
+                sort_by_number(rows.placement.per_row(), rows.layout.n_cells)[0], names
+            )
         batch = Projected(fit, rows, leverage=False)
         labels = [_label(rows.frame[name]) for name in names]
         for name, label in zip(names, labels, strict=True):
@@ -256,6 +261,6 @@ def _merged(parts: Sequence[_Scores], ways: Sequence[int]) -> _Scores:
     numbers, examples = _numbered(groups, labels)
     sums, done = _room(len(examples), parts[0].sums.shape[1]), 0
     for part in parts:
-        sandwich.add_rows(part.sums, numbers[done : done + len(part.groups)], sums)
+        accumulate.add_rows(part.sums, numbers[done : done + len(part.groups)], sums)
         done += len(part.groups)
     return _Scores(groups[examples], [label.gather(examples) for label in labels], sums)

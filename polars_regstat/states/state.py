@@ -8,7 +8,7 @@ import numpy as np
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import Layout, arrange_lists
 from polars_regstat.groups.levels import GroupLevels
-from polars_regstat.kernels.accumulate import COVARIATES, USED, Cells
+from polars_regstat.kernels.accumulate import COVARIATES, USED, Cells, add_rows
 from polars_regstat.kernels.jit import Bools, Floats, Ints
 from polars_regstat.model.terms import Model
 
@@ -47,7 +47,12 @@ class States:
     @cached_property
     def tallies(self) -> Floats:
         """The cells' tallies, added up by group."""
-        return ragged.sums(self.cells.tallies, self.layout.offsets)
+        tallies, layout = self.cells.tallies, self.layout
+        if not layout.levels:
+            return ragged.sums(tallies, layout.offsets)
+        totals = np.zeros((layout.n_groups, tallies.shape[1]))
+        add_rows(tallies, layout.groups, totals)
+        return totals
 
 
 def empty_cells(count: int, width: int, covariates: int = 0) -> Cells:
