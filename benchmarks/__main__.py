@@ -6,7 +6,7 @@ import platform
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import features, models, panels, processes, regressions, width, windows
+from benchmarks import designs, features, models, panels, processes, regressions, width, windows
 from benchmarks.pages import fill
 from benchmarks.timing import HEADER, Result, markdown
 
@@ -15,6 +15,7 @@ SECTIONS = {
     "features": (HEADER, features.run),
     "models": (HEADER, models.run),
     "panels": (HEADER, panels.run),
+    "designs": (HEADER, designs.run),
     "windows": (HEADER, windows.run),
     "startup": (HEADER, processes.startup),
     "memory": (HEADER, processes.memory),
@@ -23,7 +24,8 @@ SECTIONS = {
     "width": (width.FEATURE_HEADER, width.features),
 }
 PACKAGES = (
-    "polars duckdb numba numpy scipy polars-ds polars-ols polars-statistics pyfixest statsmodels"
+    "polars duckdb numba numpy scipy polars-ds polars-ols polars-statistics "
+    "pyfixest pingouin statsmodels"
 )
 
 

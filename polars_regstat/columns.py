@@ -14,7 +14,10 @@ STATUSES = {
     "ill_conditioned": "Fewer than six digits of the answer are left, as in co-moments of "
     "collinear columns, or in times that lie microseconds apart.",
     "no_resid_df": "As many coefficients as rows: no error variance, and so no tests.",
-    "no_reference": "The group lacks the `ref=` level, so what is measured against it is null.",
+    "unbalanced": "Lost or unequal units mix the strata of `Error()`, so what would rest on a "
+    "wrong error is null.",
+    "no_reference": "The group lacks the `ref=` level, the `control` or a contrast's level, so "
+    "what is measured against it is null.",
     "too_few_clusters": "One cluster, or too few to show this error.",
     "leverage_one": "A row fixes its own fitted value, so its error cannot be seen.",
     "rank_deficient": "A design column depends on earlier ones and its coefficient is null, or a "
@@ -65,7 +68,7 @@ GLOSSARY = {
     "sigma": _number("Residual standard error, √(`ss_resid` / `df_resid`)."),
     "f": _number("The row's mean square over the error's."),
     "p_value": _number("Upper-tail probability of the row's statistic; two-sided for `t`."),
-    "p_adj": _number("`p_value` adjusted by `p_adjust`; in `pairwise`, Tukey's p."),
+    "p_adj": _number("`p_value` adjusted by `p_adjust`; in `pairwise`, by `adjust`."),
     "log_lik": _number("Normal log-likelihood at the estimates."),
     "aic": _number("Akaike's criterion, counting the error variance as a parameter."),
     "bic": _number("Schwarz's criterion, counting the error variance as a parameter."),
@@ -74,13 +77,23 @@ GLOSSARY = {
     "mae": _number("Mean absolute error."),
     "bias": _number("Mean of prediction − response."),
     "term": _text("The term or coefficient, named as the formula writes it."),
-    "df": _count("Degrees of freedom."),
+    "stratum": _text("The term of `Error()` between whose units the row varies, or `Within`."),
+    "df": _count(
+        "Degrees of freedom. With `Error()`, those of means and their comparisons are Float64."
+    ),
     "ss": _number("Sum of squares."),
     "ms": _number("`ss` / `df`."),
+    "epsilon": _number("Greenhouse and Geisser's ε, for a term that varies within subjects."),
+    "p_gg": _number("`p_value` with both df multiplied by `epsilon`."),
+    "variance": _number(
+        "What the stratum's units add to a row's variance; 0 if it comes out below."
+    ),
     "eta2": _number("`ss` / `ss_total`."),
     "partial_eta2": _number("`ss` / (`ss` + `ss_resid`)."),
     "omega2": _number("(`ss` − `df` · MSE) / (`ss_total` + MSE); can be negative."),
-    "estimate": _number("The coefficient; null if it is aliased. In `rolling`, a struct by term."),
+    "estimate": _number(
+        "The coefficient or contrast; null if aliased. In `rolling`, a struct by term."
+    ),
     "std_error": _number("Standard error of the estimate, slope or mean."),
     "t": _number("`estimate` / `std_error`."),
     "conf_low": _number("Lower confidence limit."),
@@ -91,7 +104,7 @@ GLOSSARY = {
     "intercept": _number("Intercept of the line on this predictor alone."),
     "slope": _number("Slope of the line on this predictor alone."),
     "ss_joint": _number("The term's Type II sum of squares in the full model."),
-    "share": _number("The term's part of `ss_model`; a group's shares add up to 1."),
+    "share": _number("The row's part of `ss_model`, or of the variance; a group's add up to 1."),
     "r2_reduced": _number("R² of the reduced model, on the same rows."),
     "partial_r2": _number("Share of the reduced model's `ss_resid` that the other terms explain."),
     "hypothesis": _text("The hypothesis, as it was written."),
@@ -100,7 +113,8 @@ GLOSSARY = {
     "df1": _number("Degrees of freedom of the numerator, or of χ²."),
     "df2": _number("Degrees of freedom of the denominator."),
     "within": _text("The level of the `within` factor, when one is given."),
-    "level": _text("A level of the factor."),
+    "level": _text("A level of the factor; those of several factors are joined by `:`."),
+    "contrast": _text("The contrast's name, or `linear`, `quadratic` or `cubic`."),
     "mean": _number("Adjusted (estimated marginal) mean."),
     "letters": _text("Levels that share a letter do not differ by Tukey's test."),
     "versus": _text("The level that `level` is compared with; in `vcov`, the other term."),

@@ -1,8 +1,10 @@
 """Every option's default, meaning and check. All interfaces take their options from here."""
 
+import json
+import math
 import re
-from collections.abc import Callable, Sequence
-from datetime import timedelta
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date, timedelta
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -16,6 +18,9 @@ WeightKind = Literal["precision", "frequency"]
 SsType = Literal[1, 2, 3]
 StdErrorKind = Literal["classical", "hc0", "hc1", "hc2", "hc3", "hac"]
 Adjustment = Literal["bh", "holm", "bonferroni"]
+Comparison = Literal["tukey", "dunnett", "holm", "none"]
+Level = str | float | bool
+Contrasts = Literal["poly"] | Mapping[str, Mapping[Any, float]]
 Interval = Literal["confidence", "prediction"]
 WindowSize = int | str | timedelta | None
 PlotKind = Literal["fit", "residuals", "qq", "r2", "coefficients"]
@@ -29,7 +34,7 @@ class Option(NamedTuple):
     meaning: str
     accepts: Callable[[Any], bool]
     wanted: str  # what it accepts, in words
-    type: type = str  # of a value, as the command reads it
+    type: Callable[[str], Any] = str  # how the command reads a value
     columns: bool = False  # it names columns of the source, which an expression takes as inputs
     several: bool = False  # the command takes one value or more
 
@@ -74,9 +79,9 @@ def _count(default: int, meaning: str) -> Option:
 
 
 def _factor(meaning: str, *, needed: bool) -> Option:
-    kinds = str if needed else str | None
+    wanted = "the name of a factor of the model, or a list of them"
     return Option(
-        None, meaning, lambda v: isinstance(v, kinds), "the name of a factor of the model"
+        None, meaning, lambda v: _is_texts(v) or (v is None and not needed), wanted, several=True
     )
 
 
@@ -94,6 +99,23 @@ def _text(meaning: str, wanted: str) -> Option:
 def _is_texts(value: Any) -> bool:
     texts = value if isinstance(value, list | tuple) else [value]
     return len(texts) > 0 and all(isinstance(text, str) for text in texts)
+
+
+def _is_contrasts(value: Any) -> bool:
+    def is_weights(weights: Any) -> bool:
+        numbers = weights.values() if isinstance(weights, Mapping) else []
+        return all(isinstance(w, Real) and math.isfinite(w) for w in numbers) and any(numbers)
+
+    if not isinstance(value, Mapping):
+        return isinstance(value, str) and value == "poly"
+    return len(value) > 0 and all(isinstance(k, str) and is_weights(v) for k, v in value.items())
+
+
+def _contrasts_from(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
 
 
 def _is_positive(value: Any) -> bool:
@@ -118,6 +140,24 @@ OPTIONS = {
     "p_adjust": _choice((*get_args(Adjustment), None), None, "how to adjust p across groups"),
     "factor": _factor("the factor whose levels are compared", needed=True),
     "within": _factor("another factor, at each of whose levels they are", needed=False),
+    "control": Option(
+        None,
+        "the level that the others are compared with",
+        lambda v: isinstance(v, str | Real | date | None),
+        "a level of the factor",
+    ),
+    "adjust": _choice(
+        (*get_args(Comparison), None),
+        None,
+        "how to allow for many pairs, if not Tukey's way or, with a control, Dunnett's",
+    ),
+    "contrasts": Option(
+        None,
+        "trends, or each contrast's weights",
+        _is_contrasts,
+        """'poly', or weights such as {"b less a": {"a": -1, "b": 1}}""",
+        _contrasts_from,
+    ),
     "interval": _choice((*get_args(Interval), None), None, "the interval around a prediction"),
     "order_by": _columns("the rows' order, for Newey-West errors and the check of independence"),
     "lags": Option(

@@ -13,7 +13,10 @@ from polars_regstat.answers import Answers
 from polars_regstat.errors import RegstatError
 from polars_regstat.options import (
     Adjustment,
+    Comparison,
+    Contrasts,
     Interval,
+    Level,
     Names,
     PlotKind,
     SsType,
@@ -160,6 +163,10 @@ class Fit:
         """The coefficients' covariance matrix, with a row for each ordered pair of them."""
         return self._table("vcov", data, se=se, cluster=cluster, lags=lags, order_by=order_by)
 
+    def variance_components(self) -> pl.DataFrame:
+        """The variance that each stratum of `Error()` adds, by expected mean squares."""
+        return self._table("variance_components")
+
     def marginal(self) -> pl.DataFrame:
         """Each main effect fitted alone on the model's rows, beside its Type II sum of squares."""
         return self._table("marginal")
@@ -219,9 +226,9 @@ class Fit:
 
     def means(
         self,
-        factor: str,
+        factor: str | Sequence[str],
         *,
-        within: str | None = None,
+        within: Names = None,
         level: float = 0.95,
         se: StdErrorKind = "classical",
         cluster: Names = None,
@@ -248,9 +255,11 @@ class Fit:
 
     def pairwise(
         self,
-        factor: str,
+        factor: str | Sequence[str],
         *,
-        within: str | None = None,
+        control: Level | None = None,
+        adjust: Comparison | None = None,
+        within: Names = None,
         level: float = 0.95,
         se: StdErrorKind = "classical",
         cluster: Names = None,
@@ -258,11 +267,43 @@ class Fit:
         order_by: Names = None,
         data: Any = None,
     ) -> pl.DataFrame:
-        """Tukey's comparisons of a factor's adjusted means. For unequal spread, use `se="hc3"`."""
+        """Tukey's comparisons of a factor's adjusted means, or Dunnett's with a `control`.
+
+        `adjust` may also be `holm` or `none`. For unequal spread, use `se="hc3"`.
+        """
         return self._table(
             "pairwise",
             data,
             factor=factor,
+            control=control,
+            adjust=adjust,
+            within=within,
+            level=level,
+            se=se,
+            cluster=cluster,
+            lags=lags,
+            order_by=order_by,
+        )
+
+    def contrast(
+        self,
+        factor: str | Sequence[str],
+        weights: Contrasts,
+        *,
+        within: Names = None,
+        level: float = 0.95,
+        se: StdErrorKind = "classical",
+        cluster: Names = None,
+        lags: int | None = None,
+        order_by: Names = None,
+        data: Any = None,
+    ) -> pl.DataFrame:
+        """Weighted sums of adjusted means, as `{name: {level: weight}}`; or trends, with 'poly'."""
+        return self._table(
+            "contrast",
+            data,
+            factor=factor,
+            contrasts=weights,
             within=within,
             level=level,
             se=se,

@@ -1,6 +1,7 @@
 """Each interface behind one call, so that a behaviour is tested once on all of them."""
 
 import io
+import json
 import tempfile
 from contextlib import redirect_stderr
 from functools import cache
@@ -48,6 +49,8 @@ def query(text, data, tier="native"):
 
 
 def literal(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(literal, value))}]"
     return sql.literal(value) if isinstance(value, str) else "NULL" if value is None else value
@@ -87,6 +90,8 @@ class Frames(Engine):
         model = {name: options.pop(name) for name in ("weights", "weight_kind") if name in options}
         fit = (data.lazy() if self.lazy else data).regstat.fit(formula, by=by, **model)
         new = [data] if TABLES[table].per == Per.NEW_ROW else []
+        if "contrasts" in options:
+            options["weights"] = options.pop("contrasts")
         return getattr(fit, table)(*new, **options)
 
 
@@ -124,6 +129,7 @@ class Command(Engine):
     def run(self, table, data, formula, by, options):
         flags = []
         for name, value in {"by": by, **options}.items():
+            value = json.dumps(value) if isinstance(value, dict) else value
             if given := [value] if isinstance(value, str | int | float) else value:
                 flags += ["--" + name.replace("_", "-"), *map(str, given)]
         with tempfile.TemporaryDirectory() as folder, redirect_stderr(io.StringIO()) as error:

@@ -18,6 +18,8 @@ ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
 REFERENCE = Path(os.environ.get("REGSTAT_REFERENCE", ROOT.parent / "shared" / "reference"))
 R_ANSWERS = json.loads((ROOT / "tests" / "data" / "r_answers.json").read_text())
+DESIGN_ANSWERS = json.loads((ROOT / "tests" / "data" / "design_answers.json").read_text())
+DESIGNS = {name: pl.DataFrame(own, strict=False) for name, own in DESIGN_ANSWERS["sets"].items()}
 _TRIAL = pl.read_csv(EXAMPLES / "data" / "trial.csv").with_columns(
     steep=pl.col("yield") + pl.col("rain") / 20 + 3 * pl.col("variety").rank("dense"),
     wild=pl.col("yield") * 4.0 ** pl.col("variety").rank("dense"),

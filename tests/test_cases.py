@@ -167,9 +167,15 @@ def test_empty_input_gives_the_full_schema(engine, table):
 )
 def test_empty_input_gives_every_table(table, name):
     data = pl.DataFrame(B).with_columns(g=1, A=pl.lit("a")).clear()
-    needed = {"factor": "A", "reduced": "x", "hypothesis": "x = 1", "across": "g"}
+    needed = {
+        "factor": "A",
+        "reduced": "x",
+        "hypothesis": "x = 1",
+        "across": "g",
+        "contrasts": "poly",
+    }
     options = {option: needed[option] for option in TABLES[table].options if option in needed}
-    formula = "y ~ A" if table == "oneway" else "y ~ A * x"
+    formula = {"oneway": "y ~ A", "variance_components": "y ~ x + Error(A)"}.get(table, "y ~ A * x")
     found = getattr(FORMULA_ENGINES[name], table)(data, formula, "g", **options)
     own = Request(table, None, **options).output
     assert (found.height, found.columns[-len(own) :]) == (0, own)

@@ -26,9 +26,14 @@ VALUES = {
     "ss_type": 3, "level": 0.8, "se": "hc2", "cluster": "c", "p_adjust": "holm", "factor": "a",
     "within": "b", "interval": "prediction", "order_by": "z", "alpha": 0.9, "lags": 1,
     "reduced": "a", "hypothesis": ["a[a2] = 1", "a[a2] = a[a3]; (Intercept) = 0"], "across": "h",
+    "control": "a2", "adjust": "holm", "contrasts": "poly",
 }  # fmt: skip
-REQUIRED = {"factor", "reduced", "hypothesis", "across"}
-FORMULAS = {"oneway": "y ~ a * b", "lack_of_fit": "y ~ a + c"}
+REQUIRED = {"factor", "reduced", "hypothesis", "across", "contrasts"}
+FORMULAS = {
+    "oneway": "y ~ a * b",
+    "lack_of_fit": "y ~ a + c",
+    "variance_components": "y ~ 1 + Error(a / b)",
+}
 CALLS = [
     pytest.param(name, interface, option, id=f"{name}-{interface}-{option}")
     for name, entry in TABLES.items()
@@ -75,6 +80,8 @@ def test_methods_and_macros_take_the_catalogue_s_options(entry):
             for name in entry.options
             if holder is rs.Fit or name != "p_adjust"
         }
+        if holder is rs.Fit:
+            wanted.pop("contrasts", None)  # it is called `weights` there
         parameters = inspect.signature(getattr(holder, entry.name)).parameters
         assert {n: p.default for n, p in parameters.items() if n not in own} == wanted
     listed = "SELECT parameters FROM duckdb_functions() WHERE function_name = ?"

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import polars_regstat as rs
-from polars_regstat.distributions import studentized_range, tails
+from polars_regstat.distributions import tails
+from polars_regstat.distributions.studentized_range import tukey
 from polars_regstat.tables import adjust
 
 
@@ -17,17 +18,17 @@ from polars_regstat.tables import adjust
 @pytest.mark.parametrize("df", [1, 4, 60, 5000])
 def test_studentized_range_matches_scipy(levels, df):
     q, size = np.array([0.3, 2.5, 5, 7]), np.ones(4)
-    found = studentized_range.tail(q, np.full(4, levels), size * df)
+    found = tukey(np.full(4, levels)).tail(q / 2**0.5, np.arange(4), size * df)
     assert found.tolist() == near(stats.studentized_range.sf(q, levels, df).tolist(), 1e-9, 1e-11)
 
 
 @pytest.mark.parametrize("df", [1.0, 7, 100, 1e7])
 def test_the_range_of_two_is_t_far_into_the_tail(df):
     t, dfs = np.array([0, 1e-3, 1, 9, 25]), np.ones(5) * df
-    found = studentized_range.tail(t * 2**0.5, np.full(5, 2), dfs)
+    found = tukey(np.full(5, 2)).tail(t, np.arange(5), dfs)
     assert found.tolist() == near((2 * stats.t.sf(t, df)).tolist(), 1e-10, 0)
-    assert studentized_range.critical(0.9, np.array([2]), dfs[:1])[0] == near(
-        2**0.5 * stats.t.isf(0.05, df)
+    assert tukey(np.array([2])).critical(0.9, np.array([0]), dfs[:1])[0] == near(
+        stats.t.isf(0.05, df)
     )
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 from engines import FORMULA_ENGINES
-from helpers import R_ANSWERS, R_SETS, near, near_column
+from helpers import DESIGN_ANSWERS, DESIGNS, R_ANSWERS, R_SETS, near, near_column
 
 from polars_regstat.tables.catalogue import TABLES
 
@@ -12,7 +12,9 @@ def label(answer):
 
 
 def test_no_table_is_left_out():
-    assert {answer["table"] for answer in R_ANSWERS["tables"]} == set(TABLES)
+    assert {answer["table"] for answer in R_ANSWERS["tables"] + DESIGN_ANSWERS["tables"]} == set(
+        TABLES
+    )
 
 
 @pytest.mark.parametrize(
@@ -32,4 +34,17 @@ def test_table(engine, answer):
         if answer["table"] == "pairwise" and name != "diff":
             # R's studentized range is good to about 1e-9, and its quantile to seven digits.
             expected = near(values, 1e-9, 1e-9) if name == "p_adj" else near(values, 1e-7, 1e-7)
+        assert table[name].to_list() == expected, name
+
+
+@pytest.mark.parametrize("answer", DESIGN_ANSWERS["tables"], ids=label)
+def test_designed_experiment(formula_engine, answer):
+    call, tolerance = getattr(formula_engine, answer["table"]), answer["tolerance"]
+    table = call(DESIGNS[answer["data"]], answer["formula"], **answer["options"])
+    for name, values in answer["columns"].items():
+        # Where R integrates, its error in p is absolute.
+        integrated = name == "p_adj" and tolerance > 1e-9
+        expected = (
+            near(values, 0, tolerance) if integrated else near_column(name, values, tolerance)
+        )
         assert table[name].to_list() == expected, name

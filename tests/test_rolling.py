@@ -257,9 +257,11 @@ def test_windows_of_states_equal_fits(formula, window_size):
         "month", window_size=window_size
     )
     for entry in TABLES.values():
-        if entry.needs != Needs.ROWS and entry.per != Per.NEW_ROW and "a" in formula:
+        from_states = entry.needs != Needs.ROWS and entry.per != Per.NEW_ROW
+        if from_states and "a" in formula and not entry.needs_strata:
             values = {"factor": "a", "reduced": "x", "hypothesis": "x = 1", "across": "g"}
             given = {name: value for name, value in values.items() if name in entry.options}
+            given |= {"weights": "poly"} if entry.name == "contrast" else {}
             assert_same(*(getattr(fit, entry.name)(**given) for fit in (found, expected)), 1e-8)
     assert_same(found.summary(), expected.summary())
     assert_same(found.predict(data), expected.predict(data))

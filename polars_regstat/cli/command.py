@@ -247,8 +247,10 @@ def _deliver(
     if request is None:
         fit.report(output, title=arguments.title, **_given(arguments, _REPORT_OPTIONS))
         return None
-    new = [data] if request.entry.per == Per.NEW_ROW else []
-    table: pl.DataFrame = getattr(fit, request.name)(*new, **request.options)
+    new, given = [data] if request.entry.per == Per.NEW_ROW else [], dict(request.options)
+    if "contrasts" in given:  # a fit has its rows' weights already, so it has the name to spare
+        given["weights"] = given.pop("contrasts")
+    table: pl.DataFrame = getattr(fit, request.name)(*new, **given)
     if output is None:
         return text.of_frame(table, carried=table.width - len(set(request.output) - {"response"}))
     if guarded := table_file.write(table, output):

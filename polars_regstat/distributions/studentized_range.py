@@ -1,15 +1,13 @@
-"""The studentized range, fast enough for every pair in every group.
-
-P(Q > q) averages the tail of the range of k normals over the distribution of s. That tail is
-tabulated once per k, which leaves a short one-dimensional sum per value.
-"""
+"""Tukey's distribution: the largest difference between k normal means, in standard errors."""
 
 from functools import lru_cache
 
 import numpy as np
 from scipy import special
 
-from polars_regstat.kernels import comparisons, threads
+from polars_regstat.distributions.largest import Largest
+from polars_regstat.groups.numbering import number_integers
+from polars_regstat.kernels.comparisons import Tails
 from polars_regstat.kernels.jit import Floats, Ints
 
 _WIDEST = 52.0  # a range past this has a probability below 1e-290
@@ -17,39 +15,12 @@ _COARSE, _REFINE = 1 / 16, 32  # the table is integrated at this spacing, then i
 _STENCIL = 10  # nodes of that interpolation
 
 
-def tail(q: Floats, levels: Ints, df: Floats) -> Floats:
-    """P(Q > q) for `levels` means and `df` error degrees of freedom."""
-    out = np.where(q == np.inf, 0.0, np.nan) + 0 * df
-    defined = np.isfinite(q) & (df > 0) & (levels > 1)
-    for k in np.unique(levels[defined]).tolist():
-        at = np.flatnonzero(defined & (levels == k))
-        distinct, which = np.unique(df[at], return_inverse=True)
-        whole = _integral(np.zeros(len(distinct)), distinct, k)
-        out[at] = np.minimum(_integral(q[at], df[at], k) / whole[which], 1)
-    return out
-
-
-def critical(level: float, levels: Ints, df: Floats) -> Floats:
-    """The quantile at `level`, found by bisection once per distinct pair of `levels` and `df`."""
-    pairs, which = np.unique(np.nan_to_num(df) + 1j * levels, return_inverse=True)
-    k, nu = pairs.imag.astype(np.int64), np.ascontiguousarray(pairs.real)
-    low, high = np.full(len(pairs), -30.0), np.full(len(pairs), 30.0)  # log q
-    for _ in range(50):
-        middle = (low + high) / 2
-        above = tail(np.exp(middle), k, nu) > 1 - level
-        low, high = np.where(above, middle, low), np.where(above, high, middle)
-    quantiles: Floats = np.where((nu > 0) & (k > 1), np.exp(high), np.nan)
-    return quantiles[which]
-
-
-def _integral(q: Floats, df: Floats, levels: int) -> Floats:
-    out, table, spacing = np.empty(len(q)), _log_range_tail(levels), _COARSE / _REFINE
-    threads.over_range(
-        lambda a, b: comparisons.range_tail(q[a:b], df[a:b], levels, table, spacing, out[a:b]),
-        len(q),
-        cost=50,
-    )
-    return out
+def tukey(levels: Ints) -> Largest:
+    """For families that have these numbers of means. The range is tabulated once for each."""
+    picks, examples = number_integers(levels)
+    distinct = np.maximum(levels[examples], 2)
+    logs = np.array([_log_range_tail(k) for k in distinct.tolist()], ndmin=2)
+    return Largest(Tails(logs, distinct, _COARSE / _REFINE / np.sqrt(2)), picks)
 
 
 @lru_cache(maxsize=512)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from polars_regstat.groups.numbering import number_integers
+from polars_regstat.groups.numbering import Numbering, number_integers
 from polars_regstat.kernels import student, threads
 from polars_regstat.kernels.jit import Floats, quietly
 
@@ -40,9 +40,16 @@ def normal_tail(z: Floats) -> Floats:
 
 def t_critical(level: float, df: Floats) -> Floats:
     """Half-width of a two-sided interval in standard errors, found once per distinct df."""
-    which, examples = number_integers(np.fmax(df, 0).astype(np.int64))
+    which, examples = number_dfs(df)
     critical = -_threaded(special.stdtrit, df[examples], np.array((1 - level) / 2))
     return critical[which]
+
+
+def number_dfs(df: Floats) -> Numbering:
+    """Equal df get one number. They need not be whole, and NaN counts as 0."""
+    df = np.fmax(df, 0)
+    whole = df.astype(np.int64)
+    return number_integers(whole if (whole == df).all() else df.view(np.int64))
 
 
 def _threaded(function: Callable[..., Floats], *arguments: Floats) -> Floats:

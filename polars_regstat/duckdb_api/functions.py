@@ -102,7 +102,7 @@ def _numbered(table: Table, bounds: Ints, numbers: Ints) -> Table:
 def _as_returned(request: Request, table: Table, n_groups: int) -> Arrow:
     """A function has one type, so columns that this request does not give are null."""
     fields = (
-        table.frame[name]
+        table.frame[name].cast(dtype)
         if name in table.frame
         else pl.repeat(None, table.frame.height, dtype=dtype, eager=True).alias(name)
         for name, dtype in returned(request.entry).items()

@@ -6,6 +6,7 @@ from polars_regstat.duckdb_api.request import Call, decoded
 from polars_regstat.errors import RegstatError
 from polars_regstat.model.sql import identifier, literal
 from polars_regstat.model.terms import label_of
+from polars_regstat.tables.adjust import FAMILY
 from polars_regstat.tables.catalogue import BY_TERM, ROLLING, Per
 
 _ROW = "_regstat_row"
@@ -67,15 +68,19 @@ class _Planner:
             f"{key} AS {identifier(name)}"
             for key, name in zip(self.keys, self.call.keys, strict=True)
         )
-        output = ", ".join([*named, *map(identifier, self.output)])
+        # The function has one type for every formula.
+        whole = {"df": "df::BIGINT AS df"} if self.request.whole_df else {}
+        own = (whole.get(name, identifier(name)) for name in self.output)
+        output = ", ".join([*named, *own])
         if self.request.p_adjust is None:
             return f"SELECT {output} FROM ({rows})"
+        family = [name for name in FAMILY if name in self.output]
         adjusted = f"_regstat_adjust({literal(self.request.p_adjust)}, list(p_value))"
         return (
             f"WITH _regstat_t AS MATERIALIZED (SELECT *, row_number() OVER () AS i FROM ({rows})) "
             f"SELECT {output} FROM _regstat_t AS t JOIN ("
             f"SELECT unnest(list(i)) AS i, unnest({adjusted}) AS p_adj FROM _regstat_t "
-            f"{_group_by(['term'] if 'term' in self.output else [])}) USING (i) ORDER BY t.i ASC"
+            f"{_group_by(family)}) USING (i) ORDER BY t.i ASC"
         )
 
     def _predictions(self) -> str:

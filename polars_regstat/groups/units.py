@@ -24,7 +24,8 @@ class Units:
         if not (present := totals > 0).all():
             numbers = np.where(present, present.cumsum() - 1, -1)[numbers]
         self.numbers: Ints = numbers  # of each cell; -1 if its unit has no rows
-        self.examples, self.weights = examples[present], totals[present]  # a cell of each unit
+        self.examples: Ints = examples[present]  # a cell of each unit
+        self.weights: Floats = totals[present].astype(float, copy=False)
         self.groups: Ints = layout.groups[self.examples]
         self.counts: Ints = np.bincount(self.groups, minlength=layout.n_groups)
         self.offsets = ragged.offsets_of(self.counts)

@@ -1,42 +1,77 @@
-"""Loops behind multiple comparisons: the studentized range, and compact letters."""
+"""Loops behind multiple comparisons: the largest of several t statistics, and compact letters."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from polars_regstat.kernels.jit import Bools, Floats, Ints, kernel
 
+_REACH = 5.0  # how far the common factor is followed from where it matters most
+
+
+class Tails(NamedTuple):
+    """Tables of log P(largest of some |Z| > w), at w = 0, spacing, …."""
+
+    logs: Floats  # (tables, nodes)
+    levels: Ints  # (tables): how many means are compared
+    spacing: float
+
 
 @kernel
-def range_tail(
-    q: Floats, df: Floats, levels: int, log_tail: Floats, spacing: float, out: Floats
-) -> None:
-    """Integrate P(range > q·s) against the unnormalised density of log s, where s² ~ χ²/df.
+def studentized_tail(t: Floats, df: Floats, picks: Ints, tails: Tails, out: Floats) -> None:
+    """Integrate P(largest > t·s) against the unnormalised density of log s, where s² ~ χ²/df.
 
-    `log_tail` holds log P(range > w) at w = 0, spacing, …. The integrand is smooth and has one
-    peak, so the trapezoid rule, walked outward from near it, converges geometrically.
+    The integrand is smooth and has one peak, so the trapezoid rule, walked outward from near it,
+    converges geometrically.
     """
-    for at in range(len(q)):
-        nu = df[at]
-        step = min(0.45 / math.sqrt(2 * nu), 0.3 / (1 + math.log(levels)))
-        centre = -0.5 * math.log1p(q[at] * q[at] / (2 * nu))
+    for at in range(len(t)):
+        nu, logs = df[at], tails.logs[picks[at]]
+        step = min(0.45 / math.sqrt(2 * nu), 0.3 / (1 + math.log(tails.levels[picks[at]])))
+        centre = -0.5 * math.log1p(t[at] * t[at] / nu)
         total = 0.0
         for direction in (1, -1):
             for node in range(0 if direction == 1 else 1, 100_000):
-                t = centre + direction * node * step
-                grown = math.expm1(t)
-                place = q[at] * (1 + grown if t > -1 else math.exp(t)) / spacing
-                if not place < len(log_tail) - 3:
+                x = centre + direction * node * step
+                grown = math.expm1(x)
+                place = t[at] * (1 + grown if x > -1 else math.exp(x)) / tails.spacing
+                if not place < len(logs) - 3:
                     break
                 i = max(int(place), 1)
                 u = place - i
-                tail = (u + 1) * (u - 2) * ((u - 1) * log_tail[i] - u * log_tail[i + 1]) / 2
-                tail += u * (u - 1) * ((u + 1) * log_tail[i + 2] - (u - 2) * log_tail[i - 1]) / 6
-                term = math.exp(tail + nu * (t - grown - grown * grown / 2))
+                tail = (u + 1) * (u - 2) * ((u - 1) * logs[i] - u * logs[i + 1]) / 2
+                tail += u * (u - 1) * ((u + 1) * logs[i + 2] - (u - 2) * logs[i - 1]) / 6
+                term = math.exp(tail + nu * (x - grown - grown * grown / 2))
                 total += term
                 if term <= 1e-15 * total and (total > 0.0 or node > 1000):
                     break
         out[at] = total * step
+
+
+@kernel
+def many_to_one_tail(
+    first: int, last: int, bounds: Ints, loadings: Floats, w: Floats, out: Floats
+) -> None:
+    """P(largest |Z| > w) for each run of `loadings`, whose products are the correlations.
+
+    Given their common factor the Z are independent, and the trapezoid rule averages over it.
+    """
+    for run in range(first, last):
+        low, high = bounds[run], bounds[run + 1]
+        least, most = loadings[low], loadings[high - 1]  # they are sorted
+        step = 0.75 * math.sqrt(1 - most * most) / (1 + 0.25 * math.log(high - low))
+        for at in range(len(w)):
+            start, total = max(int((least * w[at] - _REACH) / step), 0), 0.0
+            for node in range(start, int((most * w[at] + _REACH) / step) + 1):
+                z, some, own = node * step, 0.0, 0.0
+                for i in range(low, high):
+                    if i == low or loadings[i] != loadings[i - 1]:
+                        shift, spread = loadings[i] * z, math.sqrt(2 - 2 * loadings[i] ** 2)
+                        own = math.erfc((w[at] - shift) / spread) / 2
+                        own += math.erfc((w[at] + shift) / spread) / 2
+                    some += own * (1 - some)
+                total += some * math.exp(-z * z / 2) * (2 if node else 1)
+            out[run, at] = total * step / math.sqrt(2 * math.pi)
 
 
 @kernel

@@ -20,7 +20,7 @@ def two_tails(t: Floats, df: Floats, out: Floats) -> None:
     (Abramowitz and Stegun 26.7.3 and 26.7.4), and the remaining terms give the tails.
     """
     for at in range(len(t)):
-        if not (df[at] <= MAX_DF and abs(t[at]) < 1e150):
+        if not (df[at] <= MAX_DF and df[at] % 1 == 0 and abs(t[at]) < 1e150):
             out[at] = math.nan if math.isnan(t[at] + df[at]) else -1.0
             continue
         odd, share = int(df[at]) & 1, 1 / (df[at] + t[at] * t[at])

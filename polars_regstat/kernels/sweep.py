@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from polars_regstat.kernels.accumulate import Cells
 from polars_regstat.kernels.jit import Floats, Ints, inlined, kernel
-from polars_regstat.kernels.stack import Effects, Entries, Problem
+from polars_regstat.kernels.stack import Effects, Entries, Plan, Problem
 
 CONVERGED = 1e-12  # of a column's norm: a gradient this small is about what rounding leaves
 MAX_STEPS = 10_000
@@ -22,6 +23,14 @@ class Crossed(NamedTuple):
     totals: Floats  # (levels): their weights
 
 
+@inlined
+def cell_total(cells: Cells, cell: int, plan: Plan, origins: Floats, g: int, term: int) -> float:
+    """The cell's mean of a term's numeric column, times the root of its weight."""
+    source = plan.sources[term]
+    shift = cells.shifts[cell, source] - (origins[g, source] if plan.anchors[term] >= 0 else 0)
+    return cells.factors[cell, 0, source] + cells.factors[cell, 0, 0] * shift  # type: ignore[no-any-return]
+
+
 @kernel
 def add_up_levels(
     first: int, last: int, problem: Problem, levels: Ints, sums: Floats, squares: Floats
@@ -30,22 +39,21 @@ def add_up_levels(
 
     `squares[group, column]` gets the sum of squares of the cells' means.
     """
-    (_, shifts, factors), cell_offsets, patterns, entries, plan, origins = problem
+    cells, cell_offsets, patterns, entries, plan, origins = problem
     offsets, columns, terms, values = entries
-    shapes, starts, sources, anchors, _ = plan
-    response = len(sources) - 1
+    response = len(plan.sources) - 1
     for g in range(first, last):
-        y = starts[shapes[g], response]
+        y = plan.starts[plan.shapes[g], response]
         for cell in range(cell_offsets[g], cell_offsets[g + 1]):
-            pattern, root = patterns[cell], factors[cell, 0, 0]
+            pattern, root = patterns[cell], cells.factors[cell, 0, 0]
             if pattern < 0:
                 continue
             for e in range(offsets[pattern], offsets[pattern + 1] + 1):
                 final = e == offsets[pattern + 1]
                 j, term = (y, response) if final else (columns[e], terms[e])
-                value, source = 1.0 if final else values[e], sources[term]
-                shift = shifts[cell, source] - (origins[g, source] if anchors[term] >= 0 else 0)
-                top = value * (factors[cell, 0, source] + root * shift)
+                top = (1.0 if final else values[e]) * cell_total(
+                    cells, cell, plan, origins, g, term
+                )
                 squares[g, j] += top * top
                 for k in range(len(levels)):
                     sums[j, levels[k, cell]] += root * top

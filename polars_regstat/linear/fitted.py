@@ -74,6 +74,8 @@ class Fitted:
             self.absorbed = self.swept.absorbed()
             self.stack, ss_absorbed = absorb(self.stack, self.absorbed)
             self.df_absorbed = np.maximum(self.absorbed.rank - 1, 0)
+        elif self.model.formula.strata:
+            self.stack.keep()  # the strata's terms are picked from it
         unswept = np.isnan(ss_absorbed + self.df_absorbed)
         self.solution = solution = Solution(self.stack, basis=basis)
         self._with_basis = [solution] if basis else []  # shared with copies
@@ -202,7 +204,7 @@ class Fitted:
 
     def space(self) -> Space:
         """The design in orthonormal coordinates, for projections and robust covariances."""
-        solution, plan = self._basis(), self.solution.design.plan
+        solution, plan = self.with_basis(), self.solution.design.plan
         return Space(
             solution.offsets,
             solution.pivots,
@@ -217,7 +219,7 @@ class Fitted:
 
     def coefficient_basis(self) -> Floats:
         """Like the space's basis, for design rows that are not measured from the origin."""
-        basis: Floats = self._basis().bases[1]
+        basis: Floats = self.with_basis().bases[1]
         return basis
 
     @property
@@ -247,7 +249,7 @@ class Fitted:
         assert self._reread is not None, "the catalogue must say that this table reads rows"
         return self._reread(extra)
 
-    def _basis(self) -> Solution:
+    def with_basis(self) -> Solution:
         if not self._with_basis:
             self._with_basis.append(Solution(self.stack, basis=True))
         return self._with_basis[0]

@@ -9,10 +9,12 @@ from polars_regstat.kernels import combine, project, threads
 from polars_regstat.kernels.combine import Directions, Mixtures
 from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.project import Points
+from polars_regstat.linear import components
 from polars_regstat.linear.covariance import covariance
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.projection import by_groups
-from polars_regstat.linear.status import also
+from polars_regstat.linear.status import Status, also
+from polars_regstat.linear.strata import Strata
 from polars_regstat.options import Errors
 from polars_regstat.states.memory import require_memory
 
@@ -22,38 +24,51 @@ class Estimates(NamedTuple):
 
     value: Floats
     error: Floats  # standard error
+    df: Floats
 
 
 class Functions(NamedTuple):
     """Linear functions, each within one group."""
 
     directions: Directions
-    through: Floats  # the same times the covariance's middle, if it has one
+    through: list[Floats]  # the same times the middle of each part of the covariance
 
 
 class Inference:
-    """A fit with a covariance of one kind. `status` follows what has proved to be undefined."""
+    """A fit with a covariance of one kind. `status` follows what has proved to be undefined.
+
+    With strata, `fit` is the one without them, and the covariance has a part for each.
+    """
 
     def __init__(self, fit: Fitted, errors: Errors) -> None:
-        self.fit, self._covariance = fit, covariance(fit, errors)
+        if fit.unswept is None:
+            self.fit, self._parts = fit, [covariance(fit, errors)]
+        else:
+            strata = Strata(fit)
+            self.fit, self._parts = fit.unswept, components.covariances(strata)
+            self._sound = strata.known & strata.balanced
+        self._covariance = self._parts[-1]
         self.df, self.status = self._covariance.df, self._covariance.status
 
     @quietly
     def coefficients(self) -> Estimates:
         """One per design column."""
         fit, value = self.fit, self.fit.coefficients()
-        lengths = products = fit.solution.variances
+        lengths = fit.solution.variances
+        products = [lengths]
         if self._covariance.middle is not None:
             every = np.arange(len(value))
-            products = self._dot(self.of_coefficients(), every, every)
-        return Estimates(value, self._errors(ragged.owners(fit.widths), lengths, products, value))
+            products = self._dots(self.of_coefficients(), every, every)
+        return self._estimates(ragged.owners(fit.widths), lengths, products, value)
 
     @quietly
     def covariances(self, left: Ints, right: Ints) -> Floats:
         """Of pairs of design columns. NaN where either has no standard error."""
         functions, error = self.of_coefficients(), self.coefficients().error
-        scale = self._covariance.scale[functions.directions.groups[left]]
-        return self._dot(functions, left, right) * scale + 0 * (error[left] + error[right])
+        total, groups = 0 * (error[left] + error[right]), functions.directions.groups[left]
+        for part, products in zip(self._parts, self._dots(functions, left, right), strict=True):
+            total += np.nan_to_num(part.scale)[groups] * products
+        return total
 
     def of_coefficients(self) -> Functions:
         """The coefficients themselves, one per design column."""
@@ -102,16 +117,21 @@ class Inference:
         if mixtures is None:
             size = len(directions.groups)
             mixtures = Mixtures(np.arange(size + 1), np.arange(size), np.ones(size))
-        out = np.empty((3, len(mixtures.bounds) - 1))
-        threads.over_range(
-            lambda a, b: combine.mix(a, b, mixtures, *functions, space, out),
-            out.shape[1],
-            2 + space.widest / 4,
-        )
-        value, lengths, products = out
+
+        def mixed(through: Floats) -> Floats:
+            out = np.empty((3, len(mixtures.bounds) - 1))
+            threads.over_range(
+                lambda a, b: combine.mix(a, b, mixtures, directions, through, space, out),
+                out.shape[1],
+                2 + space.widest / 4,
+            )
+            return out
+
+        parts = [mixed(through) for through in functions.through]
+        value, lengths, _ = parts[0]
         value[np.isinf(value)] = np.nan
         groups = directions.groups[mixtures.members[mixtures.bounds[:-1]]]
-        return Estimates(value, self._errors(groups, lengths, products, value))
+        return self._estimates(groups, lengths, [part[2] for part in parts], value)
 
     @quietly
     def wald(self, functions: Functions, picks: Ints, tested: Bools) -> tuple[Floats, Floats]:
@@ -140,34 +160,60 @@ class Inference:
         return statistic / (kind.scale * df), df
 
     def _functions(self, directions: Directions) -> Functions:
-        middle, space = self._covariance.middle, self.fit.space()
-        if middle is None:
-            return Functions(directions, directions.values)
-        through = np.zeros_like(directions.values)
-        threads.over_range(
-            lambda a, b: combine.times_middle(a, b, directions, space, middle, through),
-            len(directions.groups),
-            space.widest**2 / 8,
-        )
-        return Functions(directions, through)
+        space = self.fit.space()
 
-    def _dot(self, functions: Functions, left: Ints, right: Ints) -> Floats:
-        out, space = np.empty(len(left)), self.fit.space()
-        threads.over_range(
-            lambda a, b: combine.dot(a, b, left, right, *functions, space, out),
-            len(out),
-            1 + space.widest / 4,
-        )
-        return out
+        def through(middle: Floats | None) -> Floats:
+            if middle is None:
+                return directions.values
+            out = np.zeros_like(directions.values)
+            threads.over_range(
+                lambda a, b: combine.times_middle(a, b, directions, space, middle, out),
+                len(directions.groups),
+                space.widest**2 / 8,
+            )
+            return out
 
-    def _errors(self, groups: Ints, lengths: Floats, products: Floats, value: Floats) -> Floats:
+        return Functions(directions, [through(part.middle) for part in self._parts])
+
+    def _dots(self, functions: Functions, left: Ints, right: Ints) -> list[Floats]:
+        space, directions = self.fit.space(), functions.directions
+
+        def dot(through: Floats) -> Floats:
+            out = np.empty(len(left))
+            threads.over_range(
+                lambda a, b: combine.dot(a, b, left, right, directions, through, space, out),
+                len(out),
+                1 + space.widest / 4,
+            )
+            return out
+
+        return [dot(through) for through in functions.through]
+
+    def _estimates(
+        self, groups: Ints, lengths: Floats, products: list[Floats], value: Floats
+    ) -> Estimates:
         kind = self._covariance
+        if len(products) > 1:
+            return self._of_strata(groups, lengths, products, value)
         variance = kind.scale[groups]
-        variance *= products
+        variance *= products[0]
         variance[np.isnan(value)] = np.nan
         if kind.floor is not None and kind.why_not is not None:
-            lost = (products <= kind.floor[groups] * lengths) & ~np.isnan(variance) & (lengths > 0)
-            variance[lost] = np.nan
-            spoilt = np.bincount(groups[lost], minlength=self.fit.n_groups) > 0
-            self.status = also(self.status, spoilt, kind.why_not)
-        return np.sqrt(variance, out=variance)
+            lost = (products[0] <= kind.floor[groups] * lengths) & ~np.isnan(variance)
+            self._lose(variance, groups, lost & (lengths > 0), kind.why_not)
+        return Estimates(value, np.sqrt(variance, out=variance), kind.df[groups])
+
+    def _of_strata(
+        self, groups: Ints, lengths: Floats, products: list[Floats], value: Floats
+    ) -> Estimates:
+        variance, df = components.satterthwaite(self._parts, groups, lengths, products)
+        value = np.where(self._sound[groups], value, np.nan)
+        known = ~np.isnan(value)
+        self._lose(variance, groups, known & np.isnan(variance), Status.no_resid_df)
+        self._lose(variance, groups, variance < 0, Status.too_few_clusters)
+        return Estimates(value, np.sqrt(variance + 0 * value), np.where(variance >= 0, df, np.nan))
+
+    def _lose(self, variance: Floats, groups: Ints, lost: Bools, why: Status | Ints) -> None:
+        variance[lost] = np.nan
+        spoilt = np.bincount(groups[lost], minlength=self.fit.n_groups) > 0
+        self.status = also(self.status, spoilt, why)

@@ -48,6 +48,7 @@ class Stack:
     def of_runs(self, runs: Ints, owners: Ints) -> "Stack":
         """The runs of cells within the bounds `runs`, each in its group's design."""
         twin, plan = copy.copy(self), self.design.plan
+        vars(twin).pop("factors", None)
         twin.offsets, twin.problem = (
             runs,
             self.problem._replace(
@@ -58,9 +59,13 @@ class Stack:
         )
         return twin
 
+    def keep(self) -> Floats:
+        """Make all the factors now, so that they are not made again for each solution."""
+        return self.factors
+
     def fill(self, first: int, last: int, block: Floats, out: Floats, halt: Ints) -> None:
         """Put the factors of the groups `first:last` in `out`."""
-        if self.effects is NO_EFFECTS:
+        if self.effects is NO_EFFECTS and "factors" not in vars(self):
             stack_groups(first, last, self.problem, self.effects, block, out, halt)
         else:
             out[: last - first] = self.factors[first:last]

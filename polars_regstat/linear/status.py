@@ -16,12 +16,13 @@ class Status(IntEnum):
     constant_response = 3
     ill_conditioned = 4
     no_resid_df = 5
-    no_reference = 6
-    too_few_clusters = 7
-    leverage_one = 8
-    rank_deficient = 9
-    perfect_fit = 10
-    ok = 11
+    unbalanced = 6
+    no_reference = 7
+    too_few_clusters = 8
+    leverage_one = 9
+    rank_deficient = 10
+    perfect_fit = 11
+    ok = 12
 
 
 def also(status: Ints, applies: Bools, other: Status | Ints) -> Ints:

@@ -14,7 +14,7 @@ from polars_regstat.model import dtypes
 from polars_regstat.model.formula import MAX_COLUMNS, Formula, Product, source_columns
 from polars_regstat.model.variables import CENTER, Variable, calculation
 
-INTERCEPT, ABSORBED = "(Intercept)", "(absorbed)"
+INTERCEPT, ABSORBED, WITHIN = "(Intercept)", "(absorbed)", "Within"
 
 
 def label_of(variables: Product) -> str:

@@ -8,7 +8,17 @@ from typing import Any, cast
 import polars as pl
 
 from polars_regstat import options
-from polars_regstat.options import Interval, SsType, StdErrorKind, WeightKind, WindowSize
+from polars_regstat.options import (
+    Comparison,
+    Contrasts,
+    Interval,
+    Level,
+    Names,
+    SsType,
+    StdErrorKind,
+    WeightKind,
+    WindowSize,
+)
 from polars_regstat.polars_api.gathering import Call, computing
 from polars_regstat.polars_api.scoring import Score, scored
 from polars_regstat.polars_api.weights import weights_from
@@ -377,11 +387,29 @@ class ExprNamespace:
         call = self._call(x, formula, intercept, weights, weight_kind)
         return call.table("oneway")
 
+    def variance_components(
+        self,
+        *,
+        formula: str,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A list of structs: the variance that each stratum of the formula's `Error()` adds.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"a": list("ppqq"), "y": [1, 3, 5, 7]})
+        >>> parts = pl.col("y").regstat.variance_components(formula="1 + Error(a)")
+        >>> df.select(parts).explode("y").unnest("y")["variance"].round(2).to_list()
+        [7.0, 2.0]
+        """
+        return self._call((), formula, True, weights, weight_kind).table("variance_components")
+
     def means(
         self,
         *x: Predictors,
-        factor: str,
-        within: str | None = None,
+        factor: str | Sequence[str],
+        within: Names = None,
         level: float = 0.95,
         se: StdErrorKind = "classical",
         cluster: Predictors | None = None,
@@ -413,8 +441,10 @@ class ExprNamespace:
     def pairwise(
         self,
         *x: Predictors,
-        factor: str,
-        within: str | None = None,
+        factor: str | Sequence[str],
+        control: Level | None = None,
+        adjust: Comparison | None = None,
+        within: Names = None,
         level: float = 0.95,
         se: StdErrorKind = "classical",
         cluster: Predictors | None = None,
@@ -425,7 +455,7 @@ class ExprNamespace:
         weights: IntoExpr | None = None,
         weight_kind: WeightKind = "precision",
     ) -> pl.Expr:
-        """A list of structs: Tukey's comparison of each pair of levels of `factor`.
+        """A list of structs: each pair of levels of `factor`, or each level against a `control`.
 
         Examples
         --------
@@ -438,6 +468,43 @@ class ExprNamespace:
         return call.table(
             "pairwise",
             factor=factor,
+            control=control,
+            adjust=adjust,
+            within=within,
+            level=level,
+            **_errors(se, cluster, lags, order_by),
+        )
+
+    def contrast(
+        self,
+        *x: Predictors,
+        factor: str | Sequence[str],
+        contrasts: Contrasts,
+        within: Names = None,
+        level: float = 0.95,
+        se: StdErrorKind = "classical",
+        cluster: Predictors | None = None,
+        lags: int | None = None,
+        order_by: Predictors | None = None,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A list of structs: `contrasts` of adjusted means, as `{name: {level: weight}}` or 'poly'.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"a": list("ppqq"), "y": [1, 3, 5, 7]})
+        >>> rise = pl.col("y").regstat.contrast("a", factor="a", contrasts={"d": {"q": 1, "p": -1}})
+        >>> df.select(rise).explode("y").unnest("y")["estimate"].round(2).to_list()
+        [4.0]
+        """
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.table(
+            "contrast",
+            factor=factor,
+            contrasts=contrasts,
             within=within,
             level=level,
             **_errors(se, cluster, lags, order_by),

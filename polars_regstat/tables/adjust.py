@@ -2,6 +2,8 @@
 
 import polars as pl
 
+FAMILY = ("stratum", "term")  # the columns whose values make rows one family of tests
+
 
 def adjusted(p: pl.Expr, method: str) -> pl.Expr:
     """Adjust a family of p-values, as R's `p.adjust` does. Nulls are not tests."""
@@ -21,5 +23,6 @@ def with_adjusted(frame: pl.DataFrame, method: str | None) -> pl.DataFrame:
     if method is None:
         return frame
     p_adj = adjusted(pl.col("p_value"), method)
-    values = frame.select(p_adj=p_adj.over("term") if "term" in frame else p_adj).to_series()
+    family = [name for name in FAMILY if name in frame]
+    values = frame.select(p_adj=p_adj.over(family) if family else p_adj).to_series()
     return frame.clone().insert_column(frame.get_column_index("p_value") + 1, values)

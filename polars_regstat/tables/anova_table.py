@@ -22,4 +22,4 @@ def from_sums(df_model: Floats, df_resid: Floats, ss_model: Floats, ss_resid: Fl
         row(ss_resid, df_resid),
         row(ss_model + ss_resid, df_model + df_resid),
     ]
-    return named_rows("anova_table", "term", ["Model", "Error", "Total"], rows)
+    return named_rows("anova_table", {"term": ["Model", "Error", "Total"]}, rows)

@@ -46,11 +46,14 @@ class Entry:
     # Columns that come only with an option, or with a formula that has `absorbed` or `strata`.
     only_with: Mapping[str, str] = field(default_factory=dict)
     refuses: tuple[str, ...] = ()  # formulas that have these
+    needs_strata: bool = False
+    mixes_df: bool = False  # with strata its `df` are Satterthwaite's, which need not be whole
 
     @property
     def schema(self) -> dict[str, pl.DataType]:
         """All the columns that the table's function can give."""
-        return schema_of(self.columns)
+        schema = schema_of(self.columns)
+        return schema | {"df": pl.Float64()} if self.mixes_df else schema
 
 
 _ERRORS = Errors._fields
@@ -77,8 +80,16 @@ _ENTRIES = (
         "anova",
         Per.ITEM,
         Needs.STATES,
-        "term df ss ms f p_value eta2 partial_eta2 omega2 fit_status",
+        "stratum term df ss ms f p_value epsilon p_gg eta2 partial_eta2 omega2 fit_status",
         ("ss_type", "p_adjust", *_ERRORS),
+        dict.fromkeys(("stratum", "epsilon", "p_gg"), "strata"),
+    ),
+    Entry(
+        "variance_components",
+        Per.ITEM,
+        Needs.STATES,
+        "stratum df ms variance share fit_status",
+        needs_strata=True,
     ),
     Entry(
         "coefficients",
@@ -132,14 +143,25 @@ _ENTRIES = (
         _COMPARING,
         {"within": "within"},
         refuses=("absorbed",),
+        mixes_df=True,
     ),
     Entry(
         "pairwise",
         Per.ITEM,
         Needs.BASIS,
-        "within level versus diff conf_low conf_high p_adj fit_status",
-        _COMPARING,
+        "within level versus diff std_error df conf_low conf_high p_adj fit_status",
+        (*_COMPARING, "control", "adjust"),
+        {"within": "within", "std_error": "strata", "df": "strata"},
+        mixes_df=True,
+    ),
+    Entry(
+        "contrast",
+        Per.ITEM,
+        Needs.BASIS,
+        "within contrast estimate std_error df t p_value conf_low conf_high fit_status",
+        (*_COMPARING, "contrasts"),
         {"within": "within"},
+        mixes_df=True,
     ),
     Entry(
         "augment",
@@ -206,6 +228,10 @@ class Request:
         for name in self.entry.refuses:
             if self._has[name]:
                 raise RegstatError(f"`{table}` does not take {_SWEPT[name]}")
+        if self.entry.needs_strata and formula is not None and not formula.strata:
+            raise RegstatError(
+                f"`{table}` needs the units in Error(), as in y ~ 1 + Error(part * operator)"
+            )
         if unknown := given.keys() - self.entry.options:
             raise TypeError(f"`{table}` has no option {unknown.pop()!r}")
         self.options = {name: given.get(name, OPTIONS[name].default) for name in self.entry.options}
@@ -217,6 +243,8 @@ class Request:
         options.check(**self.options)
         if self.entry is ROLLING:
             options.check_window(**self.options)
+        if self.options.get("adjust") == "dunnett" and self.options["control"] is None:
+            raise RegstatError("Dunnett's test compares with one level; name it as `control`")
         self.p_adjust: str | None = self.options.get("p_adjust")
         self._arguments = {name: v for name, v in self.options.items() if name != "p_adjust"}
         self.needs = self.entry.needs
@@ -235,11 +263,16 @@ class Request:
         return "order_by" in self.options and self.options.get("se", "hac") == "hac"
 
     @property
+    def whole_df(self) -> bool:
+        return not (self.entry.mixes_df and self._has["strata"])
+
+    @property
     def schema(self) -> dict[str, pl.DataType]:
         """The columns that are computed group by group, given these options."""
         given = self.options | self._has
         absent = [name for name, needed in self.entry.only_with.items() if not given[needed]]
-        return {name: dtype for name, dtype in self.entry.schema.items() if name not in absent}
+        schema = schema_of(self.entry.columns) if self.whole_df else self.entry.schema
+        return {name: dtype for name, dtype in schema.items() if name not in absent}
 
     @property
     def output(self) -> list[str]:

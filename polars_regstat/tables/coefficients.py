@@ -17,7 +17,8 @@ from polars_regstat.tables.table import Table, frame_of, padded
 @quietly
 def coefficients(fit: Fitted, *, level: float, errors: Errors) -> Table:
     inference, groups = Inference(fit, errors), ragged.owners(fit.widths)
-    (estimate, error), vif = inference.coefficients(), fit.inflations()
+    fit = inference.fit
+    (estimate, error, df), vif = inference.coefficients(), fit.inflations()
     status, names = inference.status, dict(coefficient_names(fit))
     if (lacking := unreferenced(fit)) is not None:
         status = also(status, lacking[0], Status.no_reference)
@@ -27,13 +28,13 @@ def coefficients(fit: Fitted, *, level: float, errors: Errors) -> Table:
     t = estimate / error
     if (error == 0).any():  # zero over zero, even where the zero above is only rounding
         t[(error == 0) & fit.negligible_coefficients()] = np.nan
-    margin = t_critical(level, inference.df).repeat(fit.widths)
+    margin = t_critical(level, df)
     margin *= error
     values = {
         "estimate": estimate,
         "std_error": error,
         "t": t,
-        "p_value": t_tails(t, inference.df.repeat(fit.widths)),
+        "p_value": t_tails(t, df),
         "conf_low": estimate - margin,
         "conf_high": np.add(estimate, margin, out=margin),
         "vif": vif,

@@ -44,7 +44,7 @@ def homogeneity(fit: Fitted, *, across: str) -> Table:
     rows = [step(one, parallel), step(parallel, separate), step(one, separate), error]
     names = ["intercepts", "slopes", "all", "Error"]
     owners, frame = named_rows(
-        "homogeneity", "term", names, [{**r, "fit_status": status} for r in rows]
+        "homogeneity", {"term": names}, [{**r, "fit_status": status} for r in rows]
     )
     return Table(pools.groups[pools.bounds[owners]], frame)
 

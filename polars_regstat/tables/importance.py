@@ -46,7 +46,7 @@ def importance(fit: Fitted) -> Table:
         {"ss": own, "r2": own / fit.ss_total, "share": own / fit.ss_model, "fit_status": status}
         for own in ss
     ]
-    return named_rows("importance", "term", names, rows)
+    return named_rows("importance", {"term": names}, rows)
 
 
 def _walked(fit: Fitted, walk: Walk) -> Floats:

@@ -41,7 +41,9 @@ def lack_of_fit(fit: Fitted) -> Table:
         {"ss": ss_pure, "df": df_pure, "ms": ss_pure / np.where(df_pure > 0, df_pure, np.nan)},
     ]
     names = ["Lack of fit", "Pure error"]
-    return named_rows("lack_of_fit", "term", names, [{**row, "fit_status": status} for row in rows])
+    return named_rows(
+        "lack_of_fit", {"term": names}, [{**row, "fit_status": status} for row in rows]
+    )
 
 
 def _by_point(fit: Fitted, rows: Rows, keys: list[str]) -> States:

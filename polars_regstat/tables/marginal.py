@@ -21,7 +21,7 @@ def marginal(fit: Fitted) -> Table:
     if not mains:
         raise RegstatError(f"`marginal` needs a main effect, and '{fit.model.formula}' has none")
     rows = [_alone(fit, term) for term in mains]
-    return named_rows("marginal", "term", [term.label for term in mains], rows)
+    return named_rows("marginal", {"term": [term.label for term in mains]}, rows)
 
 
 def _alone(joint: Fitted, term: Term) -> Row:
@@ -40,7 +40,7 @@ def _alone(joint: Fitted, term: Term) -> Row:
         "ss_joint": ss_joint,
     }
     if not term.factors:
-        found = Inference(fit, Errors()).coefficients()
+        found = Inference(fit, Errors()).coefficients()[:2]
         estimate, error = (values.reshape(-1, len(fit.terms)) for values in found)
         row["slope"], row["std_error"] = estimate[:, -1], error[:, -1]
         if intercept and fit.absorbed is None:

@@ -6,13 +6,13 @@ from string import ascii_letters
 import numpy as np
 import polars as pl
 
-from polars_regstat.distributions import studentized_range
+from polars_regstat.distributions.studentized_range import tukey
 from polars_regstat.distributions.tails import t_critical
 from polars_regstat.groups import ragged
 from polars_regstat.kernels import comparisons
 from polars_regstat.kernels.jit import Bools, Floats, quietly
 from polars_regstat.linear.fitted import Fitted
-from polars_regstat.options import Errors
+from polars_regstat.options import Errors, Names
 from polars_regstat.tables.families import Families, Means
 from polars_regstat.tables.table import Table, Values
 
@@ -20,22 +20,20 @@ _PAIRS = 1 << 19  # compared at a time; only their letters are kept
 
 
 @quietly
-def means(fit: Fitted, *, factor: str, within: str | None, level: float, errors: Errors) -> Table:
+def means(fit: Fitted, *, factor: Names, within: Names, level: float, errors: Errors) -> Table:
     families = Families(fit, factor, within)
-    found, groups = families.estimated(errors), families.groups[families.family]
-    mean, error = found.each()
-    df = found.inference.df
-    critical = studentized_range.critical(level, families.sizes, df[families.groups]) / np.sqrt(2)
+    found, groups = families.estimated(errors), families.owners
+    mean, error, df = found.each()
     starts = np.unique(families.pair_offsets[:-1] // _PAIRS, return_index=True)[1]
     spans = pairwise([0, *starts[1:], len(families.sizes)])
-    letters = pl.concat([_letters(found, a, b, mean, ~np.isnan(error), critical) for a, b in spans])
+    letters = pl.concat([_letters(found, a, b, mean, ~np.isnan(error), level) for a, b in spans])
     mean += fit.origin[groups]
-    margin = t_critical(level, df)[groups] * error
+    margin = t_critical(level, df) * error
     columns: Values = {
-        "level": families.names(np.arange(len(mean))),
+        "level": families.names,
         "mean": mean,
         "std_error": error,
-        "df": np.where(fit.df_resid == 0, 0, df)[groups],
+        "df": np.where(fit.df_resid[groups] == 0, np.fmax(df, 0), df),
         "conf_low": mean - margin,
         "conf_high": mean + margin,
         "letters": letters,
@@ -44,11 +42,13 @@ def means(fit: Fitted, *, factor: str, within: str | None, level: float, errors:
 
 
 def _letters(
-    found: Means, low: int, high: int, mean: Floats, shown: Bools, critical: Floats
+    found: Means, low: int, high: int, mean: Floats, shown: Bools, level: float
 ) -> pl.Series:
     """For the families `low:high`. The largest mean gets `a`; after 52 letters comes `a2`."""
-    families, pairs = found.families, found.pairs(low, high)
-    differ = np.abs(pairs.diff) > critical[families.family[pairs.first]] * pairs.error
+    families, (first, second) = found.families, found.pairs(low, high)
+    diff, error, df = found.differences(first, second)
+    critical = tukey(families.sizes[low:high]).critical(level, families.family[first] - low, df)
+    differ = np.abs(diff) > critical * error
     own = slice(families.offsets[low], families.offsets[high])
     order = np.lexsort((-mean[own], families.family[own]))
     ranked = np.where(shown[own], families.position[own], -1)[order]

@@ -30,7 +30,7 @@ def oneway(fit: Fitted) -> Table:
     levene = _Treatments(fit, _deviations(fit)).classic(perfect=False)
     tests = [treatments.classic(), treatments.welch(), treatments.bartlett(), levene]
     rows = [_with_status(fit, treatments, test) for test in tests]
-    return named_rows("oneway", "test", ["classic", "welch", "bartlett", "levene"], rows)
+    return named_rows("oneway", {"test": ["classic", "welch", "bartlett", "levene"]}, rows)
 
 
 def _with_status(fit: Fitted, treatments: "_Treatments", test: Test) -> Row:

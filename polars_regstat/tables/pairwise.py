@@ -1,33 +1,125 @@
-"""Tukey's comparisons between a factor's adjusted means."""
+"""Comparisons between a factor's adjusted means: all pairs, or each with a control."""
+
+from itertools import pairwise as consecutive
 
 import numpy as np
+import polars as pl
 
-from polars_regstat.distributions import studentized_range
-from polars_regstat.kernels.jit import quietly
+from polars_regstat.distributions.dunnett import dunnett
+from polars_regstat.distributions.studentized_range import tukey
+from polars_regstat.distributions.tails import t_critical, t_tails
+from polars_regstat.groups import ragged
+from polars_regstat.kernels.jit import Floats, Ints, quietly
 from polars_regstat.linear.fitted import Fitted
-from polars_regstat.options import Errors
+from polars_regstat.linear.inference import Estimates
+from polars_regstat.linear.status import Status, also
+from polars_regstat.options import Errors, Level, Names
 from polars_regstat.states import limits
-from polars_regstat.tables.families import Families
-from polars_regstat.tables.table import Table, Values
+from polars_regstat.tables.adjust import adjusted
+from polars_regstat.tables.families import Families, Means
+from polars_regstat.tables.table import Table, Value
+
+_TABLES = 4096  # Dunnett's families at a time: each may need a table of its own
+_UNRELATED = 1e-4  # a correlation below this counts as this, so that it has a logarithm
 
 
 @quietly
 def pairwise(
-    fit: Fitted, *, factor: str, within: str | None, level: float, errors: Errors
+    fit: Fitted,
+    *,
+    factor: Names,
+    within: Names,
+    control: Level | None,
+    adjust: str | None,
+    level: float,
+    errors: Errors,
 ) -> Table:
     families = Families(fit, factor, within)
-    limits.check_pairs(int(families.pair_offsets[-1]), "levels")
+    adjust = adjust or ("tukey" if control is None else "dunnett")
+    if control is None or adjust == "dunnett":
+        limits.check_pairs(int(families.pair_offsets[-1]), "levels")
     found = families.estimated(errors)
-    first, second, diff, error = found.pairs(0, len(families.sizes))
-    family, df = families.family[first], found.inference.df[families.groups]
-    error /= np.sqrt(2)  # the unit of the studentized range
-    margin = studentized_range.critical(level, families.sizes, df)[family] * error
-    columns: Values = {
-        "level": families.names(second),
-        "versus": families.names(first),
+    if control is None:
+        first, second = found.pairs(0, len(families.sizes))
+    else:
+        controls = families.find(control, "control")[families.family]
+        second = np.flatnonzero(controls != np.arange(len(controls)))
+        first = controls[second]
+    lacking, family = first < 0, families.family[second]
+    diff, error, df = estimates = found.differences(np.where(lacking, second, first), second)
+    status = found.status(families.groups[family], np.where(lacking, 0, diff))
+    diff[lacking] = error[lacking] = df[lacking] = np.nan
+    short = np.bincount(families.groups[family[lacking]], minlength=fit.n_groups) > 0
+
+    if adjust == "dunnett":
+        p, critical = _dunnett(found, second, estimates, level)
+    elif adjust == "tukey":
+        largest = tukey(families.sizes)
+        p, critical = largest.tail(diff / error, family, df), largest.critical(level, family, df)
+    else:
+        p, critical = _separate(family, estimates, level, holm=adjust == "holm")
+    columns: dict[str, Value] = {
+        "level": families.names.gather(second),
+        "versus": families.names.extend_constant(None, 1).gather(first),
         "diff": diff,
-        "conf_low": diff - margin,
-        "conf_high": diff + margin,
-        "p_adj": studentized_range.tail(np.abs(diff) / error, families.sizes[family], df[family]),
+        "conf_low": diff - critical * error,
+        "conf_high": diff + critical * error,
+        "p_adj": p,
     }
-    return families.table("pairwise", family, columns, found.status(families.groups[family], diff))
+    if fit.model.formula.strata:
+        columns |= {"std_error": error, "df": df}
+    return families.table("pairwise", family, columns, also(status, short, Status.no_reference))
+
+
+def _separate(
+    family: Ints, estimates: Estimates, level: float, *, holm: bool
+) -> tuple[Floats, Floats]:
+    """P-values and critical values. Holm's method has no intervals, so those are Bonferroni's."""
+    p = t_tails(estimates.value / estimates.error, estimates.df)
+    if not holm:
+        return p, t_critical(level, estimates.df)
+    frame = pl.DataFrame({"family": family, "p": p}, nan_to_null=True)
+    stepped = frame.select(adjusted(pl.col("p"), "holm").over("family")).to_series().to_numpy()
+    tests, critical = np.bincount(family, ~np.isnan(estimates.error))[family], np.empty(len(p))
+    for count in np.unique(tests):
+        own = tests == count
+        critical[own] = t_critical(1 - (1 - level) / max(count, 1), estimates.df[own])
+    return stepped, critical
+
+
+def _dunnett(
+    found: Means, means: Ints, estimates: Estimates, level: float
+) -> tuple[Floats, Floats]:
+    """P-values and critical values of these `means`' differences from their controls."""
+    p, critical = np.full((2, len(means)), np.nan)
+    known = np.flatnonzero(~np.isnan(estimates.error))
+    sizes = np.bincount(found.families.family[means[known]])
+    bounds = ragged.offsets_of(sizes[sizes > 0])
+    for low, high in consecutive([*range(0, len(bounds) - 1, _TABLES), len(bounds) - 1]):
+        at, runs = known[bounds[low] : bounds[high]], bounds[low : high + 1] - bounds[low]
+        diff, error, df = (values[at] for values in estimates)
+        largest = dunnett(_loadings(found, means[at], error, runs), runs)
+        family = ragged.owners(ragged.sizes_of(runs))
+        p[at], critical[at] = (
+            largest.tail(diff / error, family, df),
+            largest.critical(level, family, df),
+        )
+    return p, critical
+
+
+def _loadings(found: Means, means: Ints, errors: Floats, bounds: Ints) -> Floats:
+    """Numbers whose products are the comparisons' correlations, or nearest to them (Hsu, 1992).
+
+    They are exact in a one-way or balanced design, and for up to three comparisons.
+    """
+    sizes = ragged.sizes_of(bounds)
+    family, position = ragged.expand(sizes)
+    first, gap = ragged.expand(sizes[family] - 1 - position)
+    second = first + gap + 1
+    between = found.differences(means[first], means[second]).error
+    correlations = (errors[first] ** 2 + errors[second] ** 2 - between**2) / 2
+    correlations /= errors[first] * errors[second]
+    logs = np.log(np.fmax(np.abs(correlations), _UNRELATED))
+    totals = np.bincount(first, logs, len(means)) + np.bincount(second, logs, len(means))
+    whole, size = np.bincount(family, totals)[family] / 2, sizes[family]
+    return np.exp(np.where(size > 2, (totals - whole / (size - 1)) / (size - 2), totals / 2))

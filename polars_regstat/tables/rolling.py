@@ -192,7 +192,7 @@ def _solve_in_full(
     values[kernel.SS_MODEL, picks], values[kernel.SS_RESID, picks] = fit.ss_model, fit.ss_resid
     found = goodness(fit.ss_model, fit.ss_resid, fit.ss_total, fit.df_model, fit.df_error)
     measures[:, picks] = list(found.values())
-    estimates = Inference(fit, Errors()).coefficients()
+    estimates = Inference(fit, Errors()).coefficients()[:2]
     values[ESTIMATES:, picks] = np.vstack([part.reshape(len(picks), -1).T for part in estimates])
 
     def predicted(points: Ints, owners: Ints) -> Floats:

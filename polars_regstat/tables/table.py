@@ -106,7 +106,7 @@ def _string_views(names: tuple[str, ...]) -> tuple[Ints, list[Any]]:
     return np.frombuffer(views, np.int64, 2 * len(names)).reshape(-1, 2), text
 
 
-def named_rows(table: str, label: str, names: Sequence[str], rows: Sequence[Row]) -> Table:
+def named_rows(table: str, names: Mapping[str, Sequence[str]], rows: Sequence[Row]) -> Table:
     """A table with the same named rows in every group. What a row does not give is null."""
     n_groups = len(next(iter(rows[0].values())))
     values: dict[str, NDArray[Any]] = {}
@@ -116,8 +116,9 @@ def named_rows(table: str, label: str, names: Sequence[str], rows: Sequence[Row]
                 values[name] = np.full((n_groups, len(rows)), np.nan)
             values[name][:, at] = value
     flat = {name: value.ravel() for name, value in values.items()}
-    labels = Labels(tuple(names), np.tile(np.arange(len(rows)), n_groups))
-    return Table(np.arange(n_groups).repeat(len(rows)), frame_of(table, {**flat, label: labels}))
+    picks = np.tile(np.arange(len(rows)), n_groups)
+    labels = {column: Labels(tuple(texts), picks) for column, texts in names.items()}
+    return Table(np.arange(n_groups).repeat(len(rows)), frame_of(table, {**flat, **labels}))
 
 
 def padded(table: Table, status: Ints) -> Table:

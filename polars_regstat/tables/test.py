@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from polars_regstat.distributions.tails import f_tail, t_critical
-from polars_regstat.errors import FormulaError, suggest
+from polars_regstat.errors import FormulaError, RegstatError, suggest
 from polars_regstat.groups import ragged
 from polars_regstat.kernels.jit import Ints, quietly
 from polars_regstat.linear.fitted import Fitted
@@ -21,11 +21,16 @@ from polars_regstat.tables.table import Row, Table, column, named_rows
 def test(fit: Fitted, *, hypothesis: str | Sequence[str], level: float, errors: Errors) -> Table:
     texts = [hypothesis] if isinstance(hypothesis, str) else list(hypothesis)
     parsed = [parse_hypothesis(text, fit.model) for text in texts]
+    if fit.model.formula.strata and any(len(one.targets) > 1 for one in parsed):
+        raise RegstatError(
+            "with Error(), restrictions joined by ; may have different errors; "
+            "give them as a list, or use `anova`"
+        )
     names = column("term", coefficient_names(fit)["term"])
     columns = [np.array([_places(fit, names, name) for name in one.names]).T for one in parsed]
     inference = Inference(fit, errors)
     rows = [_tested(inference, *both, level) for both in zip(parsed, columns, strict=True)]
-    return named_rows("test", "hypothesis", texts, rows)
+    return named_rows("test", {"hypothesis": texts}, rows)
 
 
 def _places(fit: Fitted, names: pl.Series, name: str) -> Ints:
@@ -48,22 +53,24 @@ def _tested(inference: Inference, hypothesis: Hypothesis, columns: Ints, level: 
         known, missing = known & ~resting, also(missing, resting, Status.no_reference)
     groups = np.flatnonzero(known)
     functions = inference.of_combinations(groups, columns[groups], weights, targets)
-    every = np.arange(len(groups) * len(targets))
-    f, df = inference.wald(functions, every, np.ones(len(every), dtype=bool))
-    f[~known | fit.exact] = np.nan  # with no residual, rounding alone would reject it
-    estimate, error = np.full((2, fit.n_groups), np.nan)
+    estimate, error, f = np.full((3, fit.n_groups), np.nan)
+    df1, df2 = np.ones(fit.n_groups), inference.df.copy()
     if len(targets) == 1:
-        value, error[groups] = inference.estimate(functions)
-        estimate[groups] = value + targets[0]
-    margin = t_critical(level, inference.df) * error
+        value, error[groups], df2[groups] = inference.estimate(functions)
+        estimate[groups], f[groups] = value + targets[0], (value / error[groups]) ** 2
+    else:
+        every = np.arange(len(groups) * len(targets))
+        f, df1 = inference.wald(functions, every, np.ones(len(every), dtype=bool))
+    f[~known | fit.exact] = np.nan  # with no residual, rounding alone would reject it
+    margin = t_critical(level, df2) * error
     return {
         "estimate": estimate,
         "std_error": error,
         "conf_low": estimate - margin,
         "conf_high": estimate + margin,
-        "df1": np.where(known, df, np.nan),
-        "df2": np.where(known, inference.df, np.nan),
+        "df1": np.where(known, df1, np.nan),
+        "df2": np.where(known, df2, np.nan),
         "f": f,
-        "p_value": f_tail(f, df, inference.df),
+        "p_value": f_tail(f, df1, df2),
         "fit_status": np.minimum(inference.status, missing),
     }

@@ -1,0 +1,67 @@
+"""The residuals of one stratum as a table of subjects, and the spread of its covariance."""
+
+import numpy as np
+
+from polars_regstat.kernels.jit import Floats, Ints, kernel
+from polars_regstat.kernels.stack import Effects, Problem
+from polars_regstat.kernels.sweep import cell_total
+
+
+@kernel
+def cell_residuals(
+    first: int,
+    last: int,
+    problem: Problem,
+    effects: Effects,
+    squares: Ints,
+    basis: Floats,
+    out: Floats,
+) -> None:
+    """Each cell's mean residual, from the solution that has this `basis`."""
+    cells, cell_offsets, patterns, entries, plan, origins = problem
+    levels, taken, keep_rows = effects
+    response = len(plan.sources) - 1
+    for g in range(first, last):
+        y = plan.starts[plan.shapes[g], response]
+        for cell in range(cell_offsets[g], cell_offsets[g + 1]):
+            pattern, total = patterns[cell], 0.0
+            if pattern < 0:
+                continue
+            if keep_rows:
+                total = cell_total(cells, cell, plan, origins, g, response)
+                for e in range(entries.offsets[pattern], entries.offsets[pattern + 1]):
+                    own = entries.values[e] * cell_total(
+                        cells, cell, plan, origins, g, entries.terms[e]
+                    )
+                    total += own * basis[squares[g] + entries.columns[e] * (y + 1) + y]
+                total /= cells.factors[cell, 0, 0]
+            for j in range(y + 1):
+                for term in range(len(levels)):
+                    total -= taken[j, levels[term, cell]] * basis[squares[g] + j * (y + 1) + y]
+            out[cell] = total
+
+
+@kernel
+def equivalent_ranks(
+    first: int, last: int, starts: Ints, subjects: Ints, tables: Floats, out: Floats
+) -> None:
+    """tr(S)² / tr(S²), where S has the cross-products of a group's table, which is by rows."""
+    for g in range(first, last):
+        size = starts[g + 1] - starts[g]
+        if size == 0:
+            out[g] = np.nan
+            continue
+        positions = size // subjects[g]
+        # The cross-products of the rows have the same traces as those of the columns.
+        side, length = min(subjects[g], positions), max(subjects[g], positions)
+        across, along = (1, positions) if side == positions else (positions, 1)
+        trace = squares = 0.0
+        for a in range(side):
+            for b in range(a + 1):
+                total = 0.0
+                for i in range(length):
+                    at = starts[g] + i * along
+                    total += tables[at + a * across] * tables[at + b * across]
+                trace += total if a == b else 0.0
+                squares += total * total * (1 if a == b else 2)
+        out[g] = trace * trace / squares

@@ -1,0 +1,190 @@
+"""A design's error strata: the parts of the data that vary between each kind of unit."""
+
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from polars_regstat.groups import ragged
+from polars_regstat.groups.units import Units
+from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
+from polars_regstat.kernels.stack import Effects
+from polars_regstat.linear.fitted import Fitted
+from polars_regstat.linear.solution import Solution
+from polars_regstat.linear.stacking import Picked, Stack
+from polars_regstat.linear.status import Status, also
+from polars_regstat.model.terms import WITHIN, Term
+
+_EQUAL = 1e-9  # a relative difference between weights, or between traces, that is only rounding
+# A test between units of unequal size is inflated by up to 1 + CV² of those sizes. Below this CV
+# that is negligible (Eldridge, Ashby and Kerry, 2006).
+_UNEVEN = 0.23
+
+
+class Stratum(NamedTuple):
+    """Arrays have one entry per group."""
+
+    name: str
+    stack: Stack
+    solution: Solution
+    df: Floats  # of its terms and its error together
+    df_resid: Floats
+    ss_resid: Floats
+
+    @property
+    @quietly
+    def mse(self) -> Floats:
+        return self.ss_resid / np.where(self.df_resid > 0, self.df_resid, np.nan)
+
+
+class Strata:
+    """Each term of Error() gives what its units' means add to those before; the rest is Within."""
+
+    @quietly
+    def __init__(self, fit: Fitted) -> None:
+        assert fit.swept is not None
+        assert fit.unswept is not None
+        self.fit, self.swept, self.unswept = fit, fit.swept, fit.unswept
+        self.units = units = self.swept.terms
+        self.crossings = [self.swept.crossing(units[: at + 1]) for at in range(len(units))]
+        self.ranks = np.array([np.ones(fit.n_groups), *(c.rank for c in self.crossings), fit.n])
+        stacks, found = self.split(self.unswept.stack)
+        self.known = fit.trusted & self.unswept.trusted & found
+        names = [":".join(v.columns[0] for v in term) for term in fit.model.formula.strata]
+        dfs = np.where(self.known, np.diff(self.ranks, axis=0), np.nan)
+        self.each = list(map(self._solved, [*names, WITHIN], stacks, dfs))
+        self.bottom = last_where(dfs > 0)  # per group: the finest stratum that it has
+
+    def split(self, whole: Stack) -> tuple[list[Stack], Bools]:
+        """The part of a design in each stratum, and the groups in which those were found."""
+        stacks, found = [], ~np.isnan(self.ranks.sum(axis=0))
+        levels, values = np.zeros((0, len(whole.problem.patterns)), np.int64), np.zeros((0, 0))
+        drift = max(crossing.drift for crossing in self.crossings)
+        done = self.fit.stack if whole is self.unswept.stack and self._all_absorbed() else None
+        for crossing in self.crossings:
+            if done is not None and crossing is self.crossings[-1]:
+                effects, norms = done.effects.values, done.stacked.swept
+            else:
+                effects, explained, norms = crossing.fit(whole.problem)
+                found &= ~np.isnan(explained).any(axis=1)
+            both = Effects(
+                np.vstack([crossing.levels, levels + effects.shape[1]]),
+                np.hstack([-effects, values]) if len(levels) else -effects,
+                False,
+            )
+            stacks.append(whole.less(both, norms, drift))
+            levels, values = crossing.levels, effects
+        return [*stacks, done or whole.less(Effects(levels, values, True), norms, drift)], found
+
+    def _all_absorbed(self) -> bool:
+        """Whether the fit itself is that of the Within stratum."""
+        return self.fit.absorbed is not None and self.fit.absorbed.terms == self.crossings[-1].terms
+
+    def _solved(self, name: str, stack: Stack, df: Floats) -> Stratum:
+        solution = Solution(stack, basis=True)
+        df_resid = df - solution.df[1:].sum(axis=0)
+        ss_resid = np.where(df_resid > 0, self.fit.cleaned(solution.ss_resid), 0 * df_resid)
+        return Stratum(name, stack, solution, df, df_resid, ss_resid)
+
+    def gains(
+        self, stacks: list[Stack], before: tuple[Term, ...], term: Term
+    ) -> tuple[Floats, Floats]:
+        """(stacks, groups): the sum of squares and df that `term` adds to those `before`."""
+        solutions = [Solution(Picked(stack, (*before, term)), sums_only=True) for stack in stacks]
+        df = np.where(self.known, [solution.df[-1] for solution in solutions], np.nan)
+        ss = self.fit.cleaned(np.array([solution.ss[-1] for solution in solutions]))
+        return np.where(df > 0, ss, np.nan), df
+
+    @cached_property
+    def _own_dfs(self) -> Floats:
+        """(terms, strata + 1, groups): each term's df after its margins; last, without strata."""
+        stacks, terms = [*(s.stack for s in self.each), self.unswept.stack], self.fit.terms
+        dfs = np.empty((len(terms) - 1, len(stacks), self.fit.n_groups))
+        for at, term in enumerate(terms[1:]):
+            margins = tuple(other for other in terms if other is not term and term.contains(other))
+            dfs[at] = self.gains(stacks, margins, term)[1]
+        return dfs
+
+    def home(self, term: Term) -> Ints:
+        """Per group, the finest stratum that has some of the term."""
+        present = self._own_dfs[self.fit.terms.index(term) - 1, :-1] > 0
+        return np.where(present.any(axis=0), last_where(present), self.bottom)
+
+    @cached_property
+    @quietly
+    def size_spread(self) -> Floats:
+        """Per group, the largest CV among the sizes of one kind of unit; 0 if they are equal."""
+        spread = np.zeros(self.fit.n_groups)
+        for units in self.units:
+            relative = units.weights * (units.counts / self.fit.weight)[units.groups]
+            own = np.sqrt(units.total((relative - 1) ** 2) / units.counts)
+            spread = np.fmax(spread, np.where(units.counts == self.fit.n, 0, own))
+        return np.where(spread > _EQUAL, spread, 0)
+
+    @cached_property
+    def nested(self) -> Bools:
+        """Per group: whether each kind of unit lies within all the kinds before it."""
+        nested: Bools = (self.ranks[1:-1] == [units.counts for units in self.units]).all(axis=0)
+        return nested
+
+    @cached_property
+    def separable(self) -> Bools:
+        """Per group: whether each stratum has one error, and each term's effects one stratum."""
+        even, dfs = self.size_spread == 0, self._own_dfs
+        split = dfs[:, :-1].sum(axis=1) > dfs[:, -1]
+        # In a complete design, a covariate has a slope of its own in each stratum.
+        covariates = np.array([term.source > 0 for term in self.fit.model.effects], dtype=bool)
+        split[covariates] &= ~even
+        crossed = even if self.nested.all() else even & self._orthogonal()
+        separable: Bools = ~split.any(axis=0) & (self.nested | crossed)
+        return separable
+
+    @cached_property
+    def balanced(self) -> Bools:
+        """Per group: whether every stratum's tests hold. The bottom one's always do."""
+        return self.separable & (self.size_spread <= _UNEVEN)
+
+    def status(self, sound: Bools) -> Ints:
+        """Each group's, for a table that needs the design to be `sound`."""
+        status = also(self.fit.status, ~self.known, Status.ill_conditioned)
+        return also(status, ~sound, Status.unbalanced)
+
+    def _orthogonal(self) -> Bools:
+        """Two projections commute when the trace of their product is the rank that they share."""
+        orthogonal = np.ones(self.fit.n_groups, dtype=bool)
+        for a, b in combinations(self.units, 2):
+            if not set(a.factors) < set(b.factors):
+                both = self.swept.units(sorted({*a.factors, *b.factors}))
+                trace = both.total(both.weights**2 / (sizes(a, both) * sizes(b, both)))
+                shared = a.counts + b.counts - self.swept.crossing([a, b]).rank
+                orthogonal &= trace <= shared * (1 + _EQUAL)
+        return orthogonal
+
+
+def sizes(coarse: Units, fine: Units) -> Floats:
+    """The weight of the `coarse` unit that holds each `fine` one."""
+    return coarse.weights[coarse.numbers[fine.examples]]
+
+
+def last_where(present: Bools) -> Ints:
+    """The last row that is true in each column, or else the last row."""
+    last: Ints = len(present) - 1 - present[::-1].argmax(axis=0)
+    return last
+
+
+def in_coordinates(stack: Stack, solution: Solution) -> Floats:
+    """(groups, widest, widest): a stack's factors, in the orthonormal coordinates of a solution."""
+    widths, side = ragged.sizes_of(solution.offsets), np.arange(stack.design.plan.widest)
+    basis, kept = np.zeros_like(stack.factors), side < widths[:, None]
+    basis[within_widths(solution)] = solution.bases[0, : solution.squares[-1]]
+    kept[kept] = solution.pivots > 0
+    product: Floats = stack.factors @ np.where(kept[:, None], basis, 0)
+    return product
+
+
+def within_widths(solution: Solution) -> Bools:
+    """Where each group's own square matrix lies in one that has the widest design's size."""
+    own = np.arange(solution.design.plan.widest) <= ragged.sizes_of(solution.offsets)[:, None]
+    inside: Bools = own[:, :, None] & own[:, None]
+    return inside

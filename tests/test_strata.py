@@ -1,0 +1,199 @@
+"""Designs with Error(): each term is tested, and each mean measured, on its own error."""
+
+from itertools import product
+
+import numpy as np
+import polars as pl
+import pytest
+from engines import ERRORS
+from helpers import DESIGNS, REFERENCE, assert_same, near
+from scipy import stats
+
+import polars_regstat as rs
+
+SPLIT, PLOTS = DESIGNS["split"], "y ~ v * n + Error(b / v)"
+
+
+def public(name):
+    path = REFERENCE / "designs" / f"{name}.csv"
+    return pl.read_csv(path) if path.exists() else pytest.skip(f"{name} is not in the reference")
+
+
+def layout(**sizes):
+    return pl.DataFrame(product(*map(range, sizes.values())), list(sizes), orient="row")
+
+
+def test_oats(interface):
+    oats, formula = public("oats"), "Y ~ V * N + Error(B/V)"
+    table = interface.anova(oats, formula)
+    assert table["stratum", "term", "df"].rows() == [
+        ("B", "Error", 5), ("B:V", "V", 2), ("B:V", "Error", 10),
+        ("Within", "N", 3), ("Within", "V:N", 6), ("Within", "Error", 45),
+    ]  # fmt: skip
+    assert table["f"].gather([1, 3]).to_list() == near([1.48534, 37.68565], 1e-5)
+    pairs = interface.pairwise(oats, formula, factor="V")
+    assert pairs["std_error", "df"].rows() == near([(7.08, 10)] * 3, 1e-3)
+    assert interface.contrast(oats, formula, factor="N", contrasts="poly")["t"][0] == near(
+        10.503, 1e-4
+    )
+
+
+def test_orthodont(interface):
+    table = interface.anova(public("orthodont"), "distance ~ Sex * C(age) + Error(Subject)")
+    assert table["f"][0] == near(9.2921, 1e-5)
+    assert table["f", "epsilon", "p_gg"].row(3) == near((2.3616, 0.8672, 0.08777), 1e-4)
+
+
+def test_machines(interface):
+    table = interface.variance_components(
+        public("machines"), "score ~ Machine + Error(Worker/Machine)"
+    )
+    assert table["variance"].to_list() == near([22.85844, 13.90946, 0.92463], 1e-6)
+
+
+def test_a_lost_plot_leaves_only_the_bottom_tests(interface):
+    data = pl.concat([SPLIT.with_columns(g=1), SPLIT[1:].with_columns(g=2)])
+    table = interface.anova(data, PLOTS, "g")
+    assert_same(table.filter(g=1).drop("g"), rs.fit(SPLIT, PLOTS).anova())
+    lost = table.filter(g=2)
+    assert set(lost["fit_status"]) == {"unbalanced"}
+    tested, fixed = lost.drop_nulls("p_value"), rs.fit(SPLIT[1:], "y ~ b * v + v * n").anova()
+    assert set(tested["stratum"]) == {"Within"}
+    assert_same(
+        tested["term", "f", "p_value"],
+        fixed.filter(pl.col("term").str.contains("n"))["term", "f", "p_value"],
+    )
+    for name, options in [
+        ("means", {"factor": "v"}), ("pairwise", {"factor": "n"}), ("coefficients", {}),
+        ("contrast", {"factor": "n", "contrasts": "poly"}), ("test", {"hypothesis": "v[v2] = 0"}),
+    ]:  # fmt: skip
+        found = getattr(interface, name)(data, PLOTS, "g", **options)
+        outcomes = found.select("g", pl.col("conf_low").is_null(), "fit_status")
+        assert set(outcomes.rows()) == {(1, False, "ok"), (2, True, "unbalanced")}
+    parts = interface.variance_components(data, PLOTS, "g").filter(g=2)
+    assert parts["variance"].to_list() == near([None, None, fixed["ms"][-1]])
+
+
+@pytest.mark.parametrize(
+    ("data", "formula"),
+    [
+        (SPLIT.remove(b="b1", v="v1"), PLOTS),
+        (SPLIT[1:], "y ~ x + Error(b / v)"),
+        (DESIGNS["gauge"][1:], "y ~ 1 + Error(p * o)"),
+        (DESIGNS["strips"].remove(pl.row_index() % 9 % 4 == 0), "y ~ 1 + Error(v + n)"),
+        (DESIGNS["casks"], "y ~ 1 + Error(b / k)"),
+    ],
+    ids=["whole plot", "covariate", "crossed", "crossed, of equal sizes", "very unequal sizes"],
+)
+def test_other_kinds_of_imbalance(formula_engine, data, formula):
+    table = formula_engine.anova(data, formula)
+    assert set(table["fit_status"]) == {"unbalanced"}
+    assert table.filter(pl.col("stratum") != "Within")["p_value"].is_null().all()
+
+
+def test_a_stratum_that_terms_use_up(formula_engine):
+    formula = "y ~ b + v * n + Error(b / v)"
+    table = formula_engine.anova(SPLIT, formula)
+    assert table["term", "df", "f", "fit_status"].rows()[:2] == [
+        ("b", 3, None, "no_resid_df"), ("Error", 0, None, "no_resid_df"),
+    ]  # fmt: skip
+    assert_same(table[2:], rs.fit(SPLIT, PLOTS).anova()[1:])
+    means = formula_engine.means(SPLIT, formula, factor="v")
+    assert means["std_error", "df", "fit_status"].row(0) == near(
+        ((table["ms"][3] / 16) ** 0.5, 6, "ok")
+    )
+    blocks = formula_engine.pairwise(SPLIT, formula, factor="b")
+    assert set(blocks["p_adj", "fit_status"].rows()) == {(None, "no_resid_df")}
+    parts = formula_engine.variance_components(SPLIT, formula)
+    assert (parts["variance"][0], parts["share"].sum()) == near((None, 1))
+
+
+def test_units_named_apart_are_nested(formula_engine):
+    data = SPLIT.with_columns(plot=pl.col("b") + pl.col("v"))
+    for name in ("anova", "variance_components"):
+        found = getattr(formula_engine, name)(data, "y ~ v * n + Error(b + plot)")
+        wanted = getattr(rs.fit(SPLIT, PLOTS), name)()
+        assert_same(found["df", "ms", "fit_status"], wanted["df", "ms", "fit_status"])
+
+
+def test_offsets_weights_and_merging_change_nothing():
+    formula = "y ~ x + v * n + Error(b / v)"
+    whole, doubled = rs.fit(SPLIT, formula), rs.fit(pl.concat([SPLIT, SPLIT]), formula)
+    moved = rs.fit(SPLIT.with_columns(pl.col("x", "y") + 1e6), formula)
+    merged = rs.fit(SPLIT[:17], formula).merge(rs.fit(SPLIT[17:], formula))
+    counted = rs.fit(SPLIT.with_columns(w=2), formula, weights="w", weight_kind="frequency")
+    for left, right in [(moved, whole), (merged, whole), (counted, doubled)]:
+        assert_same(left.anova(), right.anova(), 1e-6)
+        assert_same(left.variance_components(), right.variance_components(), 1e-6)
+        assert_same(left.pairwise("v", within="n"), right.pairwise("v", within="n"), 1e-6)
+
+
+@pytest.mark.parametrize("table", ["anova", "variance_components", "coefficients", "means"])
+def test_bad_groups_keep_their_rows(formula_engine, table):
+    bad = {
+        "constant_response": SPLIT.with_columns(y=1.0),
+        "invalid_value": SPLIT.with_columns(y=np.inf),
+        "no_data": SPLIT.with_columns(y=pl.lit(None, pl.Float64)),
+        "ok": SPLIT,
+        "too_few_rows": SPLIT.head(1),
+    }
+    data = pl.concat(part.with_columns(g=pl.lit(name)) for name, part in bad.items())
+    options = {"factor": "v"} if table == "means" else {}
+    found = getattr(formula_engine, table)(data, PLOTS, "g", **options)
+    assert set(found["g", "fit_status"].rows()) == {(name, name) for name in bad}
+    assert_same(found.filter(g="ok").drop("g"), getattr(rs.fit(SPLIT, PLOTS), table)(**options))
+
+
+def test_true_nulls_are_rejected_5_percent_of_the_time():
+    trials, rng = 4000, np.random.default_rng(0)
+    data = layout(g=trials, b=4, v=3, n=4)
+    noise = sum(
+        scale * rng.normal(size=(trials, *shape))
+        for scale, shape in [(3, (4, 1, 1)), (2, (4, 3, 1)), (1, (4, 3, 4))]
+    )
+    data = data.with_columns(y=noise.ravel(), a=pl.col("b") < 2)
+    fit = rs.fit(data, "y ~ a + C(v) * C(n) + Error(b / v)", by="g")
+    tests = fit.anova().drop_nulls("p_value")
+    rates = tests.group_by("stratum", "term").agg(pl.col("p_value").lt(0.05).mean())
+    assert set(rates["stratum"]) == {"b", "b:v", "Within"}
+    pairs = [fit.pairwise("v"), fit.pairwise("n", control=0)]
+    familywise = [
+        (p.group_by("g").agg(pl.col("p_adj").min())["p_adj"] < 0.05).mean() for p in pairs
+    ]
+    low, high = np.array(stats.binom.interval(0.999, trials, 0.05)) / trials
+    assert all(low < rate < high for rate in [*rates["p_value"], *familywise])
+
+
+def test_thousands_of_subjects():
+    data, rng = layout(s=3000, a=2, b=3, c=2), np.random.default_rng(1)
+    y = rng.normal(size=(3000, 2, 3, 2)) + rng.normal(size=(3000, 2, 1, 1))
+    fit = rs.fit(data.with_columns(y=y.ravel()), "y ~ C(a) * C(b) * C(c) + Error(s / (a * b * c))")
+    table = fit.anova()
+    assert set(table["fit_status"]) == {"ok"}
+    paired = stats.ttest_rel(*y.mean(axis=(2, 3)).T)
+    assert table.filter(term="C(a)")["p_value", "epsilon"].row(0) == near((paired.pvalue, 1))
+
+
+def test_each_stratum_s_term_is_its_own_family(interface):
+    if interface.takes("anova", "p_adjust"):
+        table = interface.anova(SPLIT, "y ~ x + Error(b / v)", p_adjust="bonferroni")
+        assert table["p_adj"].count() == 3
+        assert table["p_adj"].to_list() == near(table["p_value"].to_list())
+
+
+@pytest.mark.parametrize(
+    ("table", "formula", "options", "message"),
+    [
+        ("anova", "y ~ v + Error(blok)", {}, "blok"),
+        ("anova", "y ~ v + Error(log(x))", {}, "only names of columns"),
+        ("anova", "y ~ v + Error(1)", {}, "such as a column of labels"),
+        ("anova", "y ~ v + (1 | b)", {}, r"Error\(b\)"),
+        ("anova", PLOTS, {"se": "hc3"}, "leave out `se`"),
+        ("variance_components", "y ~ v", {}, r"needs .* Error\(\)"),
+        ("importance", PLOTS, {}, "write the strata as terms"),
+        ("test", PLOTS, {"hypothesis": "v[v2] = 0; n[n2] = 0"}, "different errors"),
+    ],
+)
+def test_bad_calls(interface, table, formula, options, message):
+    with pytest.raises(ERRORS, match=message):
+        getattr(interface, table)(SPLIT, formula, **options)
