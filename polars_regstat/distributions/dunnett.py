@@ -15,7 +15,7 @@ from polars_regstat.kernels.comparisons import Tails
 from polars_regstat.kernels.jit import Floats, Ints
 
 _WIDEST, _SPACING = 36.0, 1 / 16  # a normal past this has a probability below 1e-280
-_NODES, _BEND = 33, 3.0  # w is integrated at Chebyshev's nodes in w / (w + _BEND)
+_NODES, _BEND = 40, 3.0  # w is integrated at Chebyshev's nodes in w / (w + _BEND)
 _MAX_LOADING = 0.9999  # the integration's step shrinks as a loading nears 1
 
 
