@@ -3,7 +3,7 @@
 Each group and response is one numbered entry. `Fit` and the reports both ask here.
 """
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import cache, partial
 
 import numpy as np
@@ -108,6 +108,15 @@ class Answers:
                 "has none; give them as `data=`"
             )
         return self.source
+
+    def fits(self) -> list[Fitted]:
+        """Each response's, without a way to its rows."""
+        return self._fits(Needs.BASIS)
+
+    def computed(self, function: Callable[[Fitted], Table], *, reads_rows: bool = False) -> Table:
+        """A table by entry that the catalogue does not have."""
+        fits = self.fits_with_rows("report", again=True) if reads_rows else self.fits()
+        return running.stacked([function(fit) for fit in fits])
 
     def fits_with_rows(self, name: str, *, again: bool = False) -> list[Fitted]:
         """Each response's fit, able to read its rows: once, or `again` and again."""

@@ -23,7 +23,7 @@ Level = str | float | bool
 Contrasts = Literal["poly"] | Mapping[str, Mapping[Any, float]]
 Interval = Literal["confidence", "prediction"]
 WindowSize = int | str | timedelta | None
-PlotKind = Literal["fit", "residuals", "qq", "r2", "coefficients"]
+PlotKind = Literal["fit", "residuals", "qq", "r2", "coefficients", "means", "sums"]
 
 
 _DURATION = re.compile(r"(\d{1,15}(ns|us|ms|s|m|h|d|w|mo|q|y))+|\d+i")
@@ -72,7 +72,7 @@ def _probability(default: float, meaning: str) -> Option:
     )
 
 
-def _count(default: int, meaning: str) -> Option:
+def _count(default: int | None, meaning: str) -> Option:
     return Option(
         default, meaning, lambda v: isinstance(v, int) and v >= 0, "a whole number, 0 or more", int
     )
@@ -192,8 +192,10 @@ OPTIONS = {
     ),
     "kind": _choice(get_args(PlotKind), "fit", "the kind of plot"),
     "max_groups": _count(12, "how many groups to show"),
-    "max_plots": _count(24, "how many groups to plot"),
+    "max_plots": _count(None, "how many groups to plot, if not all"),
 }
+# What every kind of report takes.
+OF_REPORTS = ("ss_type", "factor", "within", "level", "alpha", "p_adjust", *Errors._fields)
 
 
 def check(**options: object) -> None:

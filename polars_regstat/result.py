@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from html import escape
 from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
 import polars as pl
@@ -24,7 +23,7 @@ from polars_regstat.options import (
     WindowSize,
     names,
 )
-from polars_regstat.report import output, text
+from polars_regstat.report import notebook, output, text
 from polars_regstat.report.contents import Contents
 from polars_regstat.sources.base import Source
 from polars_regstat.sources.derived import Derived, deriving
@@ -401,48 +400,75 @@ class Fit:
         storage.save(self._states, path)
 
     def plot(
-        self, kind: PlotKind = "fit", *, max_groups: int = 12, data: Any = None
+        self,
+        kind: PlotKind = "fit",
+        *,
+        factor: Names = None,
+        max_groups: int = 12,
+        data: Any = None,
     ) -> alt.Chart | alt.FacetChart:
-        """An Altair chart, faceted by group: `fit`, `residuals`, `qq`, `r2` or `coefficients`.
+        """An Altair chart: `fit`, `residuals`, `qq`, `r2`, `coefficients`, `means` or `sums`.
 
         Past `max_groups`, the groups most in need of a look are shown. Large groups are sampled.
         """
         options.check(kind=kind, max_groups=max_groups)
+        answers = self._reading(data)
         if kind in ("fit", "residuals", "qq"):
-            self._reading(data).require_source(f"plot({kind!r})")
-        return cast("alt.Chart", output.plot(self._contents(data), kind, max_groups))
+            answers.require_source(f"plot({kind!r})")
+        chart = output.plot(Contents(answers, {"factor": factor}), kind, max_groups)
+        return cast("alt.Chart", chart)
 
     def report(
         self,
         path: files.PathLike,
         *,
         ss_type: SsType = 2,
+        factor: Names = None,
+        within: Names = None,
+        level: float = 0.95,
+        alpha: float = 0.05,
+        p_adjust: Adjustment | None = None,
+        se: StdErrorKind = "classical",
+        cluster: Names = None,
+        lags: int | None = None,
         order_by: Names = None,
-        max_plots: int = 24,
+        max_plots: int | None = None,
         title: str | None = None,
         data: Any = None,
     ) -> None:
-        """Write a report on every group, as `.html`, `.xlsx` or `.md`.
+        """Write what was found in every group and across them, as `.html`, `.xlsx` or `.md`.
 
-        A fit that has no rows to read leaves out the assumption checks and plots, and says so.
+        The options are those of the tables. A fit that has no rows to read leaves out the
+        assumption checks and the plots of rows, and says so.
         """
-        options.check(ss_type=ss_type, max_plots=max_plots)
-        contents = self._contents(data, ss_type=ss_type, order_by=order_by)
-        output.write(contents, path, title, max_plots)
+        given = _picked(locals(), (*options.OF_REPORTS, "max_plots"))
+        output.write(Contents(self._reading(data), given), path, title)
 
-    def to_text(self, *, ss_type: SsType = 2, max_groups: int = 12) -> str:
-        """The ANOVA tables and coefficients, aligned for a terminal.
-
-        Past `max_groups`, one line per group takes their place.
-        """
-        options.check(ss_type=ss_type, max_groups=max_groups)
-        return text.in_full(self._contents(ss_type=ss_type), max_groups)
+    def to_text(
+        self,
+        *,
+        ss_type: SsType = 2,
+        factor: Names = None,
+        within: Names = None,
+        level: float = 0.95,
+        alpha: float = 0.05,
+        p_adjust: Adjustment | None = None,
+        se: StdErrorKind = "classical",
+        cluster: Names = None,
+        lags: int | None = None,
+        order_by: Names = None,
+        max_groups: int = 12,
+        data: Any = None,
+    ) -> str:
+        """The report, aligned for a terminal. Past `max_groups`, each group gets one line."""
+        given = _picked(locals(), (*options.OF_REPORTS, "max_groups"))
+        return text.in_full(self._reading(data), given, must_read=data is not None)
 
     def __repr__(self) -> str:
-        return text.in_brief(self._contents())
+        return text.in_brief(Contents(self._answers, {}, reads=False))
 
     def _repr_html_(self) -> str:
-        return f"<pre>{escape(repr(self))}</pre>"
+        return notebook.html(Contents(self._answers, {}, reads=False))
 
     def _reading(self, data: Any) -> Answers:
         return self._answers.reading(
@@ -455,8 +481,9 @@ class Fit:
     def _request(self, name: str, /, **given: Any) -> Request:
         return Request(name, self._states.model.formula, **given)
 
-    def _contents(self, data: Any = None, /, **given: Any) -> Contents:
-        return Contents(self._reading(data), given)
+
+def _picked(arguments: dict[str, Any], wanted: Sequence[str]) -> dict[str, Any]:
+    return {name: arguments[name] for name in wanted}
 
 
 def _unpickled(content: bytes) -> Fit:

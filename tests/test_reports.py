@@ -1,6 +1,7 @@
 """Printing, plots, and the Excel and Markdown reports."""
 
 import math
+import re
 import sys
 from datetime import date
 
@@ -15,10 +16,12 @@ from polars_regstat.report import excel, markdown, numbers, output
 
 
 def test_printing():
-    fit = rs.fit(pl.DataFrame(YIELD), "yield ~ time + moisture")
-    assert repr(fit).splitlines()[5:] == [
+    fit = rs.fit(pl.DataFrame(YIELD).cast(pl.Float64), "yield ~ time + moisture")
+    assert repr(fit).splitlines()[6:] == [
+        "The slope on time is 1.32 (95% interval 1.09 to 1.54).",
+        "The slope on moisture is -8.0 (95% interval -11.1 to -4.9).",
         "The model explains 96% of the variation in yield.",
-        "n = 12; R² = 0.959; Adj. R² = 0.949; σ = 0.3866; F(2, 9) = 104.1, p < 0.001",
+        "n = 12; R² = 0.959; adj. R² = 0.949; σ = 0.3866",
         "",
         "Coefficients",
         "  Term         Estimate  Std. error       t        p  95% low  95% high",
@@ -31,16 +34,25 @@ def test_printing():
 def test_printing_many_groups_none_and_the_type_three_note():
     data = random_frame(0, 400, 30)
     assert "… and 26 more" in repr(rs.fit(data, "y ~ x", by="g"))
-    assert len(rs.fit(data, "y ~ x", by="g").to_text().splitlines()) == 34
+    assert rs.fit(data, "y ~ x", by="g").to_text().count("  ok") == 30
     assert "0 groups" in repr(rs.fit(data.clear(), "y ~ a", by="g"))
     assert "covariates it interacts with are zero" in repr(rs.fit(data, "y ~ a * x"))
+
+
+def test_text_needs_no_rows(trial, tmp_path):
+    trial.write_parquet(path := tmp_path / "trial.parquet")
+    fit = rs.fit(pl.scan_parquet(path), "yield ~ variety")
+    assert "Assumptions" in fit.to_text()
+    path.unlink()
+    assert "no assumption checks" in fit.to_text()
+    assert "Bora has the highest" in fit._repr_html_()
 
 
 def test_text_cannot_steer_a_terminal_or_a_notebook():
     fit = rs.fit(HOSTILE, HOSTILE_FORMULA, by="<b>key</b>")
     assert "\x1b" not in fit.to_text()
     assert r"\x1b[2J\nnext" in fit.to_text()
-    assert "<" not in fit._repr_html_().removeprefix("<pre>").removesuffix("</pre>")
+    assert not re.search("</?(script|img|i>|r>)|<b>key", fit._repr_html_())
 
 
 @pytest.mark.parametrize(
@@ -48,7 +60,8 @@ def test_text_cannot_steer_a_terminal_or_a_notebook():
     [
         (numbers.p_value, 0.00099, "< 0.001"),
         (numbers.p_value, 0.0456, "0.046"),
-        (numbers.share, 0.99997, "> 0.999"),
+        (numbers.share, 0.99997, "0.999970"),
+        (numbers.share, 1 - 1e-12, "> 0.9999999"),
         (numbers.share, -1e-9, "0.000"),
         (numbers.percent, 0.996, "99.6%"),
         (numbers.percent, 0.99999, "over 99.9%"),
@@ -70,16 +83,25 @@ def test_a_workbook_has_real_numbers_frozen_headers_and_filters(trial, tmp_path)
     fit = rs.fit(trial, "yield ~ variety * dose", by="site")
     book = sheets(fit, tmp_path / "out.xlsx", ss_type=3)
     assert book.sheetnames == [
+        "overview",
         "summary",
         "anova_table",
         "anova",
         "coefficients",
         "diagnostics",
+        "means",
+        "pairwise",
+        "importance",
+        "unusual_rows",
         "about",
     ]
     header, *rows = book["anova"].values
     assert (list(header), rows) == (fit.anova().columns, near(fit.anova(ss_type=3).rows(), 1e-14))
     assert (book["anova"].freeze_panes, book["anova"].auto_filter.ref) == ("A2", "A1:K17")
+    assert [cell.number_format for cell in book["anova"][2][2:4]] == ["#,##0", "#,##0.000"]
+    means = [row[2:4] for row in book["means"].values if row[1] == "variety"]
+    assert means == near(fit.means("variety")["level", "mean"].rows(), 1e-14)
+    assert ("site", "Highest variety") in [row[:2] for row in book.active.values]
 
 
 def test_text_stays_text_in_a_workbook(tmp_path):
@@ -139,14 +161,14 @@ def test_without_the_extra_the_error_gives_the_install_command(trial, monkeypatc
         rs.fit(trial, "yield ~ rain").plot("fit")
 
 
-@pytest.mark.parametrize("kind", ["fit", "residuals", "qq", "r2", "coefficients"])
+@pytest.mark.parametrize("kind", ["fit", "residuals", "qq", "r2", "coefficients", "sums"])
 @pytest.mark.parametrize(
     "formula", ["yield ~ rain * dose", "yield + area ~ day", "yield ~ rain + area"]
 )
 def test_plots_draw_every_group(trial, kind, formula):
     trial = trial.with_columns(day=date(2024, 1, 1) + pl.duration(days="rain"))
     drawn = vl_convert.vegalite_to_svg(rs.fit(trial, formula, by="site").plot(kind).to_dict())
-    assert all(f"site = {site}" in drawn for site in trial["site"].unique())
+    assert all(site in drawn for site in trial["site"].unique())
 
 
 def test_plots_pick_the_needy_groups_and_keep_their_outliers():
@@ -154,3 +176,20 @@ def test_plots_pick_the_needy_groups_and_keep_their_outliers():
     chart = rs.fit(data, "y ~ x + z + a", by="g").plot("residuals", max_groups=3)
     assert chart.data.group_by("group").len()["len"].to_list() == [400] * 3
     assert chart.data["resid"].max() > 45
+
+
+def test_plots_show_what_the_model_is(trial):
+    data = pl.DataFrame({"x": [1.0, 2, 5, 10] * 2, "y": [1.0, 4.2, 24, 103, 1.1, 3.9, 26, 98]})
+    fit = rs.fit(data, "y ~ I(x^2)", weights="1/x^4")
+    curve = fit.plot("fit").data.filter(pl.col("observed").is_null())
+    assert curve.height > 20
+    assert curve["fitted"].to_list() == near(fit.predict(curve["x",])["fitted"].to_list())
+    weighted = fit.augment().select(pl.col("resid") / pl.col("x") ** 2)["resid"]
+    assert fit.plot("residuals").data.sort("row")["resid"].to_list() == near(weighted.to_list())
+    for kind in ("fit", "means"):
+        drawn = vl_convert.vegalite_to_svg(rs.fit(trial, "yield ~ variety").plot(kind).to_dict())
+        assert all(f">{level}<" in drawn for level in trial["variety"].unique())
+    sums = dict(fit.plot("sums").data["part", "ss"].rows())
+    assert [sums["Total"], sums["Model"]] == near(
+        list(fit.summary()["ss_total", "ss_model"].row(0))
+    )

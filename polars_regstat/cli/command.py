@@ -21,7 +21,7 @@ from polars_regstat.cli.header import folded
 from polars_regstat.errors import RegstatError
 from polars_regstat.model.formula import Formula, parse
 from polars_regstat.model.variables import calculation
-from polars_regstat.options import OPTIONS, WeightKind, names
+from polars_regstat.options import OF_REPORTS, OPTIONS, WeightKind, names
 from polars_regstat.tables.catalogue import TABLES, Per, Request
 
 if TYPE_CHECKING:
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from polars_regstat.result import Fit
 
 _TABLE_OPTIONS = list(dict.fromkeys(name for entry in TABLES.values() for name in entry.options))
-_REPORT_OPTIONS = ("ss_type", "order_by")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -54,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--show", choices=TABLES, metavar="TABLE", help=f"one table alone: {', '.join(TABLES)}")
     add("-o", "--output", help="a report (.html, .xlsx, .md) or a table (.csv, .parquet)")
     add("--title", help="the report's title")
-    add = parser.add_argument_group("options of the tables").add_argument
+    add = parser.add_argument_group("options of the tables and reports").add_argument
     for name in _TABLE_OPTIONS:
         option = OPTIONS[name]
         meaning = option.meaning if option.columns else f"{option.meaning}: {option.wanted}"
@@ -200,8 +199,8 @@ def _request(arguments: argparse.Namespace) -> Request | None:
     """The one table to give, or None for a report. Raises for a flag that would do nothing."""
     one = arguments.show or Path(arguments.output or "").suffix.lower() in table_file.SUFFIXES
     name = arguments.show or "summary"
-    taken = TABLES[name].options if one else ()
-    for option in _given(arguments, _TABLE_OPTIONS).keys() - {*taken, *_REPORT_OPTIONS}:
+    taken = TABLES[name].options if one else OF_REPORTS
+    for option in _given(arguments, _TABLE_OPTIONS).keys() - {*taken, "ss_type", "order_by"}:
         tables = ", ".join(entry.name for entry in TABLES.values() if option in entry.options)
         raise RegstatError(f"{_flag(option)} is for --show with one of: {tables}")
     if arguments.new is not None and TABLES[name].per != Per.NEW_ROW:
@@ -243,9 +242,9 @@ def _deliver(
 
     output = arguments.output
     if request is None and output is None:
-        return fit.to_text(**_given(arguments, ["ss_type"]))
+        return fit.to_text(**_given(arguments, OF_REPORTS))
     if request is None:
-        fit.report(output, title=arguments.title, **_given(arguments, _REPORT_OPTIONS))
+        fit.report(output, title=arguments.title, **_given(arguments, OF_REPORTS))
         return None
     new, given = [data] if request.entry.per == Per.NEW_ROW else [], dict(request.options)
     if "contrasts" in given:  # a fit has its rows' weights already, so it has the name to spare

@@ -10,6 +10,7 @@ from polars_regstat.cli.spelling import Labels, Points, Spelling, Values
 from polars_regstat.cli.text_file import TextFile
 from polars_regstat.cli.totals import Totals
 from polars_regstat.cli.workbook import Workbook
+from polars_regstat.model.variables import unused_name
 from polars_regstat.sources.base import BATCH_ROWS, Source
 
 
@@ -31,6 +32,7 @@ class SheetSource(Source):
         keep_totals: bool,
     ) -> None:
         self._files, self.names, self.height = files, roles.wanted, 0
+        self.numbered_by = unused_name("(row)", self.names)
         measured = list(dict.fromkeys([*roles.numbers, *roles.either]))
         columns = {
             name: Values(name, spelling, may_be_factor=name not in roles.numbers)
@@ -55,14 +57,13 @@ class SheetSource(Source):
         points.check(semicolons=any(file.separator == ";" for file in texts))
 
     def empty(self, columns: Sequence[str]) -> pl.DataFrame:
-        return pl.DataFrame([self._readers[n](pl.Series(n, [], pl.String)) for n in columns])
+        texts = {name: pl.Series(name, [], pl.String) for name in self.names}
+        return self._typed(Block("", pl.Series([], dtype=pl.Int64), texts, pl.DataFrame()), columns)
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         held: list[pl.DataFrame] = []
         for block in self._blocks():
-            held.append(
-                pl.DataFrame([self._readers[name](block.columns[name]) for name in columns])
-            )
+            held.append(self._typed(block, columns))
             if sum(map(len, held)) >= BATCH_ROWS:
                 yield pl.concat(held)
                 held = []
@@ -71,6 +72,14 @@ class SheetSource(Source):
 
     def read(self, columns: Sequence[str]) -> pl.DataFrame:
         return pl.concat([self.empty(columns), *self.batches(columns)])
+
+    def _typed(self, block: Block, columns: Sequence[str]) -> pl.DataFrame:
+        def typed(name: str) -> pl.Series:
+            if name == self.numbered_by:
+                return block.rows.cast(pl.Int64).alias(name)
+            return self._readers[name](block.columns[name])
+
+        return pl.DataFrame([typed(name) for name in columns])
 
     def _blocks(self) -> Iterator[Block]:
         for file in self._files:

@@ -1,62 +1,150 @@
-"""What a report shows of a fit. Each group and response is one numbered entry."""
+"""What a report shows of a fit, and the tables behind it. Each group and response is an entry."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
-from typing import Any
+import re
+from collections.abc import Mapping
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from polars_regstat import options
 from polars_regstat.answers import Answers
-from polars_regstat.errors import refuse_clashes
-from polars_regstat.options import OPTIONS
-from polars_regstat.states.values import as_floats
+from polars_regstat.errors import LimitError, refuse_clashes
+from polars_regstat.kernels.jit import Ints
+from polars_regstat.linear.status import Status
+from polars_regstat.model.variables import Variable
+from polars_regstat.options import OPTIONS, Errors
+from polars_regstat.report.survey import Survey
+from polars_regstat.states.state import take_groups
+from polars_regstat.tables import evidence
 from polars_regstat.tables.catalogue import TABLES, Request
-from polars_regstat.tables.points import plot_points
+from polars_regstat.tables.families import find_factors
 from polars_regstat.tables.table import Table
+
+POINTS = 400  # of one fit's rows in a plot; a larger group is sampled
+MAX_COMPARED = 4  # factors whose means are shown, unless one is named
+_ALL_POINTS, _FEWEST_POINTS = 250_000, 20  # many groups share the first: about 6 MB of a page
+_ALL_PAIRS = 2_000_000  # behind one factor's letters: a few seconds' work
+_SUBSETS = 5_000_000  # fits behind the shares of R², likewise
+_CURVES = 10  # combinations of levels that can each have a colour
+_LEVELS = 24  # or a line of their own in a plot
+_BLOCKS = re.compile(r"(block|blk|rep|replicate|replication)s?[ _.]?(id|no)?", re.IGNORECASE)
+
+
+class Compared(NamedTuple):
+    """A factor whose means are shown, or several in combination."""
+
+    variables: tuple[Variable, ...]
+
+    @property
+    def label(self) -> str:
+        return ":".join(variable.columns[0] for variable in self.variables)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(variable.text for variable in self.variables)
+
+
+def is_blocks(variable: Variable) -> bool:
+    """Whether its name says that it is there to take out noise."""
+    return bool(_BLOCKS.fullmatch(variable.columns[0]))
 
 
 class Contents:
-    def __init__(self, answers: Answers, given: Mapping[str, Any]) -> None:
+    def __init__(self, answers: Answers, given: Mapping[str, Any], *, reads: bool = True) -> None:
         """Each of the `given` options reaches every table that takes it."""
-        self._answers, self._given = answers, given
-        self._tables: dict[str, Table] = {}
+        self.answers, self._given = answers, dict(given)
+        self._tables: dict[object, Table] = {}
         self.model, self.responses, self.keys = answers.model, answers.responses, answers.keys()
         self.by, self.n_groups = answers.states.layout.by, answers.states.layout.n_groups
         self.size = self.n_groups * len(self.responses)
-        self.has_rows = answers.source is not None and answers.source.repeatable
+        self.has_rows = reads and answers.source is not None and answers.source.repeatable
+        self.alpha, self.level = self.option("alpha"), self.option("level")
+        self.p = "p_value" if self.option("p_adjust") is None else "p_adj"  # what decides
+        self.plotted: Ints = np.zeros(self.size, dtype=np.int64)  # how many rows of each entry
+        options.check(
+            **{
+                n: v
+                for n, v in given.items()
+                if v is not OPTIONS[n].default and not OPTIONS[n].columns
+            }
+        )
+        self._request("coefficients")  # refuses errors that do not go together
 
     def option(self, name: str) -> Any:
         return self._given.get(name, OPTIONS[name].default)
 
-    def table(self, name: str) -> Table:
-        if name not in self._tables:
-            given = {option: self.option(option) for option in TABLES[name].options}
-            if given.get("se", "hac") != "hac":  # then the order is for the checks alone
-                del given["order_by"]
-            self._tables[name] = self._answers.table(Request(name, self.model.formula, **given))
-        return self._tables[name]
+    def of_groups(self, groups: Ints) -> "Contents":
+        """Some of the groups alone, without their rows."""
+        return Contents(Answers(take_groups(self.answers.states, groups), None), self._given)
 
-    def response(self, entry: int) -> str:
-        return self.responses[entry % len(self.responses)]
+    def head(self, groups: int) -> "Contents":
+        return self.of_groups(np.arange(min(groups, self.n_groups)))
 
-    @cached_property
-    def overview(self) -> pl.DataFrame:
-        """The summary, with `flags` if the rows can be read."""
-        summary = self.table("summary").frame
-        if not self.has_rows:
-            return summary.with_columns(flags=pl.lit(None, pl.List(pl.String)))
-        return summary.with_columns(self.table("diagnostics").frame["flags"])
+    def table(self, name: str, **own: Any) -> Table:
+        if (key := (name, *own.items())) not in self._tables:
+            self._tables[key] = self.answers.table(self._request(name, **own))
+        return self._tables[key]
 
     def keyed(self, name: str) -> pl.DataFrame:
         table = self.table(name)
         refuse_clashes((key.name for key in self.keys), table.frame.columns, name)
         return table.with_keys(self.keys)
 
+    def response(self, entry: int) -> str:
+        return self.responses[entry % len(self.responses)]
+
+    @property
+    def errors(self) -> Errors:
+        errors: Errors = self._request("coefficients").arguments["errors"]
+        return errors
+
+    @cached_property
+    def summary(self) -> pl.DataFrame:
+        """With the worse of its own status and the coefficients', and whether it has any test."""
+        table, codes = self.table("coefficients"), {status.name: status.value for status in Status}
+        frame = self.table("summary").frame
+        worst = frame["fit_status"].replace_strict(codes, return_dtype=pl.Int64).to_numpy().copy()
+        own = table.frame["fit_status"].replace_strict(codes, return_dtype=pl.Int64)
+        np.minimum.at(worst, table.groups, own.to_numpy())
+        return frame.with_columns(
+            fit_status=pl.Series(list(codes)).gather(worst),
+            testable=pl.col("sigma").is_not_null() & pl.col("r2").is_not_null(),
+        )
+
+    @cached_property
+    def checks(self) -> pl.DataFrame | None:
+        """The diagnostics, if the rows can be read and their leverages found."""
+        fits = self.answers.fits()
+        if not (self.has_rows and all(fit.has_leverages for fit in fits)):
+            return None
+        frame = self.table("diagnostics").frame
+        each = iter(frame.gather_every(len(fits), at) for at in range(len(fits)))
+        return frame.hstack(self.answers.computed(lambda f: evidence.extremes(f, next(each))).frame)
+
+    @cached_property
+    def flags(self) -> pl.Series:
+        if self.checks is None:
+            return pl.repeat(None, self.size, dtype=pl.List(pl.String), eager=True).alias("flags")
+        return self.checks["flags"]
+
+    @cached_property
+    def survey(self) -> Survey | None:
+        if not self.has_rows:
+            return None
+        return Survey(self.answers, self.plotted, self.alpha, self.axis)
+
+    def plot(self, entries: list[int]) -> None:
+        """Have the survey keep rows of these entries for plots."""
+        share = _ALL_POINTS // max(len(entries), 1)
+        self.plotted[entries] = min(max(share, _FEWEST_POINTS), POINTS)
+
     def neediest(self, most: int) -> list[int]:
         """Entries that have a fit: most flags first, then odd statuses, then the lowest R²."""
         ranked = (
-            self.overview.with_row_index("entry")
+            self.summary.with_columns(self.flags)
+            .with_row_index("entry")
             .filter(pl.col("ss_model").is_not_null())
             .sort(
                 -pl.col("flags").list.len().cast(int).fill_null(0),
@@ -69,26 +157,78 @@ class Contents:
         return ranked["entry"].head(most).to_list()
 
     @cached_property
-    def axis(self) -> str | None:
-        """The one numeric column that the fit can be drawn against, if there is just one."""
-        names = self.model.product_columns
-        return names[0] if len(names) == 1 else None
+    def importance(self) -> Table | None:
+        """None where the terms have no shares of R², or too many orders to average."""
+        terms = len(self.model.effects)
+        if self.model.formula.strata or not terms or self.size * 2**terms > _SUBSETS:
+            return None
+        try:
+            return self.table("importance")
+        except LimitError:
+            return None
 
-    def points(self, entries: Sequence[int], most: int) -> pl.DataFrame:
-        """Up to `most` rows of each entry, with its place on the axis and its combined levels."""
-        carried = [variable.columns[0] for variable in self.model.factors]
-        carried += [] if self.axis is None else [self.axis]
-        fits, parts = self._answers.fits_with_rows("plot"), []
-        groups, responses = np.divmod(np.array(entries, dtype=np.int64), len(fits))
-        for at in np.unique(responses) if len(entries) else [0]:
-            points = plot_points(fits[at], groups[responses == at], most, carried)
-            parts.append(points.with_columns(entry=pl.col("group") * len(fits) + at))
-        points = pl.concat(parts)
-        names = [f"carried_{at}" for at in range(len(carried))]
-        levels = [pl.col(name).cast(pl.String) for name in names[: len(self.model.factors)]]
-        x = points["fitted" if self.axis is None else names[-1]]
-        dated = isinstance(x.dtype, pl.Date | pl.Datetime)
-        return points.with_columns(
-            x=x.cast(pl.Datetime("ms")) if dated else pl.Series(as_floats(x)),
-            cell=pl.concat_str(levels, separator=", ") if levels else pl.lit(""),
-        ).drop("group", *names)
+    @cached_property
+    def compared(self) -> list[Compared]:
+        """The named factor or, if none is, the first few that are not blocks."""
+        factors, named = self.model.design_factors, self.option("factor")
+        within = find_factors(self.model, self.option("within"), "within")
+        if named is not None:
+            return [
+                Compared(tuple(factors[at] for at in find_factors(self.model, named, "factor")))
+            ]
+        if self.model.formula.absorbed:
+            return []
+        others = [v for at, v in enumerate(factors) if at not in within]
+        chosen = [v for v in others if not is_blocks(v)] or others
+        few = [v for v in chosen if self._pairs(v) * len(self.responses) <= _ALL_PAIRS]
+        return [Compared((variable,)) for variable in few[:MAX_COMPARED]]
+
+    def means(self, compared: Compared) -> Table:
+        return self.table("means", factor=compared.names)
+
+    def pairs(self, compared: Compared, most: int) -> Table | None:
+        """None if some group has over `most` levels to compare."""
+        places = [self.model.design_factors.index(variable) for variable in compared.variables]
+        if (self.level_counts[places].astype(float).prod(axis=0) > most).any():
+            return None
+        return self.table("pairwise", factor=compared.names)
+
+    def precision(self, compared: Compared) -> pl.DataFrame:
+        chosen = {"factor": compared.names, "within": self.option("within"), "level": self.level}
+        function = partial(evidence.trial_precision, **chosen, errors=self.errors)
+        return self.answers.computed(function, reads_rows=not self.errors.classical).frame
+
+    @cached_property
+    def level_counts(self) -> Ints:
+        """(design factors, groups)."""
+        return np.asarray(np.max([fit.states.levels.counts for fit in self.answers.fits()], axis=0))
+
+    @cached_property
+    def axis(self) -> str | None:
+        """The model's one numeric column, if it has just one."""
+        names, factors = self.model.product_columns, {v.columns[0] for v in self.model.factors}
+        return names[0] if len(names) == 1 and names[0] not in factors else None
+
+    @cached_property
+    def picture(self) -> str:
+        """What shows the fit best: `curves` along the axis, `levels`, or observed on `fitted`."""
+        cells = self.level_counts.astype(float).prod(axis=0).max(initial=0)
+        if self.model.formula.swept:
+            return "fitted"
+        if self.axis is not None and cells <= _CURVES:
+            return "curves"
+        return (
+            "levels"
+            if self.model.factors and not self.model.products and cells <= _LEVELS
+            else "fitted"
+        )
+
+    def _pairs(self, variable: Variable) -> int:
+        counts = self.level_counts[self.model.design_factors.index(variable)]
+        return int((counts * (counts - 1) // 2).sum())
+
+    def _request(self, name: str, **own: Any) -> Request:
+        given = {option: self.option(option) for option in TABLES[name].options} | own
+        if given.get("se", "hac") != "hac":  # then the order is for the checks alone
+            del given["order_by"]
+        return Request(name, self.model.formula, **given)

@@ -1,52 +1,48 @@
-"""The report as a workbook: a sheet per table, with real numbers."""
+"""The report as a workbook: an overview, then a sheet per table."""
 
 import io
-import math
 import tempfile
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 import xlsxwriter
 
 from polars_regstat.columns import FLAGS, GLOSSARY, STATUSES
-from polars_regstat.errors import LimitError
-from polars_regstat.report import numbers, sections
-from polars_regstat.report.contents import Contents
+from polars_regstat.report import across, method
+from polars_regstat.report.contents import Compared, Contents
+from polars_regstat.report.grids import heading
+from polars_regstat.report.overview import Column, Overview
+from polars_regstat.report.sections import MAX_PAIRED, Sections, own_headings, unusual_rows
+from polars_regstat.report.worksheet import Sheet
+from polars_regstat.tables.table import Table, interleaved
 
 SHEET_ROWS = 1_048_575  # below the header; a longer table goes on in further sheets
-_CELL_CHARACTERS = 32_767
-_EXACT_DIGITS = 10**15  # Excel rounds a longer whole number, so such a key is written as text
 
-Writer = Callable[[int, int, Any], object]
+Sheets = dict[str, list[Column]]
 
 
 def write(contents: Contents, path: Path, title: str) -> None:
     names = ["summary", "anova_table", "anova", "coefficients"]
-    if contents.has_rows:
+    if contents.checks is not None:
         names.append("diagnostics")
-    frames = {name: contents.keyed(name) for name in names}
-    used = dict.fromkeys(column for name in names for column in contents.table(name).frame.columns)
-    about = [
-        ("Title", title),
-        ("Model", str(contents.model.formula)),
-        ("Data", sections.subtitle(contents)),
-        ("Sums of squares", f"Type {'I' * contents.option('ss_type')}"),
-        *(("Note", note) for note in sections.report_notes(contents)),
-        *((name, GLOSSARY[name].meaning.replace("`", "")) for name in used),
-        *(STATUSES | FLAGS).items(),
-    ]
-    frames["about"] = pl.DataFrame(about, schema=["Item", "Meaning"], orient="row")
+    tables = {name: _columns(contents.keyed(name), len(contents.keys)) for name in names}
+    overview = Overview(contents)
+    sheets = {"overview": _overview(contents, overview), **tables, **_findings(contents)}
+    sheets["about"] = _about(contents, title, sheets)
+    words = [title, f"{method.formula(contents)}; {method.subtitle(contents)}"]
+    words += [*method.warnings(contents), *_said(contents, overview)]
     # Zipped in memory: XlsxWriter, failing on a file, would try again and again as it is freed.
     zipped = io.BytesIO()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         settings = {"constant_memory": True, "use_zip64": True, "tmpdir": folder}
         book = xlsxwriter.Workbook(zipped, settings)
-        for name, frame in frames.items():
-            for part, start in enumerate(range(0, max(frame.height, 1), SHEET_ROWS)):
-                sheet = book.add_worksheet(f"{name} ({part + 1})" if part else name)
-                _Sheet(book, sheet).fill(frame.slice(start, SHEET_ROWS), len(contents.keys))
+        for name, columns in sheets.items():
+            above = words if name == "overview" else []
+            most = max(SHEET_ROWS - len(above) - 1, 1) if above else SHEET_ROWS
+            for part, start in enumerate(range(0, max(len(columns[0].values), 1), most)):
+                sheet = Sheet(book, book.add_worksheet(f"{name} ({part + 1})" if part else name))
+                sheet.fill([c._replace(values=c.values.slice(start, most)) for c in columns], above)
         try:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
@@ -54,52 +50,77 @@ def write(contents: Contents, path: Path, title: str) -> None:
     path.write_bytes(zipped.getbuffer())
 
 
-class _Sheet:
-    def __init__(self, book: Any, sheet: Any) -> None:
-        self.book, self.sheet = book, sheet
+def _columns(frame: pl.DataFrame, keys: int) -> list[Column]:
+    return [Column(column.name, column, is_key=at < keys) for at, column in enumerate(frame)]
 
-    def fill(self, frame: pl.DataFrame, keys: int) -> None:
-        frame = pl.DataFrame(map(numbers.writable, frame))
-        bold = self.book.add_format({"bold": True, "bg_color": "#E8EDF3", "bottom": 1})
-        writers = []
-        for at, column in enumerate(frame):
-            self.text(0, at, column.name, bold)
-            longest = max(map(len, map(str, column.head(200))), default=0) + 2
-            width = max(len(column.name) + 4, 12 if column.dtype.is_float() else longest)
-            self.sheet.set_column(at, at, min(width, 90))
-            writers.append(self.writer(column, ours=at >= keys))
-        for row, values in enumerate(frame.iter_rows(), start=1):
-            for at, value in enumerate(values):
-                if value is not None:
-                    writers[at](row, at, value)
-        self.sheet.freeze_panes(1, 0)
-        self.sheet.autofilter(0, 0, frame.height, frame.width - 1)
 
-    def text(self, row: int, at: int, value: object, style: Any = None) -> None:
-        text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
-        if len(text) > _CELL_CHARACTERS:
-            raise LimitError(f"an Excel cell cannot hold the long text that starts {text[:40]!r}")
-        if text.startswith("<r>"):  # XlsxWriter would take it for its own XML
-            self.sheet.write_rich_string(row, at, "<", "r", text[2:])
-        else:
-            self.sheet.write_string(row, at, text, style)
+def _said(contents: Contents, overview: Overview) -> Sequence[str]:
+    if contents.size == 1:
+        return next(iter(Sections(contents, brief=True))).findings
+    return across.findings(contents, overview)
 
-    def writer(self, column: pl.Series, *, ours: bool) -> Writer:
-        dtype = column.dtype
-        if dtype == pl.Date or (isinstance(dtype, pl.Datetime) and dtype.time_zone is None):
-            shape = "yyyy-mm-dd" if dtype == pl.Date else "yyyy-mm-dd hh:mm:ss"
-            dated = self.book.add_format({"num_format": shape})
-            if (column.dt.year() >= 1900).all():  # Excel has no earlier dates
-                return lambda row, at, value: self.sheet.write_datetime(row, at, value, dated)
-        if not dtype.is_numeric():
-            return self.text
-        shape = '[<0.001]"< 0.001";0.000' if ours and numbers.is_p_value(column.name) else "General"
-        style = self.book.add_format({"num_format": shape})
 
-        def number(row: int, at: int, value: Any) -> None:
-            if math.isfinite(value) and (isinstance(value, float) or abs(value) < _EXACT_DIGITS):
-                self.sheet.write_number(row, at, value, style)
-            else:
-                self.text(row, at, value)
+def _overview(contents: Contents, overview: Overview) -> list[Column]:
+    """An interval has a column for each end, and a fit that is not `ok` gives its reason."""
+    columns = []
+    for column in overview.columns():
+        if column.upper is None:
+            columns.append(column)
+            continue
+        for end in (column.values, column.upper):
+            columns.append(Column(heading(end.name, contents.level), end, None, column.decimals))
+    odd = contents.summary.with_row_index("entry").filter(pl.col("fit_status") != "ok")
+    if odd.height:
+        sections = Sections(contents, brief=True)
+        reasons = [sections.reason(row["entry"], row) for row in odd.iter_rows(named=True)]
+        blank = pl.repeat(None, contents.size, dtype=pl.String, eager=True)
+        columns.append(Column("Reason", blank.scatter(odd["entry"], reasons)))
+    return [column._replace(values=column.values.gather(overview.order)) for column in columns]
 
-        return number
+
+def _findings(contents: Contents) -> Sheets:
+    """The further tables that this model has."""
+    strata = contents.model.formula.strata
+    tables = {
+        "means": _of_factors({c: _with_precision(contents, c) for c in contents.compared}),
+        "pairwise": _of_factors({c: contents.pairs(c, MAX_PAIRED) for c in contents.compared}),
+        "importance": contents.importance,
+        "variance_components": contents.table("variance_components") if strata else None,
+        "unusual_rows": unusual_rows(contents),
+    }
+    sheets, own = {}, own_headings(contents)
+    for name, table in tables.items():
+        if table is not None:
+            keys = [Column(k.name, k.gather(table.groups), is_key=True) for k in contents.keys]
+            sheets[name] = keys + [Column(own.get(c.name, c.name), c) for c in table.frame]
+    return sheets
+
+
+def _of_factors(tables: dict[Compared, Table | None]) -> Table | None:
+    named = [
+        Table(table.groups, table.frame.select(pl.lit(compared.label).alias("factor"), pl.all()))
+        for compared, table in tables.items()
+        if table is not None
+    ]
+    return interleaved(named) if named else None
+
+
+def _with_precision(contents: Contents, compared: Compared) -> Table:
+    groups, frame = contents.means(compared)
+    own = contents.precision(compared)[groups].select(cv_percent="cv", lsd="lsd")
+    return Table(groups, frame.hstack(own))
+
+
+def _about(contents: Contents, title: str, sheets: Sheets) -> list[Column]:
+    used = dict.fromkeys(c.values.name for own in sheets.values() for c in own if not c.is_key)
+    meanings = {name: GLOSSARY[name].meaning for name in used if name in GLOSSARY}
+    rows = [
+        ("Title", title),
+        ("Model", method.formula(contents)),
+        ("Data", method.subtitle(contents)),
+        ("Sums of squares", f"Type {'I' * contents.option('ss_type')}"),
+        *method.variables(contents).rows,
+        *(("Note", note) for note in [*method.warnings(contents), *method.steps(contents)]),
+        *((name, text.replace("`", "")) for name, text in (meanings | STATUSES | FLAGS).items()),
+    ]
+    return _columns(pl.DataFrame(rows, schema=["Item", "Meaning"], orient="row"), 2)

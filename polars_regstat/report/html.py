@@ -1,44 +1,68 @@
 """The report as one web page that needs no network."""
 
+import base64
+import gzip
+import json
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
-import altair as alt
 import polars as pl
 import vl_convert
 from jinja2 import Environment, PackageLoader
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from polars_regstat.columns import FLAGS
 from polars_regstat.groups.numbering import number_column
-from polars_regstat.report import charts, numbers, sections
+from polars_regstat.report import across, chart_data, charts, markup, method, numbers
 from polars_regstat.report.contents import Contents
+from polars_regstat.report.overview import Overview, tallies
+from polars_regstat.report.sections import Sections
 
-_ALL_OPEN = 12  # groups up to which every section starts open, in the order of the keys
+_ALL_OPEN = 12  # fits up to which every section starts open, in the order of the keys
+_NEEDIEST = 3  # that start open in a larger report
+_ALL_WRITTEN = 200  # fits up to which every section is plain HTML; more are packed until opened
+_LISTED = 200  # rows of the overview that show at first
 
 
-def write(contents: Contents, path: Path, title: str, max_plots: int) -> None:
-    plotted = contents.neediest(max_plots) if contents.has_rows else []
-    every = list(sections.sections(contents, range(contents.size)))
-    first = every if contents.size <= _ALL_OPEN else [every[entry] for entry in plotted]
-    opened = {section.entry for section in first}
-    overview = sections.overview(contents, checked=True)
+def write(contents: Contents, path: Path, title: str) -> None:
+    most = contents.option("max_plots")
+    plotted = contents.neediest(contents.size if most is None else most)
+    contents.plot(plotted)
+    overview, links = Overview(contents), _links(contents)
+    opened = range(contents.size) if contents.size <= _ALL_OPEN else contents.neediest(_NEEDIEST)
+    details, packed = [], []
+    for section, data in zip(
+        Sections(contents), chart_data.as_json(contents, plotted), strict=True
+    ):
+        entry, body = section.entry, markup.body(section, "<div class=plots></div>")
+        written = entry in opened or contents.size <= _ALL_WRITTEN
+        packed.append(f"[{json.dumps(None if written else body)},{data}]")
+        details.append(
+            f'<details id="{links[entry]}" data-entry={entry}{" open" if entry in opened else ""}>'
+            f"{markup.summary(section)}{body if written else ''}</details>"
+        )
+    others = [entry for entry in overview.order.tolist() if entry not in opened]
+    grid = overview.grid()
     page = _environment().get_template("page.html").stream(
         title=title,
-        formula=str(contents.model.formula),
-        subtitle=sections.subtitle(contents),
-        notes=sections.report_notes(contents),
-        figures=_figures(contents),
-        tallies=sections.tallies(contents),
-        overview=overview,
-        sort_keys=_sort_keys(contents, len(overview.header)),
-        first=first,
-        others=[section for section in every if section.entry not in opened],
-        plotted=set(plotted),
-        points=charts.POINTS,
-        flag_names=FLAGS,
-        charts=_chart_specs(contents, plotted),
+        formula=method.formula(contents),
+        subtitle=method.subtitle(contents),
+        warnings=method.warnings(contents),
+        findings=across.findings(contents, overview),
+        steps=method.steps(contents),
+        variables=Markup(markup.table(method.variables(contents))),
+        tallies=tallies(contents),
+        size=contents.size,
+        overview=grid,
+        rows=Markup("\n".join(_rows(overview, grid, links))),
+        coefficients=list(overview.coefficients),
+        first=Markup("\n".join(details[entry] for entry in opened)),
+        others=Markup("\n".join(details[entry] for entry in others)),
+        plots=_about_plots(contents, plotted),
+        settings=_settings(contents, overview),
+        packed=base64.b64encode(gzip.compress("\n".join(packed).encode(), 4, mtime=0)).decode(),
         vega=_vega(),
     )  # fmt: skip
     with path.open("w", encoding="utf-8") as file:
@@ -57,55 +81,59 @@ def _vega() -> Markup:
     return Markup(bundle.replace("</script", r"<\/script").replace("<!--", r"\x3C!--"))
 
 
-def _figures(contents: Contents) -> list[tuple[str, str]]:
-    frame = contents.overview
-    middle = frame.select(pl.col("r2").median()).item()
-    figures = [
-        (f"{contents.size:,}", "fit" if contents.size == 1 else "fits"),
-        (numbers.share(middle) or "–", "R²" if contents.size == 1 else "median R²"),
-        (f"{(frame['fit_status'] != 'ok').sum():,}", "with a status other than ok"),
+def _links(contents: Contents) -> list[str]:
+    """What follows the # in a link to each entry, such as `site=east&year=2024`."""
+    columns = [
+        [f"{quote(key.name, '')}={quote(value, '')}" for value in numbers.keys(key)]
+        for key in contents.keys
     ]
-    if contents.has_rows:
-        figures.append((f"{(frame['flags'].list.len() > 0).sum():,}", "flagged by a check"))
-    return figures
+    links, seen = [], set()
+    for entry in range(contents.size):
+        link = "&amp;".join(column[entry] for column in columns) or "all-rows"
+        links.append(f"{link}&amp;{entry}" if link in seen else link)  # keys may print alike
+        seen.add(link)
+    return links
 
 
-def _sort_keys(contents: Contents, count: int) -> list[list[int | None]]:
-    """Each cell's rank in its column, so that sorting goes by value and not by rounded text."""
-    overview = contents.overview.with_columns(pl.col("flags").list.len())
-    columns = [*contents.keys, *overview.select(sections.OVERVIEW)][:count]
-    ranks = (pl.Series(number_column(column).numbers) for column in columns)
-    return [r.set(c.is_null(), None).to_list() for r, c in zip(ranks, columns, strict=True)]
+def _rows(overview: Overview, grid: Any, links: list[str]) -> Iterator[str]:
+    for at, (entry, row) in enumerate(zip(overview.order.tolist(), grid.rows, strict=True)):
+        first = f'<td class=t><a href="#{links[entry]}">{escape(row[0])}</a>'
+        others = markup.cells("td", grid.numeric[1:], row[1:])
+        yield f"<tr data-entry={entry}{' hidden' if at >= _LISTED else ''}>{first}{others}"
 
 
-def _chart_specs(contents: Contents, plotted: list[int]) -> dict[str, Any]:
-    """The R² chart, and one specification that the page fills with each plotted group's points."""
-    specs: dict[str, Any] = {"r2": _styled(charts.r2(contents, "container")), "points": {}}
-    if plotted:
-        points = contents.points(plotted, charts.POINTS)
-        panels = (
-            charts.panel(contents, kind, points, 285).properties(
-                title=alt.Title(title, fontSize=13)
-            )
-            for kind, title in {"fit": "Fit", "residuals": "Residuals", "qq": "Normal Q-Q"}.items()
+def _about_plots(contents: Contents, plotted: list[int]) -> str:
+    words = []
+    if len(plotted) < contents.summary["ss_model"].count():
+        words.append(f"Plots cover the {len(plotted):,} fits most in need of a look.")
+    most = int(contents.plotted.max(initial=0))
+    if contents.has_rows and most and (contents.summary["n"] > most).any():
+        words.append(
+            f"A plot shows at most {most} of a group's rows, always with the most extreme."
         )
-        row = alt.hconcat(*panels, data=alt.NamedData("points"), spacing=24)
-        specs["group"] = _styled(row.resolve_scale(color="independent"))
-        if points["x"].dtype.is_temporal():
-            points = points.with_columns(pl.col("x").dt.epoch("ms"))
-        for (entry,), part in points.group_by("entry"):
-            specs["points"][entry] = part.drop("entry").to_dicts()
-    return specs
+    return " ".join(words)
 
 
-def _styled(chart: Any) -> dict[str, Any]:
-    axis = {
-        "gridColor": "#eef0f3",
-        "domainColor": "#b8bec6",
-        "titleFontWeight": "normal",
-        "labelFontSize": 11,
-        "titleFontSize": 12,
+def _settings(contents: Contents, overview: Overview) -> dict[str, Any]:
+    """What the page's script needs at once."""
+    testable, ranks = contents.summary["testable"], []
+    for column in overview.columns():
+        values = (
+            column.values.list.len()
+            if column.values.name == "flags" and not column.is_key
+            else column.values
+        )
+        # Sorting goes by value, and not by rounded text. What has no rank goes last.
+        last = values.is_null() if column.is_key else values.is_null() | ~testable
+        ranks.append(pl.Series(number_column(values).numbers).set(last, None).to_list())
+    marks = pl.select(pl.concat_list(contents.summary["fit_status"], contents.flags.fill_null([])))
+    return {
+        "ranks": ranks,
+        "keys": {
+            "names": [key.name for key in contents.keys],
+            "values": [numbers.keys(key) for key in contents.keys],
+        },
+        "marks": marks.to_series().to_list(),
+        "listed": _LISTED,
+        "charts": charts.for_page(contents, overview),
     }
-    spec: dict[str, Any] = chart.configure(axis=axis, view={"stroke": None}).to_dict()
-    spec.pop("$schema")
-    return spec

@@ -1,6 +1,7 @@
 """Values written as a statistician would write them."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,11 +10,14 @@ import polars as pl
 from polars_regstat.groups.layout import endless, level_labels
 
 _SIGNIFICANT = 4
-_SHARES = ("r2", "adj_r2", "pred_r2", "eta2", "partial_eta2", "omega2")
+_NINES = 8  # the most decimals of an R²
+_LETTER = re.compile(r"\D\d*")
+SHARES = ("r2", "adj_r2", "r2_within", "pred_r2", "eta2", "partial_eta2", "omega2", "epsilon")
+PERCENTAGES = ("share", "share_of_r2")
 
 
 def is_p_value(name: str) -> bool:
-    return name in ("p_value", "p_adj") or name.endswith("_p")
+    return name in ("p_value", "p_adj", "p_gg") or name.endswith("_p")
 
 
 def p_value(p: float | None) -> str:
@@ -25,10 +29,19 @@ def p_clause(p: float) -> str:
 
 
 def share(value: float | None) -> str:
-    """Three decimals, without rounding up to a perfect 1."""
-    if value is not None and 0.9995 <= value < 1:
-        return "> 0.999"
-    return "" if value is None else f"{value:z.3f}"
+    """Three decimals, or as many as show two digits of what a value near 1 lacks."""
+    if value is None or not 0.999 <= value < 1:
+        return "" if value is None else f"{value:z.3f}"
+    decimals = 1 - math.floor(math.log10(1 - value))
+    return f"{value:.{decimals}f}" if decimals <= _NINES else "> 0." + "9" * (_NINES - 1)
+
+
+def level(value: float) -> str:
+    return f"{100 * value:.6g}%"
+
+
+def share_a_letter(left: str, right: str) -> bool:
+    return not set(_LETTER.findall(left)).isdisjoint(_LETTER.findall(right))
 
 
 def percent(value: float) -> str:
@@ -48,10 +61,29 @@ def numbers(values: Sequence[float | None]) -> list[str]:
     if sizes:
         largest, smallest = (math.floor(math.log10(pick(sizes))) for pick in (max, min))
         decimals = max(0, _SIGNIFICANT - 1 - largest, _SIGNIFICANT - 2 - smallest)
-    return [_fixed(value, decimals) for value in values]
+    return [fixed(value, decimals) for value in values]
 
 
-def _fixed(value: float | None, decimals: int) -> str:
+def decimals_for(estimates: pl.Series, errors: pl.Series) -> int:
+    """Enough for two digits of a typical standard error, and three of a typical estimate."""
+    return _decimals(*(column.abs().median() for column in (estimates, errors)))
+
+
+def with_interval(estimate: float, low: float, high: float) -> list[str]:
+    decimals = _decimals(max(abs(low), abs(high)), (high - low) / 2)
+    return [fixed(value, decimals) for value in (estimate, low, high)]
+
+
+def _decimals(estimate: object, error: object) -> int:
+    wanted = [
+        digits - 1 - math.floor(math.log10(size))
+        for size, digits in ((estimate, 3), (error, 2))
+        if isinstance(size, float) and 0 < size < math.inf
+    ]
+    return max(0, min(max(wanted, default=0), min(wanted, default=0) + 6))
+
+
+def fixed(value: float | None, decimals: int) -> str:
     if value is None:
         return ""
     if math.isinf(value):
@@ -63,8 +95,10 @@ def statistics(name: str, values: Sequence[Any]) -> list[str]:
     """A column of one of our tables. Null is blank."""
     if is_p_value(name):
         return [p_value(value) for value in values]
-    if name in _SHARES:
+    if name in SHARES:
         return [share(value) for value in values]
+    if name in PERCENTAGES:
+        return ["" if value is None else f"{value:.1%}" for value in values]
     first = next((value for value in values if value is not None), None)
     if isinstance(first, float):
         return numbers(values)

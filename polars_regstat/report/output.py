@@ -6,10 +6,11 @@ from typing import Any
 
 from polars_regstat import files
 from polars_regstat.errors import LimitError, RegstatError
+from polars_regstat.report import method
 from polars_regstat.report.contents import Contents
 
 FORMATS = {".html": "html", ".htm": "html", ".xlsx": "excel", ".md": "markdown"}
-MAX_SECTIONS = 25_000  # in HTML or Markdown: about 80 MB, as much as a browser opens with ease
+MAX_SECTIONS = 25_000  # in HTML or Markdown: as much as a browser opens with ease
 
 
 def writer_for(path: files.PathLike) -> Any:
@@ -21,20 +22,15 @@ def writer_for(path: files.PathLike) -> Any:
     return _optional(FORMATS[suffix])
 
 
-def write(contents: Contents, path: files.PathLike, title: str | None, max_plots: int) -> None:
+def write(contents: Contents, path: files.PathLike, title: str | None) -> None:
     writer, kind = writer_for(path), FORMATS[Path(path).suffix.lower()]
     if kind != "excel" and contents.size > MAX_SECTIONS:
         raise LimitError(
             f"{contents.size:,} fits are past the limit of {MAX_SECTIONS:,} for this kind of "
             "report; write .xlsx, or use fewer groups"
         )
-    by = f", by {' and '.join(contents.by)}" if contents.by else ""
-    title = title or f"How well the model fits {', '.join(contents.responses[:3])}{by}"
     with files.replacing(path) as draft:
-        if kind == "html":
-            writer.write(contents, draft, title, max_plots)
-        else:
-            writer.write(contents, draft, title)
+        writer.write(contents, draft, title or method.title(contents))
 
 
 def plot(contents: Contents, kind: str, max_groups: int) -> Any:

@@ -1,119 +1,49 @@
-"""A report's words and formatted tables, ready for the terminal, Markdown or HTML."""
+"""Each fit's part of a report: its findings, then the tables behind them."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from polars_regstat.columns import FLAGS, GLOSSARY, STATUSES
-from polars_regstat.report import numbers
-from polars_regstat.report.contents import Contents
+from polars_regstat.groups.layout import level_labels
+from polars_regstat.report import checks, findings, numbers
+from polars_regstat.report.contents import Compared, Contents
+from polars_regstat.report.grids import Grid, Slicer, listed
+from polars_regstat.tables.points import COOKS_D, MAX_UNUSUAL
 from polars_regstat.tables.table import Table
 
-HEADINGS = {
-    "term": "Term", "df": "df", "ss": "Sum of squares", "ms": "Mean square", "f": "F",
-    "p_value": "p", "partial_eta2": "Partial η²", "estimate": "Estimate", "std_error": "Std. error",
-    "t": "t", "conf_low": "95% low", "conf_high": "95% high", "reference": "Against", "n": "n",
-    "n_dropped": "Dropped", "r2": "R²", "adj_r2": "Adj. R²", "sigma": "σ", "fit_status": "Status",
-    "flags": "Flags",
-}  # fmt: skip
-NO_ROWS = "The fit's rows were not at hand, so there are no assumption checks or plots."
-OVERVIEW = ("n", "n_dropped", "r2", "adj_r2", "sigma", "f", "p_value", "fit_status", "flags")
-_ANOVA = ("term", "df", "ss", "ms", "f", "p_value")
-_COEFFICIENTS = ("term", "estimate", "std_error", "t", "p_value", "conf_low", "conf_high")
-# Each check's name, its statistic's, and the columns of that statistic and of its p-value.
-_CHECKS = (
-    ("Linearity", "RESET F", "reset_f", "reset_p", "nonlinear"),
-    ("Normality", "Shapiro-Wilk W", "shapiro_w", "shapiro_p", "non_normal"),
-    ("Normality", "Jarque-Bera", "jarque_bera", "jarque_bera_p", "non_normal"),
-    ("Equal variance", "Breusch-Pagan", "breusch_pagan", "breusch_pagan_p", "heteroscedastic"),
-    ("Independence", "Durbin-Watson", "durbin_watson", "durbin_watson_p", "autocorrelated"),
-    ("Outliers", "Largest Cook's D", "max_cooks_d", "outlier_p", "outlier"),
-    ("Leverage", "Largest leverage", "max_leverage", None, "high_leverage"),
+MAX_PAIRED = 10  # levels up to which every comparison is listed
+_SLOPES = 4  # that get a sentence
+_SUMS = ("stratum", "term", "df", "ss", "ms", "f", "p_value", "p_adj", "epsilon", "p_gg")
+_INTERVAL = ("conf_low", "conf_high")
+_COEFFICIENTS = ("term", "estimate", "std_error", "t", "p_value", "p_adj", *_INTERVAL)
+_MEANS = ("within", "level", "mean", "std_error", *_INTERVAL, "letters")
+_PAIRS = ("within", "level", "versus", "diff", *_INTERVAL, "p_adj")
+UNUSUAL = (
+    "row",
+    "levels",
+    "x",
+    "observed",
+    "fitted",
+    "student_resid",
+    "leverage",
+    "cooks_d",
+    "why",
 )
-
-
-class Grid(NamedTuple):
-    title: str
-    header: Sequence[str]
-    numeric: Sequence[bool]  # per column: aligned to the right
-    rows: Sequence[Sequence[str]]
 
 
 class Section(NamedTuple):
     entry: int
     name: str
-    sentence: str
-    facts: str
     status: str
     flags: Sequence[str]
+    findings: Sequence[str]
+    facts: str
+    explained: float | None  # the model's part of the total sum of squares
     grids: Sequence[Grid]
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def subtitle(contents: Contents) -> str:
-    model, parts = contents.model, [plural(contents.n_groups, "group")]
-    parts[0] += f" by {', '.join(contents.by)}" if contents.by else ""
-    if len(contents.responses) == 1:
-        used, dropped = (
-            int(contents.table("summary").frame[name].sum()) for name in ("n", "n_dropped")
-        )
-        parts.append(plural(used, "row") + (f" ({dropped:,} dropped)" if dropped else ""))
-    if model.weights is not None:
-        parts.append(f"{model.weight_kind} weights {model.weights.label}")
-    return "; ".join(parts)
-
-
-def notes(contents: Contents) -> list[str]:
-    """What a reader must know to take the tables rightly."""
-    model, found = contents.model, []
-    if not model.intercept:
-        found.append("Without an intercept, the total sum of squares and R² are uncentred.")
-    if any(term.source and len(term.variables) > 1 for term in model.terms):
-        found.append(
-            "Coefficients and Type III test a main effect where the covariates it interacts "
-            "with are zero; centre them to test it at their means."
-        )
-    return found
-
-
-def report_notes(contents: Contents) -> list[str]:
-    return notes(contents) if contents.has_rows else [*notes(contents), NO_ROWS]
-
-
-def tallies(contents: Contents) -> list[Grid]:
-    """How many entries have each status and, if the rows can be read, each flag."""
-
-    def tally(heading: str, values: pl.Series, meanings: dict[str, str]) -> Grid:
-        found = Counter(values.drop_nulls().to_list()).most_common()
-        rows = [(name, f"{count:,}", meanings[name]) for name, count in found]
-        return Grid(heading, (heading, "Groups", "Meaning"), (False, True, False), rows)
-
-    frame = contents.overview
-    statuses = tally("Status", frame["fit_status"], STATUSES)
-    if not contents.has_rows:
-        return [statuses]
-    return [statuses, tally("Flag", frame["flags"].explode(), FLAGS)]
-
-
-def grid(title: str, carried: Sequence[pl.Series], frame: pl.DataFrame, *, plain: bool) -> Grid:
-    """The user's `carried` columns, then ours: under their own names if `plain`."""
-    cells = [numbers.keys(column) for column in carried]
-    cells += [numbers.statistics(column.name, column.to_list()) for column in frame]
-    header = [c.name for c in carried] + [n if plain else HEADINGS[n] for n in frame.columns]
-    numeric = [column.dtype.is_numeric() for column in (*carried, *frame)]
-    return Grid(title, header, numeric, list(zip(*cells, strict=True)))
-
-
-def overview(contents: Contents, *, checked: bool) -> Grid:
-    shown = OVERVIEW if checked and contents.has_rows else OVERVIEW[:-1]
-    frame = contents.overview if "flags" in shown else contents.table("summary").frame
-    return grid("All groups", contents.keys, frame.select(shown), plain=False)
 
 
 def entry_names(contents: Contents, entries: Sequence[int]) -> list[str]:
@@ -124,88 +54,210 @@ def entry_names(contents: Contents, entries: Sequence[int]) -> list[str]:
     ]
 
 
-def sections(
-    contents: Contents, entries: Sequence[int], *, anova: bool = True, checked: bool = True
-) -> Iterator[Section]:
-    against = ("reference",) if contents.model.factors else ()
-    slicers = [
-        _Slicer("Coefficients", contents.table("coefficients"), (*_COEFFICIENTS, *against), entries)
-    ]
-    if anova:
-        title = f"Terms (Type {'I' * contents.option('ss_type')})"
-        slicers[:0] = [
-            _Slicer("Analysis of variance", contents.table("anova_table"), _ANOVA, entries),
-            _Slicer(title, contents.table("anova"), (*_ANOVA, "partial_eta2"), entries),
-        ]
-    checks = []
-    if checked and contents.has_rows:
-        checks = contents.table("diagnostics").frame[list(entries)].to_dicts()
-    summaries = contents.table("summary").frame[list(entries)].to_dicts()
-    named = zip(entries, entry_names(contents, entries), summaries, strict=True)
-    for at, (entry, name, row) in enumerate(named):
-        fitted = row["ss_model"] is not None
-        grids = [slicer.grid(at) for slicer in slicers if fitted]
-        flags = (checks[at]["flags"] or []) if checks else []
-        if checks and fitted:
-            grids.append(_checks(checks[at], ordered=bool(contents.option("order_by"))))
-        sentence = _sentence(row, contents.response(entry))
-        yield Section(entry, name, sentence, _facts(row), row["fit_status"], flags, grids)
+def unusual_rows(contents: Contents) -> Table | None:
+    if contents.survey is None:
+        return None
+    frame, causes = contents.survey.unusual, ("outlier", "influential", "high_leverage")
+    why = (pl.when(cause).then(pl.lit(cause.replace("_", " "))) for cause in causes)
+    frame = frame.with_columns(why=pl.concat_str(why, separator=", ", ignore_nulls=True))
+    absent = [] if contents.model.factors else ["levels"]
+    if contents.axis is not None and dict(contents.model.kinds).get(contents.axis) != "number":
+        absent.append("x")
+    shown = [name for name in UNUSUAL if name in frame and name not in absent]
+    return Table(frame["entry"].to_numpy(), frame[shown])
 
 
-class _Slicer:
-    """Some entries' rows of a table, taken out of Polars once."""
+def own_headings(contents: Contents) -> dict[str, str]:
+    """Of the unusual rows' columns that hold the user's values."""
+    factors = "" if contents.survey is None else contents.survey.named_factors
+    return {"levels": factors, "x": contents.axis or ""}
 
-    def __init__(
-        self, title: str, table: Table, names: Sequence[str], entries: Sequence[int]
-    ) -> None:
-        self.title, self.names = title, names
-        wanted = np.isin(table.groups, entries)
-        groups, frame = table.groups[wanted], table.frame.filter(wanted)
-        self.starts, self.stops = (
-            np.searchsorted(groups, entries, side) for side in ("left", "right")
+
+class Sections:
+    """With `brief`, a section has the coefficients and no other table."""
+
+    def __init__(self, contents: Contents, *, brief: bool = False) -> None:
+        self._contents, self._brief = contents, brief
+        against = ("reference",) if contents.model.design_factors else ()
+        self._coefficients = self._slicer(
+            contents.table("coefficients"), (*_COEFFICIENTS, *against)
         )
-        self.columns = [frame[name].to_list() for name in names]
-        self.header = [HEADINGS[name] for name in names]
-        self.numeric = [GLOSSARY[name].dtype.is_numeric() for name in names]
+        self._means = {c: self._slicer(contents.means(c), _MEANS) for c in contents.compared}
+        self._slopes = dict(islice(findings.plain_slopes(contents).items(), _SLOPES))
 
-    def grid(self, at: int) -> Grid:
-        span = slice(self.starts[at], self.stops[at])
-        cells = (
-            numbers.statistics(n, c[span]) for n, c in zip(self.names, self.columns, strict=True)
+    def __iter__(self) -> Iterator[Section]:
+        contents = self._contents
+        names, flags = entry_names(contents, range(contents.size)), contents.flags.to_list()
+        for entry, row in enumerate(contents.summary.iter_rows(named=True)):
+            said = list(self._findings(entry, row))
+            grids = [] if row["ss_model"] is None else list(self._grids(entry, row))
+            facts, explained = (
+                findings.facts(contents, row, entry),
+                row["r2"] if row["testable"] else None,
+            )
+            yield Section(
+                entry,
+                names[entry],
+                row["fit_status"],
+                flags[entry] or [],
+                said,
+                facts,
+                explained,
+                grids,
+            )
+
+    def reason(self, entry: int, row: findings.Summary) -> str:
+        rows = self._coefficients.rows(entry, "term", "estimate")
+        aliased = [term for term, estimate in rows if term and estimate is None]
+        return findings.reason(self._contents, row, entry, aliased)
+
+    def _findings(self, entry: int, row: findings.Summary) -> Iterator[str]:
+        contents = self._contents
+        if row["fit_status"] != "ok":
+            yield self.reason(entry, row)
+        for compared, means in self._means.items() if row["testable"] else ():
+            yield from findings.of_means(contents, compared, means, entry)
+            yield from self._interactions(compared, entry)
+        yield from findings.of_slope(contents, self._coefficients, entry, self._slopes)
+        yield from findings.of_fit(contents, row, entry)
+
+    def _grids(self, entry: int, row: findings.Summary) -> Iterator[Grid]:
+        contents = self._contents
+        coefficients = self._coefficients.grid(entry, "Coefficients", self._references(entry))
+        if self._brief:
+            yield coefficients
+            return
+        for compared in contents.compared:
+            yield from self._compared(compared, entry)
+        yield self._terms.grid(entry, f"Terms (Type {'I' * contents.option('ss_type')})")
+        if self._components is not None:
+            yield self._components.grid(entry, "Variance components")
+        else:
+            yield self._whole.grid(entry, "The whole model")
+        yield coefficients
+        if self._checks and row["testable"] and self._checks[entry]["flags"] is not None:
+            yield checks.grid(contents, self._checks[entry], row["n"])
+        if self._unusual is not None and self._unusual.count(entry):
+            yield self._unusual.grid(
+                entry, "Unusual rows", [self._rule(self._unusual.count(entry))]
+            )
+
+    def _compared(self, compared: Compared, entry: int) -> Iterator[Grid]:
+        means, (cv, lsd, uneven) = self._means[compared], self._precisions[compared][entry]
+        figures = [] if cv is None else [f"CV = {cv:.3g}%"]
+        if lsd is not None:
+            size = f"LSD ({numbers.level(1 - self._contents.level)}) = {numbers.number(lsd)}"
+            figures.append(size + (", on average over the pairs" if uneven else ""))
+        notes = ["; ".join(figures) + "."] if figures else []
+        if lsd is not None and compared not in self._pairs:
+            notes.append(f"With over {MAX_PAIRED} levels, the letters stand for the comparisons.")
+        yield means.grid(entry, f"Adjusted means of {compared.label}", notes)
+        if compared in self._pairs and lsd is not None:
+            yield self._pairs[compared].grid(entry, f"Comparisons of {compared.label} (Tukey)")
+
+    def _interactions(self, compared: Compared, entry: int) -> Iterator[str]:
+        contents, own = self._contents, set(compared.variables)
+        wider = {
+            t.label
+            for t in contents.model.effects
+            if own & set(t.variables) and set(t.variables) - own
+        }
+        if wider and not contents.option("within"):
+            for term, p in self._terms.rows(entry, "term", contents.p):
+                if term in wider and p is not None and p < contents.alpha:
+                    yield (
+                        f"The interaction {term} is clear ({numbers.p_clause(p)}), so these means "
+                        f"of {compared.label} average over effects that differ."
+                    )
+
+    def _references(self, entry: int) -> list[str]:
+        """A term's coefficients hold at the reference of each factor that it interacts with."""
+        group, response = divmod(entry, len(self._contents.responses))
+        levels, notes = (
+            self._contents.answers.fits()[response].states.levels if self._held else None,
+            [],
         )
-        return Grid(self.title, self.header, self.numeric, list(zip(*cells, strict=True)))
+        for term, factors in self._held.items():
+            assert levels is not None
+            at = [
+                f"{name} = {labels[levels.code(f, np.array(group), 0)]}"
+                for f, name, labels in factors
+                if levels.counts[f, group] > 1
+            ]
+            if at:
+                notes.append(f"The coefficients of {term} hold only at {listed(at)}.")
+        return notes
 
+    def _rule(self, count: int) -> str:
+        source, alpha = self._contents.answers.source, self._contents.alpha
+        counted = "as in the file" if source and source.numbered_by else "from 1"
+        most = f" At most {MAX_UNUSUAL} are listed." if count == MAX_UNUSUAL else ""
+        return (
+            f"Rows are counted {counted}. Outliers and high leverages have Bonferroni "
+            f"p < {alpha:g}; influential rows have Cook's D ≥ {COOKS_D:g}.{most}"
+        )
 
-def _sentence(row: dict[str, Any], response: str) -> str:
-    status = row["fit_status"]
-    if row["r2"] is None:
-        return f"There is no R² for {response}. {STATUSES[status]}"
-    sentence = f"The model explains {numbers.percent(row['r2'])} of the variation in {response}."
-    return sentence if status == "ok" else f"{sentence} {STATUSES[status]}"
+    @cached_property
+    def _held(self) -> dict[str, list[tuple[int, str, list[str]]]]:
+        """By term, each such factor's position, name and levels."""
+        model, layout, held = self._contents.model, self._contents.answers.states.layout, {}
+        wide = [term for term in model.effects if len(term.variables) > 1 and term.contrasts]
+        for term in model.effects:
+            above = {f for other in wide if other.contains(term) for f in other.contrasts}
+            if factors := sorted(above - set(term.factors)):
+                held[term.label] = [
+                    (f, model.factors[f].columns[0], level_labels(layout.levels[f]).to_list())
+                    for f in factors
+                ]
+        return dict(islice(held.items(), 2 * _SLOPES))
 
+    @cached_property
+    def _terms(self) -> Slicer:
+        contents = self._contents
+        table = contents.table("anova")
+        if self._brief or contents.importance is None:
+            return self._slicer(table, (*_SUMS, "partial_eta2"))
+        groups, shares = contents.importance
+        shares = shares.select("term", share_of_r2="share", entry=groups)
+        frame = table.frame.with_columns(entry=table.groups)
+        frame = frame.join(shares, ["entry", "term"], "left", maintain_order="left")
+        return self._slicer(
+            Table(frame["entry"].to_numpy(), frame), (*_SUMS, "partial_eta2", "share_of_r2")
+        )
 
-def _facts(row: dict[str, Any]) -> str:
-    facts = [f"n = {row['n']:,}" + (f" ({row['n_dropped']:,} dropped)" if row["n_dropped"] else "")]
-    for name in ("r2", "adj_r2"):
-        if row[name] is not None:
-            facts.append(f"{HEADINGS[name]} = {numbers.share(row[name])}".replace("= >", ">"))
-    if row["sigma"] is not None:
-        facts.append(f"σ = {numbers.number(row['sigma'])}")
-    if row["f"] is not None:
-        test = f"F({row['df_model']}, {row['df_resid']}) = {numbers.number(row['f'])}"
-        facts.append(f"{test}, {numbers.p_clause(row['p_value'])}")
-    return "; ".join(facts)
+    @cached_property
+    def _whole(self) -> Slicer:
+        return self._slicer(self._contents.table("anova_table"), _SUMS)
 
+    @cached_property
+    def _components(self) -> Slicer | None:
+        if not self._contents.model.formula.strata:
+            return None
+        names = ("stratum", "df", "ms", "variance", "share")
+        return self._slicer(self._contents.table("variance_components"), names)
 
-def _checks(row: dict[str, Any], *, ordered: bool) -> Grid:
-    unused = "shapiro_w" if row["shapiro_w"] is None else "jarque_bera"
-    rows = []
-    for check, test, statistic, p, flag in _CHECKS:
-        if statistic != unused:
-            verdict = "not testable" if row[p or statistic] is None else "no flag"
-            verdict = "no order given" if flag == "autocorrelated" and not ordered else verdict
-            verdict = flag if flag in row["flags"] else verdict
-            value = numbers.number(row[statistic])
-            rows.append((check, test, value, numbers.p_value(row.get(p or "")), verdict))
-    header = ("Check", "Statistic", "Value", "p", "Result")
-    return Grid("Assumptions", header, (False, False, True, True, False), rows)
+    @cached_property
+    def _pairs(self) -> dict[Compared, Slicer]:
+        tables = (
+            (compared, self._contents.pairs(compared, MAX_PAIRED)) for compared in self._means
+        )
+        return {c: self._slicer(table, _PAIRS) for c, table in tables if table is not None}
+
+    @cached_property
+    def _precisions(self) -> dict[Compared, list[tuple[float | None, ...]]]:
+        return {compared: self._contents.precision(compared).rows() for compared in self._means}
+
+    @cached_property
+    def _checks(self) -> list[findings.Summary]:
+        return [] if self._contents.checks is None else self._contents.checks.to_dicts()
+
+    @cached_property
+    def _unusual(self) -> Slicer | None:
+        if (table := unusual_rows(self._contents)) is None:
+            return None
+        slicer, own = self._slicer(table, UNUSUAL), own_headings(self._contents)
+        slicer.header = [own.get(name, name) for name in slicer.header]
+        return slicer
+
+    def _slicer(self, table: Table, names: Sequence[str]) -> Slicer:
+        return Slicer(table, self._contents.size, names, self._contents.level)

@@ -1,15 +1,25 @@
-"""Aligned text for a terminal or a notebook."""
+"""Aligned text for a terminal."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import islice
+from typing import Any
 
 import polars as pl
 
-from polars_regstat.report import sections
+from polars_regstat.answers import Answers
+from polars_regstat.errors import SourceError
+from polars_regstat.report import across, grids, method, numbers
 from polars_regstat.report.contents import Contents
-from polars_regstat.report.sections import Grid, Section
+from polars_regstat.report.grids import Grid
+from polars_regstat.report.overview import Overview
+from polars_regstat.report.sections import Section, Sections
 
+_MAX_READ = 1_000_000  # rows that text is worth reading again for
 _BRIEF_GROUPS = 4
+_COLUMNS = 3  # slopes, and terms, in the line that each of many groups gets
+_BAR = 30
 
 
 def printable(text: str) -> str:
@@ -20,44 +30,83 @@ def printable(text: str) -> str:
 
 
 def in_brief(contents: Contents) -> str:
-    """What printing a `Fit` shows: the first groups' coefficients and fit."""
-    shown = range(min(contents.size, _BRIEF_GROUPS))
-    blocks = [_section(s) for s in sections.sections(contents, shown, anova=False, checked=False)]
-    if contents.size > len(shown):
-        tally = contents.table("summary").frame["fit_status"].value_counts(sort=True).rows()
-        statuses = ", ".join(f"{count:,} {status}" for status, count in tally)
-        blocks.append(
-            f"… and {contents.size - len(shown):,} more; see .summary(). In all: {statuses}"
-        )
-    return _page(contents, blocks)
+    """What printing a `Fit` shows: the first groups' findings and coefficients."""
+    shown = list(islice(Sections(contents.head(_BRIEF_GROUPS), brief=True), _BRIEF_GROUPS))
+    blocks = [*map(_section, shown), *the_rest(contents, len(shown))]
+    return _page(contents, [variables_in_brief(contents)], blocks)
 
 
-def in_full(contents: Contents, max_groups: int) -> str:
-    if contents.size > max_groups:
-        return _page(contents, [_aligned(sections.overview(contents, checked=False))])
-    every = sections.sections(contents, range(contents.size), checked=False)
-    return _page(contents, map(_section, every))
+def in_full(answers: Answers, given: Mapping[str, Any], *, must_read: bool) -> str:
+    """Rows are read for the checks if that is quick, and if they are still there."""
+    import duckdb
+
+    contents = Contents(answers, given, reads=must_read)
+    few = contents.size <= contents.option("max_groups")
+    if not must_read and few and contents.table("summary").frame["n"].sum() <= _MAX_READ:
+        with suppress(SourceError, OSError, duckdb.Error, pl.exceptions.PolarsError):
+            return _in_full(Contents(answers, given))
+    return _in_full(contents)
+
+
+def _in_full(contents: Contents) -> str:
+    said = [_lines(across.findings(contents, Overview(contents)))]
+    if contents.size > contents.option("max_groups"):
+        blocks = [_aligned(Overview(contents, _COLUMNS).grid(others=False))]
+    else:
+        blocks = [_section(section, pictured=True) for section in Sections(contents)]
+    done = [_grid(method.variables(contents)), _lines(method.steps(contents))]
+    return _page(contents, [], filter(None, [*said, *blocks, *done]))
 
 
 def of_frame(frame: pl.DataFrame, carried: int) -> str:
     """One of our tables, whose first `carried` columns are the user's."""
     columns = frame.get_columns()
-    return _aligned(
-        sections.grid("", columns[:carried], pl.DataFrame(columns[carried:]), plain=True)
-    )
+    return _aligned(grids.of_frame(columns[:carried], pl.DataFrame(columns[carried:])))
 
 
-def _page(contents: Contents, blocks: Iterable[str]) -> str:
-    head = [f"Linear model: {contents.model.formula}", sections.subtitle(contents)]
-    return "\n\n".join(["\n".join(map(printable, head)), *blocks, *sections.notes(contents)])
+def variables_in_brief(contents: Contents) -> str:
+    return "; ".join(f"{name}: {role}" for name, role in method.variables(contents).rows[1:])
 
 
-def _section(section: Section) -> str:
-    status = "" if section.status == "ok" else f" [{section.status}]"
-    title = printable(section.name) + status
-    head = [title, "─" * _width(title), printable(section.sentence), section.facts]
-    grids = (f"{grid.title}\n{_aligned(grid, '  ')}" for grid in section.grids)
-    return "\n\n".join(["\n".join(head), *grids])
+def the_rest(contents: Contents, shown: int) -> list[str]:
+    if contents.size <= shown:
+        return []
+    tally = contents.table("summary").frame["fit_status"].value_counts(sort=True).rows()
+    statuses = ", ".join(f"{count:,} {status}" for status, count in tally)
+    return [f"… and {contents.size - shown:,} more; see .summary(). In all: {statuses}"]
+
+
+def split(explained: float) -> str:
+    model, residual = (numbers.percent(share) for share in (explained, 1 - explained))
+    return f"Total sum of squares = model {model} + residual {residual}"
+
+
+def bar(explained: float) -> str:
+    filled = round(_BAR * explained)
+    return f"{'█' * filled}{'░' * (_BAR - filled)} {split(explained)}"
+
+
+def _page(contents: Contents, more: list[str], blocks: Iterable[str]) -> str:
+    head = [f"Linear model: {method.formula(contents)}", method.subtitle(contents), *more]
+    return "\n\n".join([_lines([*head, *method.warnings(contents)]), *blocks])
+
+
+def _lines(texts: Iterable[str]) -> str:
+    return "\n".join(printable(text) for text in texts if text)
+
+
+def _section(section: Section, *, pictured: bool = False) -> str:
+    marks = [mark for mark in (section.status, *section.flags) if mark != "ok"]
+    title = printable(section.name) + (f" [{', '.join(marks)}]" if marks else "")
+    head = [title, "─" * _width(title), *section.findings, section.facts]
+    if pictured and section.explained is not None:
+        head.append(bar(section.explained))
+    return "\n\n".join([_lines(head), *map(_grid, section.grids)])
+
+
+def _grid(grid: Grid) -> str:
+    notes = (f"  {printable(note)}" for note in grid.notes)
+    return "\n".join([printable(grid.title), _aligned(grid, "  "), *notes])
 
 
 def _width(text: str) -> int:

@@ -21,6 +21,7 @@ class Source(ABC):
     names: list[str]
     height: int | None = None  # if it is known without reading
     repeatable = True  # whether its rows can be read again, into this process
+    numbered_by: str | None = None  # a hidden column with each row's number in its file
 
     @abstractmethod
     def empty(self, columns: Sequence[str]) -> pl.DataFrame:
@@ -39,7 +40,7 @@ class Source(ABC):
         return name
 
     def has(self, name: str) -> bool:
-        return name in self._known
+        return name in self._known or name == self.numbered_by
 
     @cached_property
     def _known(self) -> set[str]:

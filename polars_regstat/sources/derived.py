@@ -21,6 +21,7 @@ class DerivedSource(Source):
     def __init__(self, rows: Source, derived: Derived) -> None:
         self._rows, self.names = rows, rows.names
         self.height, self.repeatable = rows.height, rows.repeatable
+        self.numbered_by = rows.numbered_by
         self._hidden = {name: unused_name(f"({name})", rows.names) for name in derived}
         self._exprs = {self._hidden[n]: expr.alias(self._hidden[n]) for n, expr in derived.items()}
         # An expression may need all rows at once. Polars sees to that in a scan.

@@ -57,13 +57,17 @@ def read_again(states: States, source: Source, extra: Sequence[str]) -> Iterator
 
 
 def read_grouped(states: States, source: Source, extra: Sequence[str]) -> Iterator[Rows]:
-    """The same with each batch in the order of its groups, which projects several times faster."""
-    layout = states.layout
-    for rows in read_again(states, source, extra):
-        if rows.placement.bounds is None and layout.n_groups > _IN_CACHE:
-            order, _ = sort_by_number(layout.groups_of(rows.placement.cells), layout.n_groups)
-            rows = rows.take(order, extra)
-        yield rows
+    """The same with each batch in the order of its groups."""
+    return (grouped(rows, extra) for rows in read_again(states, source, extra))
+
+
+def grouped(rows: Rows, extra: Sequence[str]) -> Rows:
+    """In this order, rows project several times faster."""
+    layout = rows.layout
+    if rows.placement.bounds is not None or layout.n_groups <= _IN_CACHE:
+        return rows
+    order, _ = sort_by_number(layout.groups_of(rows.placement.cells), layout.n_groups)
+    return rows.take(order, extra)
 
 
 def _places(ours: Layout, theirs: Layout) -> Ints:

@@ -15,22 +15,28 @@ _ALONE = 1e-12  # share of the residual sum left without a row, below which the 
 @quietly
 def augment(fit: Fitted, rows: Rows) -> pl.DataFrame:
     batch = Projected(fit, rows, leverage=fit.has_leverages)
-    groups, resid, weights = batch.groups(), batch.resid, batch.weights()
-    centred, leverage = batch.centred(), batch.leverage()
-    spare = np.where(leverage < 1, 1 - leverage, np.nan)
-    standard = resid * np.sqrt(batch.precision() / (fit.mse[groups] * spare))
+    resid, weights, centred = batch.resid, batch.weights(), batch.centred()
     values = {
         "fitted": batch.fitted(),
         "resid": resid,
         "sq_total": weights * (centred + resid) ** 2,
         "sq_model": weights * centred**2,
         "sq_resid": weights * resid**2,
+    }
+    return frame_of("augment", values | influence(batch))
+
+
+@quietly
+def influence(batch: Projected) -> dict[str, Floats]:
+    fit, groups, leverage = batch.fit, batch.groups(), batch.leverage()
+    spare = np.where(leverage < 1, 1 - leverage, np.nan)
+    standard = batch.resid * np.sqrt(batch.precision() / (fit.mse[groups] * spare))
+    return {
         "leverage": leverage,
         "std_resid": standard,
         "student_resid": studentized(standard, fit.df_resid[groups]),
         "cooks_d": standard**2 * leverage / (spare * fit.rank[groups]),
     }
-    return frame_of("augment", values)
 
 
 @quietly

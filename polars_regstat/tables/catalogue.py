@@ -246,15 +246,15 @@ class Request:
         if self.options.get("adjust") == "dunnett" and self.options["control"] is None:
             raise RegstatError("Dunnett's test compares with one level; name it as `control`")
         self.p_adjust: str | None = self.options.get("p_adjust")
-        self._arguments = {name: v for name, v in self.options.items() if name != "p_adjust"}
+        self.arguments = {name: v for name, v in self.options.items() if name != "p_adjust"}
         self.needs = self.entry.needs
         if "se" in self.options:
-            errors = options.errors_of(*(self._arguments.pop(name) for name in _ERRORS))
+            errors = options.errors_of(*(self.arguments.pop(name) for name in _ERRORS))
             if self._has["strata"] and not errors.classical:
                 raise RegstatError(
                     "Error() gives each term its error; leave out `se` and `cluster`"
                 )
-            self._arguments["errors"] = errors
+            self.arguments["errors"] = errors
             self.needs = self.needs if errors.classical else Needs.ROWS
 
     @property
@@ -289,4 +289,4 @@ class Request:
         """Call the table's function on a fit and, if it has a row for each of them, on rows."""
         module = import_module(f"polars_regstat.tables.{self.name}")
         function: Callable[..., Any] = getattr(module, self.name)
-        return function(*inputs, **self._arguments)
+        return function(*inputs, **self.arguments)

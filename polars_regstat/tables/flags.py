@@ -11,7 +11,7 @@ import polars as pl
 from polars_regstat.columns import FLAGS
 from polars_regstat.distributions.normality import SHAPIRO_MAX
 from polars_regstat.distributions.tails import f_test
-from polars_regstat.kernels.jit import Bools, Floats
+from polars_regstat.kernels.jit import Bools, Floats, Ints
 from polars_regstat.linear.fitted import Fitted
 
 # Each of the six checks gets an eighth of `alpha`. The rest is held back because several of their
@@ -46,7 +46,7 @@ def flags(fit: Fitted, checks: Mapping[str, Floats], alpha: float, *, ordered: b
         ),
         "outlier": (checks["outlier_p"], checks["outlier_share"] >= OUTLIER_SHARE),
         "high_leverage": (
-            _leverage_p(fit, checks["max_leverage"]),
+            leverage_p(fit, checks["max_leverage"]),
             checks["max_leverage"] >= LEVERAGE,
         ),
     }
@@ -62,8 +62,8 @@ def flags(fit: Fitted, checks: Mapping[str, Floats], alpha: float, *, ordered: b
     return lists.gather(np.where(fit.trusted, numbers, len(subsets)))
 
 
-def _leverage_p(fit: Fitted, leverage: Floats) -> Floats:
-    """Bonferroni p of the largest leverage, whose F transform is exact for normal predictors."""
-    least = fit.model.intercept / fit.n
-    test = f_test(np.maximum(leverage - least, 0), fit.df_model, 1 - leverage, fit.df_resid)
-    return fit.n * test["p_value"]
+def leverage_p(fit: Fitted, leverage: Floats, groups: Ints | slice = slice(None)) -> Floats:
+    """Bonferroni p of a leverage, whose F transform is exact for normal predictors."""
+    n, df = fit.n[groups], (fit.df_model[groups], fit.df_resid[groups])
+    test = f_test(np.maximum(leverage - fit.model.intercept / n, 0), df[0], 1 - leverage, df[1])
+    return n * test["p_value"]

@@ -25,13 +25,13 @@ def solve(states: States, needs: Needs) -> list[Fitted]:
 
 def by_group(request: Request, fits: Sequence[Fitted]) -> Table:
     """Rows are numbered by entry: each group has one for each response."""
-    return _stacked([request.compute(fit) for fit in fits])
+    return stacked([request.compute(fit) for fit in fits])
 
 
 def by_row(request: Request, fits: Sequence[Fitted], rows: Rows) -> Table:
     """The same for a table of rows, each of which has an entry for each response."""
     frames = [request.compute(fit, rows.of_response(at)) for at, fit in enumerate(fits)]
-    return _stacked([Table(np.arange(frame.height), frame) for frame in frames])
+    return stacked([Table(np.arange(frame.height), frame) for frame in frames])
 
 
 def with_response(table: Table, model: Model) -> Table:
@@ -79,7 +79,7 @@ def check_new_rows(model: Model, schema: pl.Schema) -> None:
     model.require_kinds({name: schema[name] for name in numbers})
 
 
-def _stacked(tables: Sequence[Table]) -> Table:
+def stacked(tables: Sequence[Table]) -> Table:
     if len(tables) == 1:
         return tables[0]
     return interleaved([Table(t.groups * len(tables) + at, t.frame) for at, t in enumerate(tables)])
