@@ -6,12 +6,23 @@ import platform
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import designs, features, models, panels, processes, regressions, width, windows
+from benchmarks import (
+    designs,
+    features,
+    models,
+    panels,
+    processes,
+    regressions,
+    wide,
+    width,
+    windows,
+)
 from benchmarks.pages import fill
 from benchmarks.timing import HEADER, Result, markdown
 
 SECTIONS = {
     "regressions": (HEADER, regressions.run),
+    "wide": (HEADER, wide.run),
     "features": (HEADER, features.run),
     "models": (HEADER, models.run),
     "panels": (HEADER, panels.run),

@@ -16,6 +16,7 @@ from polars_regstat.groups.numbering import number_rows
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.sources.base import BATCH_ROWS, Source, needed
 from polars_regstat.sources.second_pass import read_again, read_grouped
+from polars_regstat.states.responses import MANY
 from polars_regstat.states.rows import Rows
 from polars_regstat.states.state import States
 from polars_regstat.states.values import columns_of
@@ -29,11 +30,11 @@ _STREAMED = 4  # responses that each take a pass of their own; more share one, w
 
 class Answers:
     def __init__(
-        self, states: States, source: Source | None, solved: list[Fitted] | None = None
+        self, states: States, source: Source | None, solved: dict[bool, list[Fitted]] | None = None
     ) -> None:
         self.states, self.source, self.model = states, source, states.model
         self.responses = [response.label for response in states.model.formula.responses]
-        self._solved = [] if solved is None else solved
+        self._solved = {} if solved is None else solved
 
     def reading(self, source: Source | None) -> "Answers":
         """The same fit, with its rows from another source if one is given."""
@@ -53,7 +54,7 @@ class Answers:
         if request.needs == Needs.ROWS:
             fits = self.fits_with_rows(request.name, again=request.ordered)
         else:
-            fits = self._fits(request.needs)
+            fits = self._fits(request.needs, for_groups=True)
         entries, frame = running.by_group(request, fits)
         return Table(entries, with_adjusted(frame, request.p_adjust))
 
@@ -115,7 +116,11 @@ class Answers:
 
     def computed(self, function: Callable[[Fitted], Table], *, reads_rows: bool = False) -> Table:
         """A table by entry that the catalogue does not have."""
-        fits = self.fits_with_rows("report", again=True) if reads_rows else self.fits()
+        fits = (
+            self.fits_with_rows("report")
+            if reads_rows
+            else self._fits(Needs.BASIS, for_groups=True)
+        )
         return running.stacked([function(fit) for fit in fits])
 
     def fits_with_rows(self, name: str, *, again: bool = False) -> list[Fitted]:
@@ -135,12 +140,15 @@ class Answers:
 
         return [fit.reading(partial(reread, at)) for at, fit in enumerate(fits)]
 
-    def _fits(self, needs: Needs) -> list[Fitted]:
-        if not self._solved:
-            self._solved[:] = running.solve(self.states, needs)
-            for fit in self._solved:
+    def _fits(self, needs: Needs, *, for_groups: bool = False) -> list[Fitted]:
+        """With `for_groups`, many responses may come as one fit whose groups are the entries."""
+        together = for_groups and len(self.responses) >= MANY
+        if together not in self._solved:
+            solve = running.solve_for_groups if together else running.solve
+            self._solved[together] = fits = solve(self.states, needs)
+            for fit in fits:
                 fit.all_in_view = True
-        return self._solved
+        return self._solved[together]
 
     def _batches(self, request: Request, source: Source) -> Generator[pl.DataFrame]:
         fits, by = self._fits(request.needs), [source.key(name) for name in self.states.layout.by]

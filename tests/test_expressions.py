@@ -127,9 +127,9 @@ def test_importing_and_scoring_load_nothing_heavy():
 
 @pytest.mark.parametrize("dtype", [pl.String, pl.Categorical, pl.Enum(["a1", "a2", "a3"])], ids=str)
 def test_every_polars_thread_can_be_fitting_at_once(run, dtype):
-    """Our own threads call Polars while all of its threads are waiting for them."""
+    """All of Polars' threads then wait for ours, which must not wait for one of them."""
     data = random_frame(0, 200_000, 20, 0.02).cast(
-        {"a": dtype, "x": pl.Float32, "z": pl.Decimal(9, 4)}
+        {"a": dtype, "x": pl.Float32, "z": pl.Decimal(9, 4), "w": pl.Date}
     )
     data = data.with_columns(
         **{f"r{at}": pl.col("y") + at for at in range(pl.thread_pool_size() + 2)}

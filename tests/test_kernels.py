@@ -44,7 +44,7 @@ def test_a_column_of_another_type_or_length_is_refused(other):
         Columns.of([np.ones(4), other])
 
 
-@given(st.lists(st.text("a\0é", max_size=5), min_size=1, max_size=40))
+@given(st.lists(st.text("a\0é", max_size=9), min_size=1, max_size=40))
 def test_short_and_long_text_is_numbered_in_order(texts):
     column = pl.concat([pl.Series(["", *texts])[1:], pl.Series(texts)], rechunk=False)
     numbers, examples = number_column(column)

@@ -44,11 +44,10 @@ def table(encoded: Arrow, groups: Arrow, new: Arrow = None) -> Arrow:
         if request.entry.per == Per.ROW:
             found = _numbered(found, bounds, numbers)
         return _as_returned(request, found, len(groups))
-    states = _states(call, groups)
-    fits = running.solve(limits.checked(states), request.needs)
+    states = limits.checked(_states(call, groups))
     if new is None:
-        found = running.with_response(running.by_group(request, fits), states.model)
-        return _as_returned(request, found, len(groups))
+        return _as_returned(request, running.of_states(request, states), len(groups))
+    fits = running.solve(states, request.needs)
     bounds, frame, numbers = _rows(call, new, call.new_columns)
     wanted = running.for_new_rows(request, states.model)
     running.check_new_rows(wanted, pl.Schema({name: c.dtype for name, c in frame.items()}))
@@ -63,8 +62,7 @@ def _pooled(call: Call, across: str, pools: Arrow) -> Arrow:
     owners, parts = ragged.expand(whole.value_lengths().to_numpy())
     keys = pl.Series(f"{across}_", owners), pl.Series(across, parts)
     states = replace(states, layout=replace(states.layout, keys=keys))
-    found = running.by_group(call.request, running.solve(states, call.request.needs))
-    groups, frame = running.with_response(found, states.model)
+    groups, frame = running.of_states(call.request, states)
     return _as_returned(call.request, Table(owners[groups], frame), len(pools))
 
 

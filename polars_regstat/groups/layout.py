@@ -76,7 +76,7 @@ class Placement(NamedTuple):
 
     def per_row(self) -> Ints:
         if self.bounds is None:
-            return self.cells
+            return np.require(self.cells, requirements="W")  # kernels are compiled for such
         return self.cells.repeat(ragged.sizes_of(self.bounds))
 
 
@@ -106,10 +106,10 @@ def arrange(
     """Lay out rows that come in any order."""
     bounds = _runs([*keys, *factors], height)
     if bounds is not None:
-        keys, factors = ([c.gather(bounds[:-1]) for c in part] for part in (keys, factors))
+        keys, factors = ([c[bounds[:-1]] for c in part] for part in (keys, factors))
         height = len(bounds) - 1
-    groups, examples = number_rows(keys, height)
-    distinct = tuple(key.gather(examples) for key in keys)
+    groups, examples = number_rows(keys, height, borrow=not factors)
+    distinct = tuple(key[examples] for key in keys)
     layout, cells = _subdivide(model, distinct, groups, len(examples), factors)
     return layout, Placement(cells, bounds)
 
@@ -171,7 +171,7 @@ def _code(column: pl.Series, reference: str | None) -> tuple[Ints, Ints, pl.Seri
     if column.dtype.is_float():
         column = column.fill_nan(None)
     numbers, examples = number_column(column)
-    levels = column.gather(examples).drop_nulls()
+    levels = column[examples].drop_nulls()
     order = np.arange(len(levels))
     if reference is not None:
         order = np.argsort((level_labels(levels) != reference).to_numpy(), kind="stable")

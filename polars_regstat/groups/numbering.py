@@ -1,7 +1,6 @@
 """Keys of any type numbered 0, 1, … in sorted order, with null last."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import count
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.jit import Ints
 
 _DIRECT = 8  # a table indexed by the key itself may be this many times longer than the keys
-_SHORT = 7  # bytes of text that fit in an integer beside their length
+_INLINE = 12  # bytes of text that fit in its view, beside their length
 
 
 class Numbering(NamedTuple):
@@ -22,7 +21,7 @@ class Numbering(NamedTuple):
     examples: Ints  # for each number, a row that has it
 
 
-def number_column(column: pl.Series) -> Numbering:
+def number_column(column: pl.Series, *, borrow: bool = False) -> Numbering:
     if column.is_empty():
         return number_integers(np.zeros(0, dtype=np.int64))
     dtype = column.dtype
@@ -31,16 +30,19 @@ def number_column(column: pl.Series) -> Numbering:
         physical = column.to_physical()
         if physical.dtype not in (pl.UInt64, pl.Int128, pl.UInt128):
             whole = physical if physical.dtype == pl.Int64 else physical.cast(pl.Int64)
-            return number_integers(whole.to_numpy())
-    if dtype == pl.String and (packed := _packed(column)) is not None:
-        return _sorted_by(column, _number_unsorted(packed))
+            return number_integers(whole.to_numpy(), borrow=borrow)
+    if dtype == pl.String and (short := _number_short(column)) is not None:
+        return short
     # Equal hashes are only a claim. It is checked, and another seed settles a collision.
     attempts = (_number_hashed(column, seed) for seed in count())
     return next(found for found in attempts if found is not None)
 
 
-def number_integers(keys: Ints, span: int | None = None) -> Numbering:
-    """Number integers. Give `span` if they are known to lie in `range(span)`."""
+def number_integers(keys: Ints, span: int | None = None, *, borrow: bool = False) -> Numbering:
+    """Number integers. Give `span` if they are known to lie in `range(span)`.
+
+    With `borrow`, the numbers may be the keys themselves, even if those are read-only.
+    """
     keys = np.ascontiguousarray(keys, dtype=np.int64)
     size, column, low = len(keys), Columns.of([keys], np.int64), 0
     if size == 0:
@@ -56,7 +58,7 @@ def number_integers(keys: Ints, span: int | None = None) -> Numbering:
     threads.over_range(lambda a, b: grouping.mark(column, a, b, low, table), size, 0.2)
     present = (table >= 0).nonzero()[0]
     examples = table[present]
-    if low == 0 and len(present) == span and keys.flags.writeable:
+    if low == 0 and len(present) == span and (borrow or keys.flags.writeable):
         return Numbering(keys, examples)
     table[present] = np.arange(len(present))
     return Numbering(_looked_up(keys, low, table, np.empty(size, dtype=np.int64)), examples)
@@ -75,11 +77,11 @@ def number_jointly(parts: Sequence[tuple[Ints, int]]) -> Numbering:
     return number_integers(keys, span)
 
 
-def number_rows(columns: Sequence[pl.Series], height: int) -> Numbering:
+def number_rows(columns: Sequence[pl.Series], height: int, *, borrow: bool = False) -> Numbering:
     """Number the distinct rows of `columns`. With no columns, all rows are the same."""
     if not columns:
         return Numbering(np.zeros(height, dtype=np.int64), np.zeros(min(height, 1), dtype=np.int64))
-    parts = [number_column(column) for column in columns]
+    parts = [number_column(column, borrow=borrow) for column in columns]
     if len(parts) == 1:
         return parts[0]
     return number_jointly([(numbers, len(examples)) for numbers, examples in parts])
@@ -99,51 +101,70 @@ def _reordered(found: Numbering, order: Ints) -> Numbering:
 
 def _hash_range(keys: Ints, start: int, stop: int, out: Ints) -> Ints:
     """Number a range of keys by first appearance, and give the rows where each first appears."""
-    column = Columns.of([keys], np.int64)
-    bits, most = 10, (2 * (stop - start)).bit_length()
+    column = Columns.of([keys], np.int64) if keys.ndim == 1 else Columns.of_pairs(keys)
+    bits, most = 13, (2 * (stop - start)).bit_length()
     while True:
-        slots, firsts = np.zeros((2**bits, 2), np.int64), np.empty(2 ** (bits - 2), np.int64)
+        bits = min(bits, most + 2)
+        slots, firsts = np.zeros((2**bits, 3), np.int64), np.empty(2 ** (bits - 2), np.int64)
         found = grouping.number_by_hashing(column, start, stop, bits, slots, firsts, out)
         if found >= 0:
             return firsts[:found]
-        bits = min(bits + 4, most + 1)
+        bits += 4
 
 
-def _number_unsorted(keys: Ints) -> Numbering:
-    """Each thread numbers its own rows; their distinct keys are then numbered together."""
-    out = np.empty(len(keys), dtype=np.int64)
-    parts = threads.over_range(lambda a, b: (a, b, _hash_range(keys, a, b, out)), len(keys), 0.5)
-    firsts = np.concatenate([part[2] for part in parts])
-    if len(parts) == 1:
-        return Numbering(out, firsts)
-    shared = np.empty(len(firsts), dtype=np.int64)
-    examples = firsts[_hash_range(keys[firsts], 0, len(firsts), shared)]
-    starts = offsets_of(np.array([len(part[2]) for part in parts]))
-    for (a, b, _), start in zip(parts[1:], starts[1:], strict=False):
-        _looked_up(out[a:b], 0, shared[start:], out[a:b])
-    return Numbering(out, examples)
+def _number_unsorted(*chunks: Ints) -> Numbering:
+    """Each thread numbers its own rows; their distinct keys are then numbered together.
 
-
-def _packed(text: pl.Series) -> Ints | None:
-    """Each text of up to seven bytes as one integer. None if any is longer, or null.
-
-    Arrow's view of a short text is its length in four bytes, then the text, padded with zeros.
+    A key is a number, or a pair of them.
     """
-    if text.has_nulls() or len(text[0].encode()) > _SHORT:
+    starts = offsets_of(np.array([len(chunk) for chunk in chunks]))
+    out = np.empty(starts[-1], dtype=np.int64)
+    step = -(-len(out) // threads.shares(len(out) / 2))
+    jobs = [
+        (chunk[at : at + step], start + at)
+        for chunk, start in zip(chunks, starts.tolist(), strict=False)
+        for at in range(0, len(chunk), step)
+    ]
+    firsts = threads.each(
+        lambda job: _hash_range(job[0], 0, len(job[0]), out[job[1] :]), jobs, len(out)
+    )
+    keys = np.concatenate([own[rows] for (own, _), rows in zip(jobs, firsts, strict=True)])
+    rows = np.concatenate([start + rows for (_, start), rows in zip(jobs, firsts, strict=True)])
+    if len(jobs) == 1:
+        return Numbering(out, rows)
+    shared, offsets = np.empty(len(keys), dtype=np.int64), offsets_of(np.array([*map(len, firsts)]))
+    distinct = _hash_range(keys, 0, len(keys), shared)
+
+    def renumber(at: int) -> None:
+        own = out[jobs[at][1] :][: len(jobs[at][0])]
+        grouping.look_up(Columns.of([own], np.int64), 0, len(own), 0, shared[offsets[at] :], own)
+
+    threads.each(renumber, range(1, len(jobs)), len(out) / 5)
+    return Numbering(out, rows[distinct])
+
+
+def _number_short(text: pl.Series) -> Numbering | None:
+    """None if some text is null, or too long to lie in its Arrow view, padded with zeros."""
+    if text.has_nulls() or max(len(text[at].encode()) for at in (0, len(text) // 2, -1)) > _INLINE:
         return None
-    out, done = np.empty(len(text), dtype=np.int64), 0
-    for chunk in text.get_chunks():
-        array, size = chunk.to_arrow(compat_level=pl.CompatLevel.newest()), len(chunk)
-        views = np.frombuffer(array.buffers()[1], np.int64, 2 * size, 16 * array.offset)
-        task = partial(grouping.pack_text, Columns.of([views], np.int64), out[done : done + size])
-        if max(threads.over_range(task, size, 0.1)) > _SHORT:
-            return None
-        done += size
-    return out
+    arrays = [chunk.to_arrow(compat_level=pl.CompatLevel.newest()) for chunk in text.get_chunks()]
+    views = [
+        np.frombuffer(array.buffers()[1], np.int64, 2 * len(array), 16 * array.offset).reshape(
+            -1, 2
+        )
+        for array in arrays
+        if len(array)
+    ]
+    # A long text is in a further buffer, but so may be texts that a filter has dropped.
+    if any(len(a.buffers()) > 2 for a in arrays) and any(
+        (v.view(np.uint32)[:, 0] > _INLINE).any() for v in views
+    ):
+        return None
+    return _sorted_by(text, _number_unsorted(*views))
 
 
 def _sorted_by(column: pl.Series, found: Numbering) -> Numbering:
-    order = column.gather(found.examples).arg_sort(nulls_last=True)
+    order = column[found.examples].arg_sort(nulls_last=True)
     return _reordered(found, order.to_numpy().astype(np.int64))
 
 
@@ -157,9 +178,9 @@ def _number_hashed(column: pl.Series, seed: int) -> Numbering | None:
         expected = distinct.gather(found.numbers[low:high])
         return bool(expected.eq_missing(column.slice(low, high - low)).all())
 
-    threads.over_pieces(digest, len(column))
+    threads.over_pieces(digest, len(column), threads.with_polars(1))
     found = _number_unsorted(hashes.view(np.int64))
-    distinct = column.gather(found.examples)
-    if not all(threads.over_pieces(agrees, len(column))):
+    distinct = column[found.examples]
+    if not all(threads.over_pieces(agrees, len(column), threads.with_polars(1))):
         return None
     return _sorted_by(column, found)

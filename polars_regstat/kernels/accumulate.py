@@ -34,33 +34,41 @@ def tally_of(weight: float, mark: float, frequency: bool) -> int:
 
 
 @inlined
-def _keep_complete(block: Floats, rows: int, frequency: bool, tallies: Floats, cell: int) -> int:
+def _keep_complete(
+    block: Floats, rows: int, weighted: bool, frequency: bool, tallies: Floats, cell: int
+) -> int:
     """Move the usable rows to the front of `block`, whose first column holds the weights."""
-    marks = block.shape[0] - 1
-    for i in range(rows):
-        block[marks, i] = 0.0
-    for j in range(marks):
+    marks, base, pitch = block.shape[0] - 1, address_of(block), block.strides[0]
+    zero = lanes.spread(0.0)
+    for at in range(0, 8 * rows, 8 * LANES):  # 0 for a finite row, and otherwise NaN
+        probe = zero
+        for j in range(marks):
+            probe = lanes.multiply_add(lanes.load(base + j * pitch + at), zero, probe)
+        lanes.store(base + marks * pitch + at, probe)
+    i = 0
+    while i < rows:
+        weight, mark = block[0, i], block[marks, i]
+        if tally_of(weight, mark, frequency) == USED:
+            i += 1
+            continue
+        mark = 0.0
+        for j in range(marks):
+            mark += 0.0 if abs(block[j, i]) < math.inf else abs(block[j, i])
+        tallies[cell, tally_of(weight, mark, frequency)] += 1
+        rows -= 1
+        for j in range(marks + 1):  # the order of the rows does not matter
+            block[j, i] = block[j, rows]
+    total, product, logs = float(rows), 1.0, 0.0
+    if weighted:
+        total = 0.0
         for i in range(rows):
-            size = abs(block[j, i])
-            block[marks, i] += 0.0 if size < math.inf else size
-    kept, total, product, logs = 0, 0.0, 1.0, 0.0
-    for i in range(rows):
-        weight = block[0, i]
-        tally = tally_of(weight, block[marks, i], frequency)
-        if tally != USED:
-            tallies[cell, tally] += 1
-        else:
-            total += weight
+            total += block[0, i]
             if not 1e-100 < product < 1e100:  # one logarithm for many rows, without overflow
                 logs, product = logs + math.log(product), 1.0
-            product *= weight
-            if kept < i:
-                for j in range(marks):
-                    block[j, kept] = block[j, i]
-            kept += 1
+            product *= block[0, i]
     tallies[cell, WEIGHT] += total
     tallies[cell, LOG_WEIGHT] += logs + math.log(product)
-    return kept
+    return rows
 
 
 @kernel
@@ -131,7 +139,7 @@ def add_runs(
             if lanes.total(probe) == 0.0 and not weighted:
                 tallies[cell, WEIGHT] += rows
             else:
-                rows = _keep_complete(block, rows, frequency, tallies, cell)
+                rows = _keep_complete(block, rows, weighted, frequency, tallies, cell)
             if rows == 0:
                 continue
             opening = tallies[cell, USED] == 0

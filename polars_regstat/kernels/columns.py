@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.kernels.jit import Ints
 
 
 class _Places(NamedTuple):
@@ -34,13 +34,10 @@ class Columns(_Places):
                 )
         return cls._holding([None if a is None else np.ascontiguousarray(a) for a in arrays], 1)
 
-    def like(self, matrix: Floats) -> "Columns":
-        """The same columns, read from a matrix that has one for each that is present."""
-        present = np.flatnonzero(self.starts)
-        if matrix.dtype != np.float64 or not matrix.flags.c_contiguous:
-            raise TypeError("a kernel needs a contiguous matrix of float64")
-        views = dict(zip(present.tolist(), matrix.T, strict=True))
-        return self._holding([views.get(at) for at in range(len(self.starts))], len(present))
+    @classmethod
+    def of_pairs(cls, pairs: Ints) -> "Columns":
+        """One column whose values are two words each."""
+        return cls._holding([np.ascontiguousarray(pairs, np.int64).reshape(-1, 2)], 2)
 
     @classmethod
     def _holding(cls, arrays: Sequence[NDArray[Any] | None], stride: int) -> "Columns":

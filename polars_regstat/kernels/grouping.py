@@ -1,5 +1,7 @@
 """Numbering keys, and ordering rows by number."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from polars_regstat.kernels.columns import Columns
@@ -28,55 +30,60 @@ def look_up(column: Columns, start: int, stop: int, low: int, table: Ints, out: 
 def number_by_hashing(
     column: Columns, start: int, stop: int, bits: int, slots: Ints, firsts: Ints, out: Ints
 ) -> int:
-    """Number keys by first appearance, in 2**bits `slots` of (key, number + 1).
+    """Number keys by first appearance, in 2**bits `slots` of (the key's words, number + 1).
 
-    Gives the count of distinct keys, or -1 if `firsts` cannot hold a row for each.
+    A key is one word or, if the column's stride is 2, two. Gives the count of distinct keys, or
+    -1 if `firsts` cannot hold a row for each.
     """
-    keys, count = ints_at(column.starts[0]), 0
+    keys, stride, count = ints_at(column.starts[0]), column.stride, 0
     drop, mask = np.uint64(64 - bits), (1 << bits) - 1
     for row in range(start, stop):
-        key = keys[row]
-        slot = int(np.int64((np.uint64(key) * _GOLDEN) >> drop))
-        while slots[slot, 1] != 0 and slots[slot, 0] != key:
+        head, tail = keys[stride * row], keys[stride * row + stride - 1]
+        mixed = np.uint64(head) * _GOLDEN
+        mixed = (mixed ^ (mixed >> np.uint64(32))) + np.uint64(tail)
+        slot = int(np.int64((mixed * _GOLDEN) >> drop))
+        while slots[slot, 2] != 0 and (slots[slot, 0] != head or slots[slot, 1] != tail):
             slot = (slot + 1) & mask
-        if slots[slot, 1] == 0:
+        if slots[slot, 2] == 0:
             if count == len(firsts):
                 return -1
             firsts[count] = row
             count += 1
-            slots[slot, 0], slots[slot, 1] = key, count
-        out[row] = slots[slot, 1] - 1
+            slots[slot, 0], slots[slot, 1], slots[slot, 2] = head, tail, count
+        out[row] = slots[slot, 2] - 1
     return count
 
 
+class Keys(NamedTuple):
+    """What rows are sorted by: their numbers less `low`, without the last `shift` bits."""
+
+    numbers: Columns
+    low: int
+    shift: int
+
+
 @kernel
-def count(numbers: Ints, start: int, stop: int, counts: Ints) -> None:
-    keys, totals = ints_at(address_of(numbers)), ints_at(address_of(counts))
+def count(keys: Keys, start: int, stop: int, counts: Ints) -> None:
+    numbers, totals = ints_at(keys.numbers.starts[0]), ints_at(address_of(counts))
     for row in range(start, stop):
-        totals[keys[row]] += 1
+        totals[(numbers[row] - keys.low) >> keys.shift] += 1
 
 
 @kernel
 def scatter(
-    numbers: Ints, start: int, stop: int, cursors: Ints, columns: Columns, out: Ints
+    keys: Keys, start: int, stop: int, cursors: Ints, columns: Columns, room: Ints, out: Columns
 ) -> None:
-    """Copy rows of 8-byte columns to the row of the flat matrix `out` that their number is at."""
-    keys, places = ints_at(address_of(numbers)), ints_at(address_of(cursors))
-    addresses, base = columns.starts, address_of(out)
-    width = len(addresses)
-    for row in range(start, stop):
-        target = ints_at(base + 8 * width * places[keys[row]])
-        places[keys[row]] += 1
-        for j in range(width):
-            target[j] = ints_at(addresses[j])[row]
-
-
-@kernel
-def pack_text(views: Columns, out: Ints, first: int, last: int) -> int:
-    """Put each string view's length and first seven bytes in `out`. Give the greatest length."""
-    words, longest = ints_at(views.starts[0]), 0
-    for i in range(first, last):
-        length, head = words[2 * i] & 0xFFFFFFFF, (words[2 * i] >> 32) & 0xFFFFFFFF
-        out[i] = length | head << 8 | words[2 * i + 1] << 40
-        longest = max(longest, length)
-    return longest
+    """Copy rows of 8-byte columns to where their key's cursor is, a column at a time."""
+    numbers, next_free = ints_at(keys.numbers.starts[0]), ints_at(address_of(cursors))
+    places = ints_at(address_of(room))
+    for first in range(start, stop, len(room)):
+        rows = min(len(room), stop - first)
+        for i in range(rows):
+            key = (numbers[first + i] - keys.low) >> keys.shift
+            places[i] = next_free[key]
+            next_free[key] += 1
+        for j in range(len(columns.starts)):
+            if columns.starts[j]:
+                source, target = ints_at(columns.starts[j] + 8 * first), ints_at(out.starts[j])
+                for i in range(rows):
+                    target[places[i]] = source[i]

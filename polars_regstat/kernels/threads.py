@@ -4,8 +4,10 @@ The engines call in from many threads at once, which Numba's own parallel layer 
 so kernels release the GIL and a plain pool runs them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from itertools import pairwise
 from typing import TypeVar
@@ -20,6 +22,7 @@ LONG = 20_000_000  # in the same units: about a tenth of a second
 PIECE = 1 << 17
 _PATIENCE = 0.1  # seconds. Polars' signal handler resumes a wait, so a long one misses Ctrl-C.
 
+_lent = ContextVar("lent", default=False)
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
@@ -32,6 +35,24 @@ def _pool() -> ThreadPoolExecutor:
 def shares(work: float) -> int:
     """How many threads `work` deserves."""
     return max(1, min(pl.thread_pool_size(), int(work // MIN_SHARE)))
+
+
+@contextmanager
+def on_polars_thread() -> Iterator[None]:
+    """Mark this thread as one that Polars has lent to a Python function."""
+    token = _lent.set(True)
+    try:
+        yield
+    finally:
+        _lent.reset(token)
+
+
+def with_polars(work: float) -> float:
+    """The work of tasks that call Polars, or 0 to keep them on this thread.
+
+    If all of Polars' threads were waiting for ours, such a call from ours would never return.
+    """
+    return 0 if _lent.get() else work
 
 
 def new_halt() -> Ints:
@@ -70,13 +91,13 @@ def over_range(
     return each(lambda span: task(*span), list(pairwise(cuts)), size * cost, halt)
 
 
-def over_pieces(task: Callable[[int, int], _Result], size: int) -> list[_Result]:
+def over_pieces(task: Callable[[int, int], _Result], size: int, cost: float = 1) -> list[_Result]:
     """Like `over_range`, in pieces so short that the task's temporary arrays stay in cache."""
 
     def walk(low: int, high: int) -> list[_Result]:
         return [task(at, min(at + PIECE, high)) for at in range(low, high, PIECE)]
 
-    return [result for part in over_range(walk, size) for result in part]
+    return [result for part in over_range(walk, size, cost) for result in part]
 
 
 def over_segments(

@@ -30,7 +30,7 @@ from polars_regstat.linear.status import Status
 from polars_regstat.model.terms import Term
 from polars_regstat.states.centring import Centring, weighted_means
 from polars_regstat.states.rows import Rows
-from polars_regstat.states.state import States
+from polars_regstat.states.state import States, take_groups
 
 # One more pass over a fit's rows, placed in its cells, with some other columns beside the model's.
 Reread = Callable[[Sequence[str]], Iterable[Rows]]
@@ -179,28 +179,41 @@ class Fitted:
     def without_swept(self, *, basis: bool = False) -> Fitted:
         return Fitted(self._given, self.terms, basis=basis, sweep=False)
 
-    def stacked(
-        self, terms: tuple[Term, ...], *, cells: Cells | None = None, sum_to_zero: bool = False
-    ) -> Stack:
+    def stacked(self, terms: tuple[Term, ...], *, cells: Cells | None = None) -> Stack:
         """Other terms, or other `cells` of the same rows, less the same absorbed factors."""
-        stack = Stack(self.states, terms, cells=cells, sum_to_zero=sum_to_zero)
+        stack = Stack(self.states, terms, cells=cells, sum_to_zero=self.stack.design.sum_to_zero)
         return stack if self.absorbed is None else absorb(stack, self.absorbed)[0]
 
     @quietly
-    def gain(
-        self, before: tuple[Term, ...], added: tuple[Term, ...], *, sum_to_zero: bool = False
-    ) -> tuple[Floats, Floats]:
+    def gain(self, before: tuple[Term, ...], added: tuple[Term, ...]) -> tuple[Floats, Floats]:
         """The sum of squares and df that `added` terms bring to a fit of those `before`."""
         terms, solution = (*before, *added), self.solution
         if terms != self.terms[: len(terms)]:
-            recoded = (sum_to_zero and self.model.design_factors) or set(terms) - set(self.terms)
-            if self.absorbed is None or recoded:
-                solution = Solution(self.stacked(terms, sum_to_zero=sum_to_zero), sums_only=True)
-            else:
+            if self.stack.is_dear and set(terms) <= set(self.terms):
                 solution = Solution(Picked(self.stack, terms), sums_only=True)
+            else:
+                solution = Solution(self.stacked(terms), sums_only=True)
         span = slice(len(before), len(terms))
         df = np.where(self.trusted, solution.df[span].sum(axis=0), np.nan)
         return np.where(df > 0, self.cleaned(solution.ss[span].sum(axis=0)), np.nan), df
+
+    @quietly
+    def last_gains(self) -> Floats:
+        """(terms, groups): what a term of one column adds to all the others, without solving again.
+
+        NaN for a wider term, and throughout a group that has an aliased column.
+        """
+        plan, solution = self.solution.design.plan, self.solution
+        starts = plan.starts[plan.shapes, :-1].T
+        single = (np.diff(starts, axis=0) == 1) & ~self.aliased
+        ss = np.append((solution.estimates / np.sqrt(solution.variances)) ** 2, np.nan)
+        return np.where(
+            single, self.cleaned(ss[np.where(single, self.offsets[:-1] + starts[:-1], -1)]), np.nan
+        )
+
+    def of_groups(self, groups: Ints) -> Fitted:
+        coding = self.stack.design.sum_to_zero
+        return Fitted(take_groups(self._given, groups), self.terms, sum_to_zero=coding)
 
     def space(self) -> Space:
         """The design in orthonormal coordinates, for projections and robust covariances."""

@@ -22,6 +22,7 @@ class Solution:
     ) -> None:
         self.design, widest = stack.design, stack.design.plan.widest
         solved, halt = _room(self.design, basis, sums_only), threads.new_halt()
+        stack.prepare()
 
         def run(first: int, last: int) -> None:
             step, scratch = max(_IN_CACHE // widest**2, 1), _scratch(widest, stack.block_rows)

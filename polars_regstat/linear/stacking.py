@@ -12,10 +12,13 @@ from polars_regstat.kernels.householder import BLOCK, new_block
 from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.kernels.solve import Stacked
 from polars_regstat.kernels.stack import NO_EFFECTS, Effects, Problem, pick_columns, stack_groups
+from polars_regstat.linear import sparse
 from polars_regstat.linear.design import Design
 from polars_regstat.model.terms import Term
 from polars_regstat.states.memory import require_memory
 from polars_regstat.states.state import States
+
+_KEPT = 1 << 24  # doubles of factors that are worth holding
 
 
 class Stack:
@@ -37,10 +40,13 @@ class Stack:
         self.problem = Problem(cells, self.offsets, patterns, entries, self.design.plan, origins)
         self.stacked = Stacked(self.design.plan, states.tallies, origins, np.zeros((0, 0)), 0.0)
         self.effects, self.block_rows = NO_EFFECTS, max(BLOCK, cells.shifts.shape[1])
+        self._states = states
+        self._wide = sparse.widest_factor(self.design, len(cells.shifts))
 
     def less(self, effects: Effects, norms: Floats, drift: float) -> "Stack":
         """With effects taken off the cells. The columns' `norms` say what rounding can leave."""
         twin = copy.copy(self)
+        twin._wide = None
         twin.effects, twin.stacked = effects, self.stacked._replace(swept=norms, drift=drift)
         vars(twin).pop("factors", None)
         return twin
@@ -49,6 +55,7 @@ class Stack:
         """The runs of cells within the bounds `runs`, each in its group's design."""
         twin, plan = copy.copy(self), self.design.plan
         vars(twin).pop("factors", None)
+        twin._wide = None
         twin.offsets, twin.problem = (
             runs,
             self.problem._replace(
@@ -63,9 +70,21 @@ class Stack:
         """Make all the factors now, so that they are not made again for each solution."""
         return self.factors
 
+    def prepare(self) -> None:
+        """What must be done before threads call `fill`."""
+        if self.effects is not NO_EFFECTS or self._wide is not None:
+            self.keep()
+
+    @property
+    def is_dear(self) -> bool:
+        """Whether other terms are better picked from its factors than stacked from its cells."""
+        size, widest = len(self.offsets) - 1, self.design.plan.widest
+        few = size * widest**2 <= _KEPT and self.offsets[-1] >= 2 * size * widest
+        return few or "factors" in vars(self)
+
     def fill(self, first: int, last: int, block: Floats, out: Floats, halt: Ints) -> None:
         """Put the factors of the groups `first:last` in `out`."""
-        if self.effects is NO_EFFECTS and "factors" not in vars(self):
+        if "factors" not in vars(self):
             stack_groups(first, last, self.problem, self.effects, block, out, halt)
         else:
             out[: last - first] = self.factors[first:last]
@@ -76,12 +95,18 @@ class Stack:
         size, widest = len(self.offsets) - 1, self.design.plan.widest
         require_memory(64.0 * size * widest**2, "the designs", "take fewer groups at a time")
         factors, halt = np.zeros((size, widest, widest)), threads.new_halt()
+        problem, effects = self.problem, self.effects
+        if self._wide is not None:
+            others = tuple(t for at, t in enumerate(self.design.terms) if at != self._wide)
+            coding = self.design.sum_to_zero
+            narrow = Stack(self._states, others, cells=problem.cells, sum_to_zero=coding)
+            problem, effects = sparse.condensed(self._states, self, narrow, self._wide)
 
         def run(first: int, last: int) -> None:
             block = new_block(widest, self.block_rows)
-            stack_groups(first, last, self.problem, self.effects, block, factors[first:], halt)
+            stack_groups(first, last, problem, effects, block, factors[first:], halt)
 
-        threads.over_segments(run, self.offsets, 2 + widest**2 / 8, halt)
+        threads.over_segments(run, problem.offsets, 2 + widest**2 / 8, halt)
         return factors
 
 
@@ -110,6 +135,9 @@ class Picked:
             swept = np.take_along_axis(swept, self._picks[plan.shapes], 1)
         self.stacked = whole.stacked._replace(plan=plan, swept=swept)
         self.offsets, self.block_rows = np.arange(len(plan.shapes) + 1), before.widest
+
+    def prepare(self) -> None:
+        """Nothing is left to do."""
 
     def fill(self, first: int, last: int, block: Floats, out: Floats, halt: Ints) -> None:
         arguments = self.design.plan, self._picks, self._partners, self._moves

@@ -16,15 +16,23 @@ from polars_regstat.model.terms import Model, resolve
 from polars_regstat.model.variables import Variable, unused_name
 from polars_regstat.options import OPTIONS
 from polars_regstat.states import memory
-from polars_regstat.tables.catalogue import ROLLING, Per, Request, rolling_schema
+from polars_regstat.tables.catalogue import ENTRIES, ROLLING, Per, Request, rolling_schema
 
 Typed = tuple[pl.Expr, pl.DataType]
 
+_SEPARATE = 48  # inputs past which they are handed over as one struct
 _ALL = 2**31  # rows that an input may have beyond its group's, as after `explode`
 
 
+class Gathered(NamedTuple):
+    """The inputs, with each group's rows together."""
+
+    columns: dict[str, pl.Series]
+    bounds: Any  # an array, with where each group starts
+
+
 class Output(NamedTuple):
-    compute: Callable[[Mapping[str, pl.Series]], pl.Series]  # from lists, a value per group
+    compute: Callable[[Gathered], pl.Series]  # a value per group
     dtype: pl.DataType
     per_row: bool = False  # the value is a list, to be spread over the group's rows
 
@@ -50,14 +58,15 @@ class Call(NamedTuple):
         def planner(model: Model, _: object, columns: dict[str, list[str]]) -> Output:
             request = Request(name, model.formula, **given | columns)
             schema = rolling_schema(model) if request.entry is ROLLING else request.schema
-            struct, per = pl.Struct(schema), request.entry.per
+            per, several = request.entry.per, len(model.formula.responses) > 1
+            struct = pl.Struct({"response": pl.String(), **schema} if several else schema)
             return Output(
                 lambda lists: computing().table(request, model, lists),
-                struct if per == Per.GROUP else pl.List(struct),
+                struct if per == Per.GROUP and not several else pl.List(struct),
                 per in (Per.ROW, Per.NEW_ROW),
             )
 
-        return self.to(planner, extra)
+        return self.to(planner, extra, several=ENTRIES[name].per in (Per.GROUP, Per.ITEM))
 
     def value(self, name: str, dtype: pl.DataType, *, per_row: bool = False) -> pl.Expr:
         """What the function of that name in `computing` gives."""
@@ -67,8 +76,17 @@ class Call(NamedTuple):
 
         return self.to(planner)
 
-    def to(self, planner: Planner, extra: Mapping[str, Sequence[pl.Expr]] | None = None) -> pl.Expr:
-        """The expression. `extra` columns, by option, are gathered along with the model's."""
+    def to(
+        self,
+        planner: Planner,
+        extra: Mapping[str, Sequence[pl.Expr]] | None = None,
+        *,
+        several: bool = False,
+    ) -> pl.Expr:
+        """The expression. `extra` columns, by option, are gathered along with the model's.
+
+        With `several`, the response may be a struct of responses.
+        """
         options.check(intercept=self.intercept, weight_kind=self.weight_kind)
         if self.formula is not None and self.x:
             raise RegstatError("give predictors or `formula`, not both")
@@ -85,7 +103,10 @@ class Call(NamedTuple):
 
         def plan(typed: list[Typed]) -> pl.Expr:
             response, rest = typed[0], iter(typed[1 + len(x) :])
-            found = _predictors(typed[1 : 1 + len(x)], packed, response[0])
+            ys = _members(response) if isinstance(response[1], pl.Struct) else [response]
+            if len(ys) > 1 and not several:
+                raise ColumnError("only a table of groups takes a struct of responses; use pl.col")
+            found = _predictors(typed[1 : 1 + len(x)], packed, [y for y, _ in ys])
             right = parsed or Formula((), tuple((Variable.column(name),) for name in found), True)
             if dotted:
                 others_used = {n for e, _ in (response, *typed[2:]) for n in e.meta.root_names()}
@@ -94,8 +115,8 @@ class Call(NamedTuple):
                 )
                 found = {name: found[name] for name in right.columns if name in found}
                 require_columns(right.columns, found)
-            y = Variable.column(_admit(found, response))
-            formula = replace(right, responses=(y,), intercept=right.intercept and self.intercept)
+            own = tuple(Variable.column(_admit(found, y)) for y in ys)
+            formula = replace(right, responses=own, intercept=right.intercept and self.intercept)
             names = {o: [_admit(found, next(rest)) for _ in exprs] for o, exprs in others.items()}
             schema = {name: dtype for name, (_, dtype) in found.items()}
             weights = next(iter(names.pop("weights")), None)
@@ -112,7 +133,8 @@ def computing() -> Any:
 
 def _gathered(output: Output, inputs: dict[str, Typed], response: pl.Expr) -> pl.Expr:
     def compute(lists: Sequence[pl.Series]) -> pl.Series:
-        return output.compute(dict(zip(inputs, lists, strict=True)))
+        found: pl.Series = computing().run(output, list(inputs), lists)
+        return found
 
     def checked(sizes: Sequence[pl.Series]) -> pl.Series:
         memory.refuse_overlap(sizes[0], len(inputs))
@@ -120,7 +142,10 @@ def _gathered(output: Output, inputs: dict[str, Typed], response: pl.Expr) -> pl
 
     # Taking this many rows changes nothing, but makes each copy wait for the check.
     most = pl.map_batches([pl.len().cast(pl.Int64)], checked, pl.Int64, is_elementwise=True) + _ALL
-    lists = [_per_row(expr, response).head(most).implode() for expr, _ in inputs.values()]
+    columns = [_per_row(expr, response) for expr, _ in inputs.values()]
+    if len(columns) > _SEPARATE:
+        columns = [pl.struct(column.alias(str(at)) for at, column in enumerate(columns))]
+    lists = [column.head(most).implode() for column in columns]
     result = pl.map_batches(lists, compute, output.dtype, is_elementwise=True)
     result = result.explode(empty_as_null=False) if output.per_row else result
     return result.alias(response.meta.output_name())
@@ -140,14 +165,15 @@ def _per_row(expr: pl.Expr, response: pl.Expr) -> pl.Expr:
     return pl.repeat(expr, response.len()) if scalar else expr
 
 
-def _predictors(typed: Sequence[Typed], packed: Sequence[bool], y: pl.Expr) -> dict[str, Typed]:
+def _predictors(
+    typed: Sequence[Typed], packed: Sequence[bool], ys: Sequence[pl.Expr]
+) -> dict[str, Typed]:
     found: dict[str, Typed] = {}
     for (expr, dtype), was_packed in zip(typed, packed, strict=True):
         members = [(expr, dtype)]
         if was_packed and isinstance(dtype, pl.Struct):
-            parts = {part.meta.output_name(): part for part in expr.meta.pop()}
-            members = [(parts[name], kind) for name, kind in dtype.to_schema().items()]  # type: ignore[misc]
-            members = [member for member in members if not member[0].meta.eq(y)]
+            taken = {y.meta.output_name(): y for y in ys}
+            members = [m for m in _members((expr, dtype)) if not _is_among(m[0], taken)]
         for member in members:
             name = member[0].meta.output_name()
             if name in found:
@@ -156,6 +182,21 @@ def _predictors(typed: Sequence[Typed], packed: Sequence[bool], y: pl.Expr) -> d
                 )
             found[name] = member
     return found
+
+
+def _members(struct: Typed) -> list[Typed]:
+    expr, dtype = struct
+    assert isinstance(dtype, pl.Struct)
+    fields: dict[str, Any] = dict(dtype.to_schema())
+    parts = {part.meta.output_name(): part for part in expr.meta.pop()}
+    if parts.keys() != fields.keys() or expr.meta.output_name() not in fields:  # not `pl.struct`
+        parts = {name: expr.struct.field(name) for name in fields}
+    return [(parts[name], kind) for name, kind in fields.items()]
+
+
+def _is_among(expr: pl.Expr, others: Mapping[str, pl.Expr]) -> bool:
+    other = others.get(expr.meta.output_name())
+    return other is not None and expr.meta.eq(other)
 
 
 def _admit(inputs: dict[str, Typed], typed: Typed) -> str:

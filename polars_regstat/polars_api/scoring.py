@@ -67,22 +67,37 @@ class Score:
         for other in (pred, baseline):
             if other is not None:
                 complete &= other.is_not_nan()
-        self._weights = None
+        columns = {"y": y, "pred": y if pred is None else pred}
+        columns["error"] = columns["pred"] - y
+        if baseline is not None:
+            columns["baseline"] = baseline
         if weights is not None:
             complete &= weights.is_not_nan() & (weights != 0)
             sound = (weights > 0) & ((weights == weights.floor()) if frequency else True)
-            checked = pl.when(sound).then(weights).otherwise(float("nan"))
-            self._weights = pl.when(complete).then(checked)
-        pred = y if pred is None else pred
-        self._rows = y.len()
-        self._baseline = None if baseline is None else pl.when(complete).then(baseline)
-        self._y, self._pred, self._error = (pl.when(complete).then(v) for v in (y, pred, pred - y))
+            columns["weights"] = pl.when(sound).then(weights).otherwise(float("nan"))
+        self._columns = {name: pl.when(complete).then(own) for name, own in columns.items()}
+        self._weighted, self._has_baseline = weights is not None, baseline is not None
+        self._inputs: dict[str, pl.Expr] | None = None if weights is None else {}
 
     def evaluate(self, statistic: Callable[["Score"], pl.Expr]) -> pl.Expr:
         result = statistic(self)
         named = [aggregate.alias(name) for name, aggregate in self._aggregates.items()]
+        totals = pl.struct(named)
+        if self._inputs is not None:
+            totals = (
+                pl.struct(own.alias(name) for name, own in self._inputs.items())
+                .implode()
+                .list.agg(totals)
+            )
         # `struct.with_fields` would say this more directly, but it stops a group-by from streaming.
-        return pl.concat_list(pl.struct(named)).list.eval(result).list.first()
+        return pl.concat_list(totals).list.eval(result).list.first()
+
+    def _input(self, name: str) -> pl.Expr:
+        """A weighted mean takes a pass of its own, so weighted rows are gathered once, up front."""
+        if self._inputs is None:
+            return self._columns[name]
+        self._inputs[name] = self._columns[name]
+        return pl.element().struct.field(name)
 
     def _field(self, name: str, aggregate: pl.Expr) -> pl.Expr:
         self._aggregates[name] = aggregate
@@ -90,15 +105,19 @@ class Score:
 
     @property
     def _used(self) -> pl.Expr:
-        return self._field("used", self._y.count())
+        return self._field("used", self._input("y").count())
 
     @property
     def _weight(self) -> pl.Expr:
-        return self._used if self._weights is None else self._field("weight", self._weights.sum())
+        return (
+            self._used
+            if not self._weighted
+            else self._field("weight", self._input("weights").sum())
+        )
 
     def _sum(self, name: str, values: pl.Expr) -> pl.Expr:
         return self._field(
-            name, (values if self._weights is None else values * self._weights).sum()
+            name, (values if not self._weighted else values * self._input("weights")).sum()
         )
 
     def _defined(self, value: pl.Expr) -> pl.Expr:
@@ -106,10 +125,10 @@ class Score:
 
     def _spread(self, name: str, values: pl.Expr, more: pl.Expr | float = 0) -> pl.Expr:
         """The sum of squares about the mean, plus `more`; null if under six digits are left."""
-        if self._weights is None:
+        if not self._weighted:
             ss = self._field(name, values.var(ddof=0)) * self._used
         else:
-            mean = (values * self._weights).sum() / self._weights.sum()
+            mean = (values * self._input("weights")).sum() / self._input("weights").sum()
             ss = self._sum(name, (values - mean) ** 2)
         low, high = (
             self._field(f"{name}_low", values.min()),
@@ -124,23 +143,31 @@ class Score:
 
     @property
     def ss_total(self) -> pl.Expr:
-        if self._baseline is not None:  # it takes the place of the mean
-            return self._defined(self._sum("baseline", (self._baseline - self._y) ** 2))
-        return self._spread("y", self._y)
+        if self._has_baseline:  # it takes the place of the mean
+            return self._defined(
+                self._sum("baseline", (self._input("baseline") - self._input("y")) ** 2)
+            )
+        return self._spread("y", self._input("y"))
 
     @property
     def ss_resid(self) -> pl.Expr:
-        return self._defined(self._sum("squared", self._error**2))
+        return self._defined(self._sum("squared", self._input("error") ** 2))
 
     @property
     def ss_model(self) -> pl.Expr:
-        if self._baseline is not None:
-            return self._defined(self._sum("gained", (self._pred - self._baseline) ** 2))
-        return self._spread("pred", self._pred, self._sum("error", self._error) ** 2 / self._weight)
+        if self._has_baseline:
+            return self._defined(
+                self._sum("gained", (self._input("pred") - self._input("baseline")) ** 2)
+            )
+        return self._spread(
+            "pred",
+            self._input("pred"),
+            self._sum("error", self._input("error")) ** 2 / self._weight,
+        )
 
     @property
     def r2(self) -> pl.Expr:
-        ratio = self._sum("squared", self._error**2) / self.ss_total
+        ratio = self._sum("squared", self._input("error") ** 2) / self.ss_total
         return pl.when(ratio.is_finite()).then(1 - ratio)
 
     @property
@@ -148,13 +175,13 @@ class Score:
         n = self._weight.cast(pl.Int64, strict=False) if self._frequency else self._used
         fields = {
             "n": n.fill_null(self._used),
-            "n_dropped": self._field("rows", self._rows) - self._used,
+            "n_dropped": self._field("rows", self._input("y").len()) - self._used,
             "ss_model": self.ss_model,
             "ss_resid": self.ss_resid,
             "ss_total": self.ss_total + 0 * self.ss_resid,  # an invalid prediction spoils them all
             "r2": self.r2,
             "rmse": (self.ss_resid / self._weight).sqrt(),
-            "mae": self._defined(self._sum("absolute", self._error.abs()) / self._weight),
-            "bias": self._defined(self._sum("error", self._error) / self._weight),
+            "mae": self._defined(self._sum("absolute", self._input("error").abs()) / self._weight),
+            "bias": self._defined(self._sum("error", self._input("error")) / self._weight),
         }
         return pl.struct(fields[n].cast(dtype).alias(n) for n, dtype in SCORE.items())

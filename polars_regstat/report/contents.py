@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import cached_property, partial
+from itertools import count as count_from
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from polars_regstat import options
 from polars_regstat.answers import Answers
 from polars_regstat.errors import LimitError, refuse_clashes
 from polars_regstat.kernels.jit import Ints
+from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.status import Status
 from polars_regstat.model.variables import Variable
 from polars_regstat.options import OPTIONS, Errors
@@ -120,8 +122,13 @@ class Contents:
         if not (self.has_rows and all(fit.has_leverages for fit in fits)):
             return None
         frame = self.table("diagnostics").frame
-        each = iter(frame.gather_every(len(fits), at) for at in range(len(fits)))
-        return frame.hstack(self.answers.computed(lambda f: evidence.extremes(f, next(each))).frame)
+        count, done = len(fits), count_from()
+
+        def extremes(fit: Fitted) -> Table:
+            own = frame if fit.n_groups == self.size else frame.gather_every(count, next(done))
+            return evidence.extremes(fit, own)
+
+        return frame.hstack(self.answers.computed(extremes).frame)
 
     @cached_property
     def flags(self) -> pl.Series:

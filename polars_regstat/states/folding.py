@@ -5,17 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from polars_regstat.groups.layout import Placement
-from polars_regstat.groups.sorting import sort_all, sort_range
+from polars_regstat.groups.sorting import keys_of, sort_all, sort_range
 from polars_regstat.kernels import accumulate, threads
 from polars_regstat.kernels.accumulate import Cells
 from polars_regstat.kernels.columns import Columns
+from polars_regstat.kernels.grouping import Keys
 from polars_regstat.kernels.householder import BLOCK, new_block
 from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.states.state import empty_cells
 
 _BATCH = 1 << 15  # rows sorted at a time, so that gathering them stays in cache
-_RUN = 64  # rows per cell that a sorted batch should hold, to spread an update's fixed cost
+_RUN = 128  # rows per cell that a sorted batch should hold, to spread an update's fixed cost
 _FEW = 16  # rows per cell and thread from which threads keep states of their own
+_AT_ONCE = 4096  # cells past which rows are first sorted into buckets of cells
+_BUCKETS = 256
 
 
 def fold_rows(
@@ -28,51 +31,75 @@ def fold_rows(
     covariates: Sequence[Floats] = (),
 ) -> Cells:
     """Reduce `columns`, the response last, to one state per cell."""
-    values = [*columns, *covariates]
-    given = Columns.of([weights, *values])
-    present = Columns.of(values) if weights is None else given
-    width, halt = len(present.starts), threads.new_halt()
-    height, cost = len(columns[0]), (width + 1) / 4 + width**2 / 100
-    targets, bounds = placement
+    values = [weights, *columns, *covariates]
+    given, halt, height = Columns.of(values), threads.new_halt(), len(columns[0])
+    width = len(values) - (weights is None)
+    cost, (targets, bounds) = (width + 1) / 4 + width**2 / 100, placement
 
     def blank() -> Cells:
         return empty_cells(n_cells, len(columns) + 1, len(covariates))
 
+    def room(rows: int) -> list[Floats | None]:
+        # Columns that lie a power of two apart would compete for the same lines of the cache.
+        matrix = list(np.empty((width, rows + 8))[:, :rows])
+        return [None, *matrix] if weights is None else [*matrix]
+
     def add(cells: Cells, source: Columns, bounds: Ints, targets: Ints) -> None:
-        block = new_block(len(values) + 2)
+        block = new_block(len(values) + 1)
         accumulate.add_runs(source, frequency, bounds, targets, block, cells, halt)
+
+    def add_unsorted(
+        cells: Cells, source: Columns, keys: Keys, size: int, low: int, high: int
+    ) -> None:
+        batch, own = max(_BATCH, _RUN * size), np.arange(keys.low, keys.low + size)
+        batched = Columns.of(room(min(batch, high - low)))
+        for start in range(low, high, batch):
+            if not halt[0]:
+                runs = sort_range(keys, size, start, min(start + batch, high), source, batched)
+                add(cells, batched, runs, own)
 
     def own_rows(low: int, high: int) -> Cells:
         cells = blank()
-        if bounds is not None:
+        if bounds is None:
+            add_unsorted(cells, given, keys_of(targets), n_cells, low, high)
+        else:
             add(cells, given, np.minimum(np.maximum(bounds, low), high), targets)
-            return cells
-        batch = max(_BATCH, _RUN * n_cells)
-        matrix = np.empty((min(batch, high - low), width))
-        copied = given.like(matrix)
-        for start in range(low, high, batch):
-            if halt[0]:
-                break
-            stop = min(start + batch, high)
-            add(cells, copied, sort_range(targets, n_cells, start, stop, present, matrix), every)
         return cells
 
-    every, parts = np.arange(n_cells), threads.shares(height * cost)
-    if parts == 1 or n_cells * parts * _FEW <= height:
+    parts, in_order = threads.shares(height * cost), bounds is not None
+    if parts == 1 or (n_cells * parts * _FEW <= height and (in_order or n_cells <= _AT_ONCE)):
         cells, *others = threads.over_range(own_rows, height, cost, halt)
         for other in others:
-            add_cells(other, every, cells)
+            add_cells(other, np.arange(n_cells), cells)
         return cells
+
     # Many small cells: each thread takes whole cells, and all write to one set of states.
-    cells, source = blank(), given
-    if bounds is None or len(targets) > n_cells:
-        matrix = np.empty((height, width))
-        source = given.like(matrix)
-        bounds, targets = sort_all(placement.per_row(), n_cells, present, matrix), every
-    runs = bounds
-    threads.over_segments(
-        lambda a, b: add(cells, source, runs[a : b + 1], targets[a:b]), runs, cost, halt
+    cells = blank()
+    if bounds is not None and len(targets) <= n_cells:
+        runs = bounds
+        threads.over_segments(
+            lambda a, b: add(cells, given, runs[a : b + 1], targets[a:b]), runs, cost, halt
+        )
+        return cells
+    numbers, buckets = (
+        placement.per_row() if in_order else targets,
+        min(max(height // _BATCH, 2 * parts), _BUCKETS),
     )
+    shift = (n_cells // buckets).bit_length()
+    bucketed, moved = room(height), np.empty(height, dtype=np.int64)
+    before = Columns.of([*values, numbers.view(np.float64)])
+    after = Columns.of([*bucketed, moved.view(np.float64)])
+    ends = sort_all(keys_of(numbers, shift=shift), (n_cells >> shift) + 1, height, before, after)
+    source = Columns.of(bucketed)
+
+    def own_buckets(first: int, last: int) -> None:
+        for at in range(first, last):
+            size = min(1 << shift, n_cells - (at << shift))
+            add_unsorted(
+                cells, source, keys_of(moved, low=at << shift), size, *ends[at : at + 2].tolist()
+            )
+
+    threads.over_segments(own_buckets, ends, cost, halt)
     return cells
 
 

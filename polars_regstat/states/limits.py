@@ -6,6 +6,7 @@ import polars as pl
 from polars_regstat.errors import ColumnError, LimitError, suggest
 from polars_regstat.groups.layout import Layout, level_labels
 from polars_regstat.kernels.accumulate import DROPPED, INVALID, USED
+from polars_regstat.kernels.jit import Floats
 from polars_regstat.model.formula import MAX_COLUMNS
 from polars_regstat.model.terms import Model
 from polars_regstat.model.tokens import backticked
@@ -36,12 +37,12 @@ def check_cells(model: Model, count: int, advice: str) -> None:
 def check_design(states: States) -> None:
     """Raise if some group's design has more than `MAX_COLUMNS` columns."""
     model = states.model
-    for single in states.split() if model.factors else ():
+    most = np.array([[len(levels)] for levels in states.layout.levels], dtype=float)
+    if not model.factors or _columns(model, most).sum() <= MAX_COLUMNS:
+        return
+    for single in states.split():
         counts = single.levels.shape_counts.astype(float)
-        sizes = np.ones((len(model.terms), counts.shape[1]))
-        for size, term in zip(sizes, model.terms, strict=True):
-            for factor in term.factors:
-                size *= np.maximum(counts[factor] - (factor in term.contrasts), 0)
+        sizes = _columns(model, counts)
         if sizes.sum(axis=0).max(initial=0) > MAX_COLUMNS:
             check_text(states)
             shape = sizes.sum(axis=0).argmax()
@@ -54,6 +55,15 @@ def check_design(states: States) -> None:
                 f"columns; absorb it, as in y ~ x | {name}, "
                 "or group by it"
             )
+
+
+def _columns(model: Model, counts: Floats) -> Floats:
+    """(terms, shapes), where the factors have these (factors, shapes) numbers of levels."""
+    sizes = np.ones((len(model.terms), counts.shape[1]))
+    for size, term in zip(sizes, model.terms, strict=True):
+        for factor in term.factors:
+            size *= np.maximum(counts[factor] - (factor in term.contrasts), 0)
+    return sizes
 
 
 def check_text(states: States) -> None:

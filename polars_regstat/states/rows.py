@@ -21,6 +21,7 @@ from polars_regstat.model.formula import source_columns
 from polars_regstat.model.terms import Model
 from polars_regstat.states import limits, values
 from polars_regstat.states.folding import fold_rows
+from polars_regstat.states.responses import fold_responses
 from polars_regstat.states.state import States
 from polars_regstat.states.values import Frame
 
@@ -64,7 +65,8 @@ class Rows:
         )
 
     def fold(self) -> States:
-        return States(self.model, self.layout, tuple(map(self._reduce, self.responses)))
+        rows = self.numeric, self.weights, self.model.frequency, self.placement
+        return States(self.model, self.layout, fold_responses(self.responses, self._reduce, *rows))
 
     def of_response(self, at: int) -> "Rows":
         if len(self.responses) < 2:

@@ -1,9 +1,10 @@
 """The states of all groups: what a fit keeps of its rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import Layout, arrange_lists
@@ -11,6 +12,7 @@ from polars_regstat.groups.levels import GroupLevels
 from polars_regstat.kernels.accumulate import COVARIATES, USED, Cells, add_rows
 from polars_regstat.kernels.jit import Bools, Floats, Ints
 from polars_regstat.model.terms import Model
+from polars_regstat.model.variables import unused_name
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,18 @@ class States:
     def split(self) -> tuple["States", ...]:
         """One set of states for each response."""
         return (self,) if len(self.per_response) == 1 else self._singles
+
+    @cached_property
+    def as_entries(self) -> "States":
+        """Each group once for each response in turn, as if there were one response."""
+        layout, count = self.layout, len(self.per_response)
+        groups, responses = np.divmod(np.arange(layout.n_groups * count), count)
+        own, cells = _of_groups(layout, groups)
+        numbered = pl.Series(unused_name("response", layout.by), responses)
+        picks = responses.repeat(ragged.sizes_of(own.offsets)) * layout.n_cells + cells
+        every = Cells(*(np.concatenate(arrays) for arrays in zip(*self.per_response, strict=True)))
+        model = self.model.with_responses(self.model.formula.responses[0])
+        return States(model, replace(own, keys=(*own.keys, numbered)), (taken(every, picks),))
 
     @property
     def cells(self) -> Cells:
@@ -80,13 +94,14 @@ def taken(cells: Cells, picks: Ints) -> Cells:
 
 def take_groups(states: States, groups: Ints) -> States:
     """The states of some groups alone."""
-    layout = states.layout
+    layout, cells = _of_groups(states.layout, groups)
+    return States(states.model, layout, tuple(taken(part, cells) for part in states.per_response))
+
+
+def _of_groups(layout: Layout, groups: Ints) -> tuple[Layout, Ints]:
+    """Their layout, and their cells."""
     sizes = ragged.sizes_of(layout.offsets)[groups]
     owner, within = ragged.expand(sizes)
     cells = layout.offsets[groups][owner] + within
     keys = tuple(key.gather(groups) for key in layout.keys)
-    return States(
-        states.model,
-        Layout(keys, ragged.offsets_of(sizes), layout.codes[:, cells], layout.levels),
-        tuple(taken(part, cells) for part in states.per_response),
-    )
+    return Layout(keys, ragged.offsets_of(sizes), layout.codes[:, cells], layout.levels), cells

@@ -37,6 +37,8 @@ def as_floats(column: pl.Series) -> Floats:
         column = (column.to_physical() if dtype.is_temporal() else column).cast(pl.Float64)
     if lost is not None:
         column = column.set(lost, np.inf)
+    if column.has_nulls():  # several times quicker than leaving it to `to_numpy`
+        column = column.fill_null(np.nan)
     values: Floats = np.ascontiguousarray(column.to_numpy())
     ticks = dtypes.ticks_per_unit(dtype)
     return values if ticks == 1 else values / ticks
@@ -46,7 +48,8 @@ def read(frame: Frame, names: Iterable[str]) -> dict[str, Floats]:
     names = list(dict.fromkeys(names))
     columns = [frame[name] for name in names]
     copied = sum(len(column) for column in columns if _needs_copy(column))
-    return dict(zip(names, threads.each(as_floats, columns, copied / 4), strict=True))
+    work = threads.with_polars(copied / 4)
+    return dict(zip(names, threads.each(as_floats, columns, work), strict=True))
 
 
 def _needs_copy(column: pl.Series) -> bool:

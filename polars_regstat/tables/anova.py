@@ -7,6 +7,7 @@ from polars_regstat.kernels.jit import Floats, Ints, quietly
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.inference import Inference
 from polars_regstat.linear.sphericity import epsilon
+from polars_regstat.linear.stacking import Stack
 from polars_regstat.linear.status import Status, also
 from polars_regstat.linear.strata import Strata, Stratum
 from polars_regstat.model.terms import ABSORBED, Term
@@ -19,9 +20,7 @@ def anova(fit: Fitted, *, ss_type: int, errors: Errors) -> Table:
     if fit.model.formula.strata:
         return _by_stratum(Strata(fit), ss_type)
     effects, status = fit.model.effects, fit.status
-    ss, df = np.empty((2, len(effects), fit.n_groups))
-    for at, term in enumerate(effects):
-        ss[at], df[at] = term_sums(fit, term, ss_type)
+    ss, df = term_sums(fit, ss_type)
     terms = _tested(fit, fit, ss, df)
     if not errors.classical:
         f, df_error, status = _wald_tests(fit, ss_type, errors, df)
@@ -88,11 +87,10 @@ def _sums_by_stratum(strata: Strata, ss_type: int) -> Floats:
     """Sums of squares and df, each (terms, strata, groups)."""
     fit, stacks = strata.unswept, [stratum.stack for stratum in strata.each]
     if ss_type == 3 and fit.model.design_factors:
-        stacks = strata.split(fit.stacked(fit.terms, sum_to_zero=True))[0]
+        stacks = strata.split(Stack(fit.states, fit.terms, sum_to_zero=True))[0]
     sums = np.empty((2, len(fit.model.effects), len(stacks), fit.n_groups))
     for at, term in enumerate(fit.model.effects):
-        before = tuple(fit.terms[other] for other in _adjusted_for(fit, term, ss_type))
-        sums[:, at] = strata.gains(stacks, before, term)
+        sums[:, at] = strata.gains(stacks, _adjusted_for(fit, term, ss_type), term)
     if ss_type == 3:
         sums[..., fit.aliased] = np.nan
     return sums
@@ -107,21 +105,41 @@ def _absorbed_sums(fit: Fitted, ss_type: int) -> tuple[Floats, Floats]:
     return np.where(df > 0, ss, np.nan), df
 
 
-def term_sums(fit: Fitted, term: Term, ss_type: int) -> tuple[Floats, Floats]:
-    """A term's sum of squares and df: what it adds to the terms that its type adjusts for."""
-    before = tuple(fit.terms[at] for at in _adjusted_for(fit, term, ss_type))
-    ss, df = fit.gain(before, (term,), sum_to_zero=ss_type == 3)
-    if ss_type == 3:  # with aliased columns the hypothesis would depend on the coding
-        ss[fit.aliased] = df[fit.aliased] = np.nan
-    return ss, df
+def term_sums(fit: Fitted, ss_type: int) -> Floats:
+    """Sums of squares and df, each (effects, groups), of the type that is asked for."""
+    effects, first = fit.model.effects, int(fit.model.intercept)
+    if ss_type == 3 and fit.model.design_factors:
+        fit = fit.subset(fit.terms, sum_to_zero=True)
+    sums = np.full((2, len(effects), fit.n_groups), np.nan)
+    # With aliased columns, Type III's hypotheses would depend on the coding.
+    defined = fit.trusted & ~fit.aliased if ss_type == 3 else fit.trusted
+    last, rest = (None if ss_type == 1 else fit.last_gains()[first:]), None
+    for at, term in enumerate(effects):
+        before = _adjusted_for(fit, term, ss_type)
+        if (
+            last is None
+            or len(before) < len(fit.terms) - 1
+            or np.isnan(last[at, defined & ~fit.aliased]).any()
+        ):
+            sums[:, at] = fit.gain(before, (term,))
+            continue
+        sums[:, at] = last[at], last[at] * 0 + 1
+        if (odd := np.flatnonzero(defined & fit.aliased)).size:
+            rest = rest or fit.of_groups(odd)
+            sums[:, at, odd] = rest.gain(before, (term,))
+    sums[..., ~defined] = np.nan
+    return sums
 
 
-def _adjusted_for(fit: Fitted, term: Term, ss_type: int) -> list[int]:
+def _adjusted_for(fit: Fitted, term: Term, ss_type: int) -> tuple[Term, ...]:
+    at = next(at for at, other in enumerate(fit.terms) if other is term)
     if ss_type == 1:
-        return list(range(fit.terms.index(term)))
-    if ss_type == 2:
-        return [at for at, other in enumerate(fit.terms) if not other.contains(term)]
-    return [at for at, other in enumerate(fit.terms) if other is not term]
+        return fit.terms[:at]
+    others = fit.terms[:at] + fit.terms[at + 1 :]
+    if ss_type == 3:
+        return others
+    size = len(term.variables)
+    return tuple(t for t in others if len(t.variables) <= size or not t.contains(term))
 
 
 def _wald_tests(
@@ -135,7 +153,9 @@ def _wald_tests(
     groups, terms = fit.solution.design.column_terms()
     for row, term in enumerate(fit.model.effects):
         own = terms == fit.terms.index(term)
-        picks = np.flatnonzero(known & ~np.isin(terms, _adjusted_for(fit, term, ss_type)))
+        before = set(map(id, _adjusted_for(fit, term, ss_type)))
+        free = np.array([id(other) not in before for other in fit.terms])
+        picks = np.flatnonzero(known & free[terms])
         picks = picks[np.lexsort((own[picks], groups[picks]))]
         statistic, rank = inference.wald(coefficients, picks, own[picks])
         f[row] = np.where(rank == df[row], statistic, np.nan)  # aliasing may change the hypothesis

@@ -6,6 +6,7 @@ import numpy as np
 
 from polars_regstat.distributions.tails import f_test
 from polars_regstat.errors import RegstatError
+from polars_regstat.kernels.jit import Floats
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.inference import Inference
 from polars_regstat.linear.status import also
@@ -17,17 +18,18 @@ from polars_regstat.tables.table import Row, Table, named_rows
 
 
 def marginal(fit: Fitted) -> Table:
-    mains = [term for term in fit.model.effects if len(term.variables) == 1]
+    joint = dict(zip(fit.model.effects, term_sums(fit, 2)[0], strict=True))
+    mains = [term for term in joint if len(term.variables) == 1]
     if not mains:
         raise RegstatError(f"`marginal` needs a main effect, and '{fit.model.formula}' has none")
-    rows = [_alone(fit, term) for term in mains]
+    rows = [_alone(fit, term, joint[term]) for term in mains]
     return named_rows("marginal", {"term": [term.label for term in mains]}, rows)
 
 
-def _alone(joint: Fitted, term: Term) -> Row:
+def _alone(joint: Fitted, term: Term, ss_joint: Floats) -> Row:
     intercept = joint.terms[: joint.model.intercept]
     recoded = replace(term, contrasts=frozenset(term.factors if intercept else ()))
-    fit, ss_joint = joint.subset((*intercept, recoded)), term_sums(joint, term, 2)[0]
+    fit = joint.subset((*intercept, recoded))
     df = fit.df_model - fit.df_absorbed
     test = f_test(fit.ss_terms, df, fit.ss_resid, fit.df_resid)
     row = {

@@ -12,6 +12,7 @@ from polars_regstat.linear.fitted import Fitted
 from polars_regstat.model import dtypes
 from polars_regstat.model.terms import Model
 from polars_regstat.states import limits
+from polars_regstat.states.responses import MANY
 from polars_regstat.states.rows import Rows
 from polars_regstat.states.state import States
 from polars_regstat.tables.catalogue import Needs, Per, Request
@@ -21,6 +22,11 @@ from polars_regstat.tables.table import Labels, Table, column, interleaved
 def solve(states: States, needs: Needs) -> list[Fitted]:
     """One fit for each response."""
     return [Fitted(single, basis=needs != Needs.STATES) for single in states.split()]
+
+
+def solve_for_groups(states: States, needs: Needs) -> list[Fitted]:
+    """The same for a table that reads no rows: many responses are then the groups of one fit."""
+    return solve(states.as_entries if len(states.per_response) >= MANY else states, needs)
 
 
 def by_group(request: Request, fits: Sequence[Fitted]) -> Table:
@@ -44,12 +50,19 @@ def with_response(table: Table, model: Model) -> Table:
     return Table(groups, pl.DataFrame([response, *table.frame.get_columns()]))
 
 
+def of_states(request: Request, states: States) -> Table:
+    return with_response(by_group(request, solve_for_groups(states, request.needs)), states.model)
+
+
 def on_gathered(request: Request, rows: Rows) -> Table:
     """The answer where an engine has gathered whole groups, which serve as the second pass too."""
-    fits = solve(limits.checked(rows.fold()), request.needs)
+    states = limits.checked(rows.fold())
     if request.entry.per in (Per.ROW, Per.NEW_ROW):
-        return with_response(by_row(request, fits, rows), rows.model)
-    fits = [fit.reading(lambda _, at=at: [rows.of_response(at)]) for at, fit in enumerate(fits)]  # type: ignore[misc]
+        return with_response(by_row(request, solve(states, request.needs), rows), rows.model)
+    if request.needs != Needs.ROWS:
+        return of_states(request, states)
+    solved = enumerate(solve(states, request.needs))
+    fits = [fit.reading(lambda _, at=at: [rows.of_response(at)]) for at, fit in solved]  # type: ignore[misc]
     return with_response(by_group(request, fits), rows.model)
 
 

@@ -40,7 +40,7 @@ class Table(NamedTuple):
 
     def with_keys(self, keys: Sequence[pl.Series]) -> pl.DataFrame:
         if keys and not np.array_equal(self.groups, np.arange(len(keys[0]))):
-            keys = [key.gather(self.groups) for key in keys]
+            keys = [key[self.groups] for key in keys]
         return pl.DataFrame([*keys, *self.frame.get_columns()])
 
 
