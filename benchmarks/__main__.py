@@ -61,16 +61,12 @@ def main() -> None:
         header, run = SECTIONS[name]
         rows = []
         for row in run():
-            rows.append(row.cells() if isinstance(row, Result) else row)
+            rows.append(row.published() if isinstance(row, Result) else row)
+            print(" | ".join(row.cells() if isinstance(row, Result) else row), flush=True)
             if isinstance(row, Result) and not row.met:
-                missed.append(rows[-1])
-            print(" | ".join(rows[-1]), flush=True)
+                missed.append(row.work)
         blocks[name] = markdown(header, rows)
-    print(f"\n{len(missed)} targets missed")
-    if not arguments.sections:
-        blocks["missed"] = (
-            markdown(HEADER, missed) if missed else "Every target was met in this run."
-        )
+    print(f"\n{len(missed)} targets missed", *missed, sep="\n")
     if arguments.write:
         fill("performance.md", blocks)
 

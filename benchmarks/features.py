@@ -41,9 +41,25 @@ def first_shape() -> Iterator[Result]:
     bare = 1 - ((pl.col("y") - pl.col("x0")) ** 2).sum() / (pl.col("y").var(ddof=0) * pl.len())
     forms = [grouped(data, ["g"], e) for e in (Y.r2_score("x0"), pds.query_r2("y", "x0"), bare)]
     agree(*(form[1]().sort("g")[:, 1] for form in forms[:2]), "r2_score")
+    peer, (eager, lazy) = best(*forms[1]), map(best, forms[0])
+    floor = f"one `sum` by group {shown(best(grouped(data, ['g'], pl.col('y').sum())[0]))}"
+    yield Result("`r2_score`, eager", eager, "`query_r2`", peer, 4, floor=floor)
     floor = f"bare formula {shown(best(*forms[2]))}"
-    yield Result("`r2_score`", best(*forms[0]), "`query_r2`", best(*forms[1]), 4, floor=floor)
-    yield Result("`r2_score`, eager only", best(forms[0][0]), "`query_r2`", best(*forms[1]))
+    yield Result("`r2_score`, lazy", lazy, "`query_r2`", peer, 4, floor=floor)
+    weighted = data.with_columns(w=pl.col("x1").abs())
+    ours, gather = (
+        grouped(weighted, ["g"], e) for e in (Y.r2_score("x0", weights="w"), pl.col("y", "x0", "w"))
+    )
+    for at, (form, plain) in enumerate({"eager": eager, "lazy": lazy}.items()):
+        floor = f"gather {shown(best(gather[at]))}"
+        yield Result(
+            f"`r2_score`, weighted, {form}",
+            best(ours[at]),
+            "unweighted",
+            plain,
+            within=1.5,
+            floor=floor,
+        )
 
     theirs = pds.lin_reg(*X, target="y", add_bias=True, return_pred=True).struct.field("resid")
     forms = [both(data, lambda f, e=e: f.select(e.over("g"))) for e in (Y.residuals(*X), theirs)]
@@ -190,13 +206,12 @@ def small() -> Iterator[Result]:
 
 def report() -> Iterator[Result]:
     data = shapes.regression(1_000_000, 2000)
-    own = best(lambda: rs.fit(data, "y ~ x0 + x1 + x2", by="g").diagnostics())
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "report.html"
         seconds = best(lambda: rs.fit(data, "y ~ x0 + x1 + x2", by="g").report(path))
         size = path.stat().st_size / 1e6
     name = "HTML report, 2,000 groups of 500"
-    yield Result(name, seconds, "5 × (fit + diagnostics) + 3 s", 5 * own + 3, within=1)
+    yield Result(name, seconds, "limit", 5, within=1)
     yield Result(f"{name}: size", size, "limit", 15, within=1, unit="MB")
 
 

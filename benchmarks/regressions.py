@@ -1,6 +1,7 @@
 """`summary` and `coefficients` beside the three Rust plugins."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,8 @@ from benchmarks import shapes
 from benchmarks.timing import Result, agree, best, both, shown
 from polars_regstat.groups.layout import Placement
 from polars_regstat.states.folding import fold_rows
+
+TABLES = ("summary", "coefficients")
 
 
 def grouped(data: pl.DataFrame, by: Sequence[str], *exprs: pl.Expr):
@@ -42,45 +45,34 @@ def fastest_peer(data: pl.DataFrame, by: Sequence[str]) -> tuple[str, float]:
     return min(times.items(), key=lambda item: item[1])
 
 
-def compare(
-    name: str,
-    data: pl.DataFrame,
-    by: Sequence[str],
-    targets: tuple[float, float],
-    alone: bool = True,
-) -> Iterator[Result]:
+def compare(name: str, data: pl.DataFrame, by: Sequence[str], target: float) -> Iterator[Result]:
     x, y = shapes.predictors(data), rs.col("y").regstat
     formula, peer = f"y ~ {' + '.join(x)}", fastest_peer(data, by)
-    gather = best(*grouped(data, by, pl.col("y", *x).implode()))
+
+    def fitted(rows: pl.DataFrame) -> float:
+        fit = partial(rs.fit, rows, formula, by=list(by))
+        return max(best(lambda t=t: getattr(fit(), t)()) for t in TABLES)
+
     columns, one_run = [data[name].to_numpy() for name in [*x, "y"]], np.array([0, data.height])
     update = best(lambda: fold_rows(columns, Placement(np.zeros(1, np.int64), one_run), 1))
-    ours = {}
-    for table in ("summary", "coefficients"):
-        expr = getattr(y, table)(*x)
-        ours["expression", table] = best(*grouped(data, by, expr))
-        ours["rs.fit", table] = best(
-            lambda t=table: getattr(rs.fit(data, formula, by=list(by)), t)()
-        )
-    floors = {
-        "expression": f"gather {shown(gather)}, update {shown(update)}",
-        "rs.fit": f"update {shown(update)}",
-    }
-    for (interface, floor), target in zip(floors.items(), targets, strict=True):
-        slower = max(seconds for (which, _), seconds in ours.items() if which == interface)
-        yield Result(f"{name}: {interface}", slower, *peer, faster=target, floor=floor)
-    if alone:
-        bare = best(*grouped(data, by, pds.lin_reg(*x, target="y", add_bias=True)))
-        yield Result(f"{name}: the slower of the two", max(ours.values()), "`lin_reg`", bare, 1)
+    in_order = fitted(data.sort(by) if by else data)
+    floor = f"update {shown(update)}" + (f", on sorted keys {shown(in_order)}" if by else "")
+    yield Result(f"{name}: `rs.fit`", fitted(data), *peer, faster=target, floor=floor)
+    gathers = grouped(data, by, pl.col("y", *x).implode())
+    for at, form in enumerate(("eager", "lazy")):
+        ours = max(best(grouped(data, by, getattr(y, table)(*x))[at]) for table in TABLES)
+        gather = best(gathers[at])
+        target = peer[1] / (1.1 * (gather + in_order))
+        yield Result(f"{name}: {form}", ours, *peer, faster=target, floor=f"gather {shown(gather)}")
 
 
 def run() -> Iterator[Result]:
-    first = shapes.regression(5_000_000, 1000)
-    yield from compare("5M rows, 1,000 groups", first, ["g"], (2.5, 6))
-    yield from compare("Sorted by key", first.sort("g"), ["g"], (4, 8))
-    text = first.with_columns(g=pl.format("store-{}", "g"))
-    yield from compare("Text keys", text, ["g"], (2, 4), alone=False)
-    yield from compare("250,000 groups", shapes.regression(5_000_000, 250_000), ["g"], (20, 40))
-    yield from compare(
-        "2M rows, 15 predictors", shapes.regression(2_000_000, 1000, 15), ["g"], (2.5, 4)
-    )
-    yield from compare("One group, 5 predictors", shapes.regression(5_000_000, 1, 5), [], (2.5, 6))
+    first, rng = shapes.regression(5_000_000, 1000), np.random.default_rng(1)
+    yield from compare("5M rows, 1,000 groups", first, ["g"], 12)
+    yield from compare("Text keys", first.with_columns(g=pl.format("store-{}", "g")), ["g"], 8)
+    kept = (pl.when(pl.Series(rng.random(first.height) > 0.05)).then(n) for n in ("x0", "y"))
+    yield from compare("5% nulls", first.with_columns(kept), ["g"], 10)
+    yield from compare("Sorted by key", first.sort("g"), ["g"], 7)
+    yield from compare("2M rows, 15 predictors", shapes.regression(2_000_000, 1000, 15), ["g"], 6)
+    yield from compare("One group, 5 predictors", shapes.regression(5_000_000, 1, 5), [], 8)
+    yield from compare("250,000 groups", shapes.regression(5_000_000, 250_000), ["g"], 100)

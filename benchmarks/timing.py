@@ -53,15 +53,20 @@ class Result(NamedTuple):
     def cells(self) -> list[str]:
         if self.within is None:
             ratio = f"{self.theirs / self.ours:,.1f}× faster"
-            target = "" if self.faster is None else f"{self.faster:,g}×"
+            target = "" if self.faster is None else f"{self.faster:,.3g}×"
         else:
             ratio, target = f"{self.ours / self.theirs:.2f}× of it", f"≤ {self.within:g}×"
         verdict = target and f"{target}, {'met' if self.met else '**missed**'}"
         ours, theirs = (shown(value, self.unit) for value in (self.ours, self.theirs))
-        return [self.work, ours, f"{self.against}, {theirs}", ratio, verdict, self.floor]
+        return [self.work, ours, f"{self.against}, {theirs}", ratio, self.floor, verdict]
+
+    def published(self) -> list[str]:
+        """Without the target, or a limit that is only ours."""
+        work, ours, against, ratio, floor, _ = self.cells()
+        return [work, ours, *(("", "") if self.against == "limit" else (against, ratio)), floor]
 
 
-HEADER = ["Work", "Ours", "Against", "Ratio", "Target", "Floor"]
+HEADER = ["Work", "Ours", "Against", "Ratio", "Floor"]
 
 
 def shown(value: float, unit: str = "s") -> str:

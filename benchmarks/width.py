@@ -89,11 +89,12 @@ def _calls(data: pl.DataFrame, folder: Path) -> dict[str, tuple]:
     def aggregate(call: str) -> Callable:
         return sql(f"SELECT g, regstat_{call} FROM t GROUP BY g")
 
-    def table(name: str, **options: object) -> tuple:
+    def table(name: str, right: str = right, **options: object) -> tuple:
         named = "".join(f", {key} := {value!r}" for key, value in options.items())
         expr = getattr(Y, name)(formula=right, **options)
+        own = {"weights" if key == "contrasts" else key: value for key, value in options.items()}
         return (
-            lambda: getattr(fit(), name)(**options),
+            lambda: getattr(fit(right), name)(**own),
             (over if name == "augment" else agg)(expr),
             sql(f"FROM regstat_{name}_by('t', 'y ~ {right}', keys := ['g']{named})"),
         )
@@ -136,6 +137,11 @@ def _calls(data: pl.DataFrame, folder: Path) -> dict[str, tuple]:
         "`oneway`": (lambda: fit("b").oneway(),),
         "`means`": table("means", factor="b"),
         "`pairwise`, within": table("pairwise", factor="b", within="a"),
+        "`pairwise`, Dunnett": table("pairwise", factor="b", control="b0"),
+        "`contrast`": table("contrast", factor="b", contrasts="poly"),
+        "`anova`, `b + Error(a / b)`": table("anova", "b + Error(a / b)"),
+        "`variance_components`": table("variance_components", "1 + Error(a * b)"),
+        "`coefficients`, absorbed": table("coefficients", "x0 | a + b"),
         "`predict`, interval": (lambda: fit().predict(data, interval="prediction"),),
         "`rs.anova_table`": (lambda: rs.anova_table(summaries),),
         "`rollup`": (lambda: held.rollup([]),),
@@ -144,6 +150,7 @@ def _calls(data: pl.DataFrame, folder: Path) -> dict[str, tuple]:
         "`rs.load`": (lambda: rs.load(path),),
         "`rs.from_state`": (lambda: rs.from_state(states),),
         "`plot`": (lambda: held.plot("residuals"),),
+        "`report`": (lambda: held.report(folder / "report.html"),),
     }
 
 
@@ -185,7 +192,7 @@ def _wide_models() -> Iterator[list[str]]:
     formula, con = f"{' + '.join(names)} ~ x0 + x1 + x2", shapes.database(frame)
     calls = (
         lambda: rs.fit(frame, formula, by="g").summary(),
-        grouped(frame, ["g"], rs.col(names).regstat.summary("x0", "x1", "x2")),
+        grouped(frame, ["g"], pl.struct(names).regstat.summary("x0", "x1", "x2")),
         lambda: con.sql(f"FROM regstat_summary_by('t', '{formula}', keys := ['g'])").fetchall(),
     )
     yield ["`summary`, 100,000 rows, 100 groups, 200 responses", *(_timed((c,)) for c in calls)]

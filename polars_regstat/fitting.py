@@ -108,6 +108,13 @@ def load(path: files.PathLike) -> Fit:
     """Read a fit that `Fit.save` wrote or, given a glob, merge all that match it.
 
     Methods that need the fit's rows take them as `data=`.
+
+    Examples
+    --------
+    >>> for day in (1, 2):
+    ...     rs.fit(pl.DataFrame({"x": [1, 2], "y": [day, 5]}), "y ~ x").save(f"day-{day}.parquet")
+    >>> rs.load("day-*.parquet").summary()["n"].to_list()
+    [4]
     """
     parts = _loaded(files.matching(path))
     first = next(parts)

@@ -50,6 +50,23 @@ def test_example(script, expected, capsys):
     assert [text for text in expected if text not in printed] == []
 
 
-def test_the_glossary_is_current(capsys):
-    runpy.run_path(str(ROOT / "docs" / "make_glossary.py"))
-    assert capsys.readouterr().out == (ROOT / "docs" / "columns.md").read_text(encoding="utf-8")
+@pytest.mark.parametrize(("script", "page"), [("glossary", "columns"), ("reference", "api")])
+def test_a_generated_page_is_current(script, page, capsys):
+    runpy.run_path(str(ROOT / "docs" / f"make_{script}.py"))
+    assert capsys.readouterr().out == (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
+
+
+def test_every_public_function_has_an_example():
+    _, *entries = (ROOT / "docs" / "api.md").read_text(encoding="utf-8").split("\n### ")
+    assert len(entries) > 50
+    assert [entry.splitlines()[0] for entry in entries if ">>>" not in entry] == []
+
+
+def test_the_readme_shows_what_its_queries_print(capsys, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    text, names = (ROOT / "README.md").read_text(encoding="utf-8"), {}
+    shown = re.findall(r"^```python\n(.*?)^```\n\n```text\n(.*?)^```", text, re.S | re.M)
+    assert len(shown) == 2
+    for code, output in shown:
+        exec(code, names)
+        assert output.strip() in capsys.readouterr().out

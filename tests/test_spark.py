@@ -4,7 +4,7 @@ import sys
 
 import polars as pl
 import pytest
-from helpers import assert_same, random_frame
+from helpers import DESIGNS, assert_same, random_frame
 
 import polars_regstat as rs
 
@@ -39,9 +39,32 @@ def test_spark_and_polars_give_the_same_tables(spark):
         for table in (rs.Fit.summary, rs.Fit.coefficients, lambda fit: fit.anova(ss_type=3)):
             assert_same(table(ours), table(expected))
         assert_same(ours.importance(), expected.importance())
+        for table in (
+            lambda fit: fit.pairwise("a", control="a1"),
+            lambda fit: fit.contrast("a", "poly"),
+            lambda fit: fit.test("x = 1"),
+            lambda fit: fit.compare("x"),
+        ):
+            assert_same(table(ours), table(expected))
         if by:
             assert_same(ours.homogeneity("h"), expected.homogeneity("h"))
             assert_same(ours.cross_validate("g"), expected.cross_validate("g"))
     with pytest.raises(rs.SourceError, match="only states to the driver"):
         ours.diagnostics()
     assert rs.fit(frame.filter("w < 0"), formula, by="g").summary().is_empty()
+
+
+def test_strata_absorbed_effects_and_many_responses(spark, tmp_path):
+    data = DESIGNS["split"].with_columns(**{f"y{at}": pl.col("y").shuffle(at) for at in range(9)})
+    frame = spark.createDataFrame(data.to_arrow(compat_level=pl.CompatLevel.oldest()))
+    formulas = {
+        "y ~ v * n + Error(b / v)": ("anova", "variance_components"),
+        "y ~ x | b + v": ("coefficients",),
+        f"{' + '.join(data.columns[-9:])} ~ x": ("summary",),
+    }
+    for formula, tables in formulas.items():
+        fits = rs.fit(frame.repartition(3), formula), rs.fit(data, formula)
+        for table in tables:
+            assert_same(*(getattr(fit, table)() for fit in fits))
+    fits[0].report(tmp_path / "report.md")
+    assert "no assumption checks" in (tmp_path / "report.md").read_text(encoding="utf-8")

@@ -40,7 +40,9 @@ class Stack:
         self.problem = Problem(cells, self.offsets, patterns, entries, self.design.plan, origins)
         self.stacked = Stacked(self.design.plan, states.tallies, origins, np.zeros((0, 0)), 0.0)
         self.effects, self.block_rows = NO_EFFECTS, max(BLOCK, cells.shifts.shape[1])
-        self._states = states
+        self._states, sources = states, self.design.plan.sources.tolist()
+        # Without factors, the state of a model in its own order is the answer already.
+        self._as_folded = origins is cells.shifts and sources == list(range(origins.shape[1]))
         self._wide = sparse.widest_factor(self.design, len(cells.shifts))
 
     def less(self, effects: Effects, norms: Floats, drift: float) -> "Stack":
@@ -55,7 +57,7 @@ class Stack:
         """The runs of cells within the bounds `runs`, each in its group's design."""
         twin, plan = copy.copy(self), self.design.plan
         vars(twin).pop("factors", None)
-        twin._wide = None
+        twin._wide, twin._as_folded = None, False
         twin.offsets, twin.problem = (
             runs,
             self.problem._replace(
@@ -84,7 +86,9 @@ class Stack:
 
     def fill(self, first: int, last: int, block: Floats, out: Floats, halt: Ints) -> None:
         """Put the factors of the groups `first:last` in `out`."""
-        if "factors" not in vars(self):
+        if self._as_folded and self.effects is NO_EFFECTS:
+            out[: last - first] = self.problem.cells.factors[first:last]
+        elif "factors" not in vars(self):
             stack_groups(first, last, self.problem, self.effects, block, out, halt)
         else:
             out[: last - first] = self.factors[first:last]

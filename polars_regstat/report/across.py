@@ -43,6 +43,11 @@ def findings(contents: Contents, overview: Overview) -> list[str]:
     ]
     if clear:
         found.append(f"{noun.capitalize()} with a clear effect: {'; '.join(clear)}.")
+    if contents.option("p_adjust") is None and (chance := contents.alpha * contents.size) >= 2:
+        found.append(
+            f"A term with no effect would still look clear in about {chance:,.0f} {noun}; "
+            "p_adjust allows for that."
+        )
     return found + list(_homogeneity(contents))
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from functools import cached_property, partial
-from itertools import count as count_from
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,14 +11,15 @@ import polars as pl
 from polars_regstat import options
 from polars_regstat.answers import Answers
 from polars_regstat.errors import LimitError, refuse_clashes
+from polars_regstat.groups.levels import GroupLevels
+from polars_regstat.kernels.accumulate import USED
 from polars_regstat.kernels.jit import Ints
-from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.status import Status
 from polars_regstat.model.variables import Variable
 from polars_regstat.options import OPTIONS, Errors
 from polars_regstat.report.survey import Survey
-from polars_regstat.states.state import take_groups
-from polars_regstat.tables import evidence
+from polars_regstat.states.state import States, take_groups
+from polars_regstat.tables import evidence, running
 from polars_regstat.tables.catalogue import TABLES, Request
 from polars_regstat.tables.families import find_factors
 from polars_regstat.tables.table import Table
@@ -81,8 +81,17 @@ class Contents:
         """Some of the groups alone, without their rows."""
         return Contents(Answers(take_groups(self.answers.states, groups), None), self._given)
 
-    def head(self, groups: int) -> "Contents":
-        return self.of_groups(np.arange(min(groups, self.n_groups)))
+    def head(self, entries: int) -> "Contents":
+        """No more groups, or responses, than the first `entries` need."""
+        states = take_groups(self.answers.states, np.arange(min(entries, self.n_groups)))
+        model = self.model.with_responses(*self.model.formula.responses[:entries])
+        states = States(model, states.layout, states.per_response[:entries])
+        return Contents(Answers(states, None), self._given)
+
+    def levels(self, entry: int) -> tuple[GroupLevels, int]:
+        """Those that the entry's response has, and its group."""
+        group, response = divmod(entry, len(self.responses))
+        return self.answers.states.split()[response].levels, group
 
     def table(self, name: str, **own: Any) -> Table:
         if (key := (name, *own.items())) not in self._tables:
@@ -118,17 +127,11 @@ class Contents:
     @cached_property
     def checks(self) -> pl.DataFrame | None:
         """The diagnostics, if the rows can be read and their leverages found."""
-        fits = self.answers.fits()
-        if not (self.has_rows and all(fit.has_leverages for fit in fits)):
+        if not (self.has_rows and all(fit.has_leverages for fit in self.answers.fits())):
             return None
-        frame = self.table("diagnostics").frame
-        count, done = len(fits), count_from()
-
-        def extremes(fit: Fitted) -> Table:
-            own = frame if fit.n_groups == self.size else frame.gather_every(count, next(done))
-            return evidence.extremes(fit, own)
-
-        return frame.hstack(self.answers.computed(extremes).frame)
+        frame, fits = self.table("diagnostics").frame, self.answers.fits()
+        more = [evidence.extremes(f, frame[at :: len(fits)]) for at, f in enumerate(fits)]
+        return frame.hstack(running.stacked(more).frame)
 
     @cached_property
     def flags(self) -> pl.Series:
@@ -208,7 +211,9 @@ class Contents:
     @cached_property
     def level_counts(self) -> Ints:
         """(design factors, groups)."""
-        return np.asarray(np.max([fit.states.levels.counts for fit in self.answers.fits()], axis=0))
+        states = self.answers.states
+        filled = np.max([cells.tallies[:, USED] for cells in states.per_response], axis=0) > 0
+        return GroupLevels(states.layout, filled, len(self.model.design_factors)).counts
 
     @cached_property
     def axis(self) -> str | None:

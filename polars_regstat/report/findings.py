@@ -126,8 +126,8 @@ def reason(contents: Contents, row: Summary, entry: int, aliased: list[str]) -> 
 
 
 def _deficiency(contents: Contents, entry: int, aliased: list[str]) -> str:
-    group, response = divmod(entry, len(contents.responses))
-    counts = contents.answers.fits()[response].states.levels.counts[:, group]
+    levels, group = contents.levels(entry)
+    counts = levels.counts[:, group]
     single = [v.label for v, n in zip(contents.model.design_factors, counts, strict=True) if n == 1]
     parts = [f"Only one level of {listed(single)} occurs here."] if single else []
     if aliased:

@@ -10,6 +10,7 @@ import polars as pl
 from polars_regstat.groups.layout import endless, level_labels
 
 _SIGNIFICANT = 4
+_DECIMALS = 7  # past this many, a small number gets an exponent
 _NINES = 8  # the most decimals of an R²
 _LETTER = re.compile(r"\D\d*")
 SHARES = ("r2", "adj_r2", "r2_within", "pred_r2", "eta2", "partial_eta2", "omega2", "epsilon")
@@ -61,7 +62,7 @@ def numbers(values: Sequence[float | None]) -> list[str]:
     if sizes:
         largest, smallest = (math.floor(math.log10(pick(sizes))) for pick in (max, min))
         decimals = max(0, _SIGNIFICANT - 1 - largest, _SIGNIFICANT - 2 - smallest)
-    return [fixed(value, decimals) for value in values]
+    return [_in_column(value, decimals) for value in values]
 
 
 def decimals_for(estimates: pl.Series, errors: pl.Series) -> int:
@@ -84,6 +85,13 @@ def _decimals(estimate: object, error: object) -> int:
 
 
 def fixed(value: float | None, decimals: int) -> str:
+    """To the decimals that its error allows, however small it is beside that."""
+    if value is not None and abs(value) < 1e-4 and decimals <= _DECIMALS:
+        return f"{value:z.{decimals}f}"
+    return _in_column(value, decimals)
+
+
+def _in_column(value: float | None, decimals: int) -> str:
     if value is None:
         return ""
     if math.isinf(value):

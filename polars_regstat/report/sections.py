@@ -172,13 +172,9 @@ class Sections:
 
     def _references(self, entry: int) -> list[str]:
         """A term's coefficients hold at the reference of each factor that it interacts with."""
-        group, response = divmod(entry, len(self._contents.responses))
-        levels, notes = (
-            self._contents.answers.fits()[response].states.levels if self._held else None,
-            [],
-        )
+        notes = []
         for term, factors in self._held.items():
-            assert levels is not None
+            levels, group = self._contents.levels(entry)
             at = [
                 f"{name} = {labels[levels.code(f, np.array(group), 0)]}"
                 for f, name, labels in factors

@@ -4,6 +4,7 @@ Without the second, every large group would be flagged: no real data meets an as
 """
 
 from collections.abc import Mapping
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -54,12 +55,18 @@ def flags(fit: Fitted, checks: Mapping[str, Floats], alpha: float, *, ordered: b
     for bit, flag in enumerate(FLAGS):
         p_value, matters = tests[flag]
         numbers[(p_value < alpha / SHARES) & matters] += 1 << bit
+    lists = _every_set()
+    return lists[np.where(fit.trusted, numbers, len(lists) - 1)]
+
+
+@cache
+def _every_set() -> pl.Series:
+    """Of flags, by its number; and last, null."""
     subsets = [
         [flag for bit, flag in enumerate(FLAGS) if number >> bit & 1]
         for number in range(2 ** len(FLAGS))
     ]
-    lists = pl.Series([*subsets, None], dtype=pl.List(pl.String))
-    return lists.gather(np.where(fit.trusted, numbers, len(subsets)))
+    return pl.Series([*subsets, None], dtype=pl.List(pl.String))
 
 
 def leverage_p(fit: Fitted, leverage: Floats, groups: Ints | slice = slice(None)) -> Floats:

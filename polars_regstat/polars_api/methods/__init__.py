@@ -1,0 +1,1 @@
+"""The expressions' signatures and documentation, by subject."""

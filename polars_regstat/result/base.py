@@ -1,0 +1,35 @@
+"""What all of a fit's methods share: its states, and the way to its tables."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import polars as pl
+
+from polars_regstat.answers import Answers
+from polars_regstat.sources.base import Source
+from polars_regstat.sources.derived import Derived, deriving
+from polars_regstat.sources.dispatch import source_of
+from polars_regstat.states import limits
+from polars_regstat.states.state import States
+from polars_regstat.tables.catalogue import Request
+
+
+class Methods:
+    def __init__(
+        self, states: States, source: Source | None = None, derived: Derived | None = None
+    ) -> None:
+        self._derived = derived or {}
+        self._states, self._source = limits.checked(states), source
+        self._answers = Answers(states, source)
+
+    def _reading(self, data: Any) -> Answers:
+        return self._answers.reading(
+            None if data is None else deriving(source_of(data), self._derived)
+        )
+
+    def _table(self, name: str, data: Any = None, /, **given: Any) -> pl.DataFrame:
+        return self._reading(data).frame(self._request(name, **given))
+
+    def _request(self, name: str, /, **given: Any) -> Request:
+        return Request(name, self._states.model.formula, **given)

@@ -1,0 +1,82 @@
+"""A fit's results for each row, and the checks that read them."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, overload
+
+import polars as pl
+
+from polars_regstat.options import (
+    Interval,
+    Names,
+)
+from polars_regstat.result.base import Methods
+from polars_regstat.sources.derived import deriving
+from polars_regstat.sources.dispatch import source_of
+
+
+class PerRow(Methods):
+    @overload
+    def augment(self, *, data: Any = ..., lazy: Literal[False] = ...) -> pl.DataFrame: ...
+    @overload
+    def augment(self, *, data: Any = ..., lazy: Literal[True]) -> pl.LazyFrame: ...
+    def augment(self, *, data: Any = None, lazy: bool = False) -> pl.DataFrame | pl.LazyFrame:
+        """The input rows, in order, with fitted values, residuals and influence.
+
+        A row that misses an input is kept, with nulls. With `lazy`, the result streams.
+
+        Examples
+        --------
+        >>> fit = rs.fit(pl.DataFrame({"x": [1, 2, 3, 4], "y": [1, 3, 2, 5]}), "y ~ x")
+        >>> fit.augment()["resid"].round(2).to_list()
+        [-0.1, 0.8, -1.3, 0.6]
+        """
+        return self._reading(data).beside(self._request("augment"), lazy=lazy)
+
+    @overload
+    def predict(
+        self,
+        new: Any,
+        *,
+        interval: Interval | None = ...,
+        level: float = ...,
+        lazy: Literal[False] = ...,
+    ) -> pl.DataFrame: ...
+    @overload
+    def predict(
+        self, new: Any, *, interval: Interval | None = ..., level: float = ..., lazy: Literal[True]
+    ) -> pl.LazyFrame: ...
+    def predict(
+        self, new: Any, *, interval: Interval | None = None, level: float = 0.95, lazy: bool = False
+    ) -> pl.DataFrame | pl.LazyFrame:
+        """`new` with `fitted` and, given an `interval`, `low` and `high`. Rows match on the keys.
+
+        An unseen group or level, or a point that the group's fit cannot estimate, gives null.
+        With `lazy`, the result streams.
+
+        Examples
+        --------
+        >>> fit = rs.fit(pl.DataFrame({"x": [1, 2, 3, 4], "y": [1, 3, 2, 5]}), "y ~ x")
+        >>> fit.predict(pl.DataFrame({"x": [10]}))["fitted"].round(2).to_list()
+        [11.0]
+        """
+        request = self._request("predict", interval=interval, level=level)
+        return self._answers.reading(deriving(source_of(new), self._derived, new_rows=True)).beside(
+            request, lazy=lazy
+        )
+
+    def diagnostics(
+        self, *, order_by: Names = None, alpha: float = 0.05, data: Any = None
+    ) -> pl.DataFrame:
+        """Checks of linearity, normality, independence, equal variance and influence.
+
+        `flags` lists those that fail by enough to matter; at most about `alpha` of sound groups
+        get any. Independence is tested along `order_by`, and flagged only if that is given.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": range(9), "y": [x * x for x in range(9)]})
+        >>> rs.fit(df, "y ~ x").diagnostics()["flags"].to_list()
+        [['nonlinear']]
+        """
+        return self._table("diagnostics", data, order_by=order_by, alpha=alpha)
