@@ -147,3 +147,8 @@ def test_it_agrees_with_pyfixest(formula_engine, answer):
         assert table[name].to_list() == near_column(name, answer[name], 1e-8), name
     row = formula_engine.row(SALES, answer["formula"], weights=answer["options"].get("weights"))
     assert (row["r2"], row["r2_within"]) == near((answer["r2"], answer["r2_within"]), 1e-8)
+
+
+def test_effects_of_one_level_are_deficient(formula_engine):
+    table = formula_engine.anova(SALES.filter(store=1), "yield ~ rain | store")
+    assert table["df", "ss", "fit_status"].row(0) == (0, None, "rank_deficient")

@@ -91,7 +91,7 @@ def test_codes_fitted_as_a_slope_get_a_hint(said, trial):
     data = trial.rename({"block": "field"})
     assert "write C(field)" in said(data, "yield ~ field + rain")
     assert "write C(" not in said(data, "yield ~ C(field) + rain")
-    assert "write C(field)" in repr(rs.fit(data, "yield ~ field"))
+    assert "\nfield was fitted as a number" in repr(rs.fit(data, "yield ~ field + rain"))
 
 
 def test_each_group_gives_its_own_reason(said):

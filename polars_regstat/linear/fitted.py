@@ -127,6 +127,9 @@ class Fitted:
         self.unswept: Fitted | None = None
         if self.swept and self.model.formula.strata:
             self.unswept = self.without_swept(basis=basis)
+        lacking = solution.design.lacks_a_term()
+        if self.swept and self.model.formula.absorbed:
+            lacking |= self.df_absorbed == 0
         applies = {
             Status.no_data: self.n == 0,
             Status.invalid_value: invalid,
@@ -134,7 +137,7 @@ class Fitted:
             Status.constant_response: self.constant,
             Status.ill_conditioned: lost.anywhere(solution),
             Status.no_resid_df: self.df_resid == 0,
-            Status.rank_deficient: (self.unswept or self).aliased | solution.design.lacks_a_term(),
+            Status.rank_deficient: (self.unswept or self).aliased | lacking,
             Status.perfect_fit: self.exact,
         }
         self.status: Ints = np.full(self.n_groups, Status.ok.value)

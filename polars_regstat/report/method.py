@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 
+import numpy as np
+
 from polars_regstat.model.formula import source_columns
 from polars_regstat.model.variables import Variable
 from polars_regstat.report import numbers
 from polars_regstat.report.contents import Contents, is_blocks
 from polars_regstat.report.grids import Grid, listed, plural
+from polars_regstat.report.survey import CODES
 
 NO_ROWS = "The fit's rows were not read, so there are no assumption checks or plots of them."
 _NO_LEVERAGES = "There are too many absorbed levels for leverages, and so for assumption checks."
@@ -101,7 +104,7 @@ def warnings(contents: Contents) -> list[str]:
 
 
 def _possible_labels(contents: Contents) -> list[str]:
-    """Numbers that have a few whole values, or the name of a block; without rows, integers."""
+    """Numbers with a few whole values, or a block's name. Without rows: small integers."""
     model, source = contents.model, contents.answers.source
     numeric = [v for v in model.formula.variables if v not in model.factors]
     measured = {
@@ -115,7 +118,15 @@ def _possible_labels(contents: Contents) -> list[str]:
     else:
         names = [v.label for v in bare if source is not None and source.has(v.label)]
         schema = source.empty(names).schema if source is not None and names else {}
-        whole = {name for name, dtype in schema.items() if dtype.is_integer()}
+        sizes = np.abs(contents.answers.states.per_response[0].shifts[:, 1:-1]).max(
+            axis=0, initial=0
+        )
+        small = {
+            own[0].label
+            for own, size in zip(model.products, sizes, strict=True)
+            if len(own) == 1 and size <= CODES
+        }
+        whole = {name for name, dtype in schema.items() if dtype.is_integer() and name in small}
     return [v.text for v in bare if v.label in whole or is_blocks(v)]
 
 

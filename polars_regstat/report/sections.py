@@ -63,6 +63,8 @@ def unusual_rows(contents: Contents) -> Table | None:
     absent = [] if contents.model.factors else ["levels"]
     if contents.axis is not None and dict(contents.model.kinds).get(contents.axis) != "number":
         absent.append("x")
+    elif "x" in frame and ((frame["x"] % 1 == 0) & (frame["x"].abs() < 2**53)).all():
+        frame = frame.cast({"x": pl.Int64})
     shown = [name for name in UNUSUAL if name in frame and name not in absent]
     return Table(frame["entry"].to_numpy(), frame[shown])
 

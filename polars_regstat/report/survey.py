@@ -20,7 +20,7 @@ from polars_regstat.tables import points
 from polars_regstat.tables.faults import Faults
 from polars_regstat.tables.points import Arrays, Sampler
 
-_CODES = 30  # whole values of a number: with so few, they may be labels
+CODES = 30  # whole values of a number: with so few, they may be labels
 _GLANCE = 1000  # rows in which most columns already show more values than that
 _NAMED_FACTORS = 4  # whose levels a point's label gives
 
@@ -87,9 +87,9 @@ class Survey:
     def _count_codes(self, rows: Rows) -> None:
         for name, seen in list(self.codes.items()):
             for column in (rows.frame[name].head(_GLANCE), rows.frame[name]):
-                found = as_floats(column.unique().head(_CODES + 3))
+                found = as_floats(column.unique().head(CODES + 3))
                 seen.update(found[~np.isnan(found)].tolist())
-                if len(seen) > _CODES or not all(value.is_integer() for value in seen):
+                if len(seen) > CODES or not all(value.is_integer() for value in seen):
                     del self.codes[name]
                     break
 
