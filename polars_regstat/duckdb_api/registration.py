@@ -34,8 +34,8 @@ def register(connection: duckdb.DuckDBPyConnection) -> None:
     >>> import duckdb
     >>> con = duckdb.connect()
     >>> rs.register(con)
-    >>> con.sql("SELECT round(regstat_r2(y, x), 2) FROM (VALUES (1, 1), (2, 3), (3, 2)) t(x, y)"
-    ...         ).fetchall()
+    >>> points = pl.DataFrame({"x": [1, 2, 3], "y": [1, 3, 2]})
+    >>> con.sql("SELECT round(regstat_r2(y, x), 2) FROM points").fetchall()
     [(0.25,)]
     """
     if connection is duckdb:  # type: ignore[comparison-overlap]

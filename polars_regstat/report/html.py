@@ -32,15 +32,16 @@ def write(contents: Contents, path: Path, title: str) -> None:
     contents.plot(plotted)
     overview, links = Overview(contents), _links(contents)
     opened = range(contents.size) if contents.size <= _ALL_OPEN else contents.neediest(_NEEDIEST)
-    details, packed = [], []
+    details, packed, listed = [], [], {*overview.order[:_LISTED].tolist(), *opened}
     for section, data in zip(
         Sections(contents), chart_data.as_json(contents, plotted), strict=True
     ):
         entry, body = section.entry, markup.body(section, "<div class=plots></div>")
         written = entry in opened or contents.size <= _ALL_WRITTEN
         packed.append(f"[{json.dumps(None if written else body)},{data}]")
+        state = " open" if entry in opened else "" if entry in listed else " hidden"
         details.append(
-            f'<details id="{links[entry]}" data-entry={entry}{" open" if entry in opened else ""}>'
+            f'<details id="{links[entry]}" data-entry={entry}{state}>'
             f"{markup.summary(section)}{body if written else ''}</details>"
         )
     others = [entry for entry in overview.order.tolist() if entry not in opened]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from polars_regstat.kernels import threads
 from polars_regstat.kernels.accumulate import WEIGHT, Cells
 from polars_regstat.kernels.jit import Bools, Floats, quietly
 from polars_regstat.linear.fitted import Fitted
@@ -17,8 +18,9 @@ def cross_validate(fit: Fitted, *, across: str) -> Table:
     pools = Pools(fit.states, across)
     parts, each = pools.parts, np.arange(fit.n_groups)
     rest = windows.merged(parts, np.array([pools.bounds[pools.owners], each]))
-    add_cells(
-        windows.merged(parts, np.array([each + 1, pools.bounds[pools.owners + 1]])), each, rest
+    later = windows.merged(parts, np.array([each + 1, pools.bounds[pools.owners + 1]]))
+    threads.over_range(
+        lambda a, b: add_cells(Cells(*(x[a:b] for x in later)), each[a:b], rest), len(each), 8
     )
     trained, pooled = pools.fitted(rest, basis=True), pools.fitted(pools.merged(parts))
     ss_resid, estimable = _held_out(trained, parts)
@@ -55,12 +57,19 @@ def cross_validate(fit: Fitted, *, across: str) -> Table:
 def _held_out(trained: Fitted, parts: Cells) -> tuple[Floats, Bools]:
     """The rows of a part's factor have its cross-products, so they have its squared errors too."""
     space, first = trained.space(), 0 if trained.model.intercept else 1
-    rows, width = parts.factors.copy(), parts.shifts.shape[1] - first
-    moved = parts.shifts - space.origins * trained.model.intercept
-    rows[:, 0] += parts.factors[:, 0, :1] * moved
-    basis = space.basis[: len(rows) * width * width].reshape(-1, width, width)
-    placed = rows[:, :, first:] @ basis
-    aliased = space.pivots.reshape(len(rows), width - 1) == 0
-    squares = np.einsum("gij,gij->gj", placed, placed)
+    size, width = len(parts.shifts), parts.shifts.shape[1] - first
+    basis = space.basis[: size * width * width].reshape(-1, width, width)
+    squares = np.empty((size, width))
+
+    @quietly
+    def place(low: int, high: int) -> None:
+        rows, own = parts.factors[low:high].copy(), slice(low, high)
+        moved = parts.shifts[own] - space.origins[own] * trained.model.intercept
+        rows[:, 0] += rows[:, 0, :1] * moved
+        placed = rows[:, :, first:] @ basis[own]
+        squares[own] = np.einsum("gij,gij->gj", placed, placed)
+
+    threads.over_range(place, size, 8)
+    aliased = space.pivots.reshape(size, width - 1) == 0
     stray = squares[:, :-1] > parts.tallies[:, WEIGHT, None]
     return squares[:, -1], ~(aliased & stray).any(axis=1)

@@ -13,11 +13,13 @@ const draw = (element, spec, columns) =>
     actions: false,
     renderer: "svg",
   });
-const pause = () => new Promise((resume) => setTimeout(resume));
+const pause = () => new Promise((resume) => setTimeout(resume, 40));
 
 // A line for each section: its HTML, unless the page has that already, and its charts' tables.
 let packed;
+const loaded = new Promise((resume) => addEventListener("DOMContentLoaded", resume)).then(pause);
 const unpacked = (async () => {
+  await loaded;
   const text = atob(byId("packed").textContent);
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
@@ -86,11 +88,12 @@ addEventListener("hashchange", () => {
 const choice = byId("coefficient");
 const drawAcross = () =>
   draw("#across", settings.charts.across, settings.charts.estimates[choice.selectedIndex]);
-choice?.addEventListener("change", drawAcross);
+choice?.addEventListener("change", () => loaded.then(drawAcross));
 
 const started = (async () => {
-  await pause();
+  await loaded;
   if (choice) await drawAcross();
+  await pause();
   if (byId("r2")) await draw("#r2", settings.charts.r2);
   await Promise.all([unpacked, ...sections.filter(({ open }) => open).map(show)]);
   document.body.dataset.drawn = "true";

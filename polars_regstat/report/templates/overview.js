@@ -8,9 +8,12 @@ function list() {
   let count = 0;
   for (const row of order) {
     const wanted = matches(row.dataset.entry);
-    sections[row.dataset.entry].hidden = !wanted;
+    const section = sections[row.dataset.entry];
     row.hidden = !wanted || ++count > listed;
+    section.hidden = section.open ? !wanted : row.hidden;
   }
+  // The hidden rows may lie in any order, and moving thousands is slow.
+  table.tBodies[0].append(...order.filter(({ hidden }) => !hidden));
   byId("more").hidden = count <= listed;
   byId("shown").textContent = count < order.length ? `${count} of ${order.length}` : "";
 }
@@ -23,10 +26,7 @@ function sortBy(heading) {
   const ranks = settings.ranks[heading.cellIndex];
   const places = ranks.map((rank) => (rank === null ? ranks.length + 1 : sign * rank));
   order.sort((a, b) => places[a.dataset.entry] - places[b.dataset.entry]);
-  const sorted = document.createDocumentFragment();
-  for (const row of order) sorted.append(row);
   list();
-  table.tBodies[0].append(sorted);
 }
 
 // By entry: each key's value, alone and after its name, then its status and flags.

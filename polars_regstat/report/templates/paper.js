@@ -26,11 +26,11 @@ function overviewOnPaper() {
 
 async function beforePrinting() {
   if (printing) return;
-  const wanted = sections.filter(({ hidden }) => !hidden);
+  const wanted = sections.filter((_, entry) => matches(entry));
   printing = wanted.filter(({ open }) => !open);
   const drawn = wanted.length <= PAPER_PLOTS ? wanted : wanted.filter(({ open }) => open);
   if (table) overviewOnPaper();
-  for (const section of printing) section.open = true;
+  for (const section of printing) Object.assign(section, { open: true, hidden: false });
   if (!packed) return;
   wanted.forEach(fill);
   // Without a pause, these are drawn before the browser lays out its pages.
@@ -40,6 +40,7 @@ async function beforePrinting() {
 function afterPrinting() {
   for (const section of printing ?? []) section.open = false;
   byId("paper")?.replaceChildren();
+  if (printing && table) list();
   printing = null;
 }
 
