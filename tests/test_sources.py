@@ -226,12 +226,12 @@ def test_an_infinite_date_is_invalid(kind, term):
 def test_ctrl_c_stops_a_long_solve(call):
     code = f"""
 import numpy as np, polars as pl, polars_regstat as rs
-from polars_regstat.linear import solution
+from polars_regstat.linear import stacking
 a, b, y = np.random.default_rng(0).integers(0, 990, (3, 3_000_000))
 data, y = pl.DataFrame({{"a": a, "b": b, "y": y}}).cast({{"a": str, "b": str}}), rs.col("y").regstat
 rs.fit(data.head(9), "y ~ a + b").summary()
-real = solution.new_block
-solution.new_block = lambda *given: print("solving", flush=True) or real(*given)
+real = stacking.new_block
+stacking.new_block = lambda *given: print("solving", flush=True) or real(*given)
 {call}
 print("solved")
 """

@@ -48,7 +48,7 @@ class Stack:
     def less(self, effects: Effects, norms: Floats, drift: float) -> "Stack":
         """With effects taken off the cells. The columns' `norms` say what rounding can leave."""
         twin = copy.copy(self)
-        twin._wide = None
+        twin._wide, twin._as_folded = None, False
         twin.effects, twin.stacked = effects, self.stacked._replace(swept=norms, drift=drift)
         vars(twin).pop("factors", None)
         return twin
@@ -86,8 +86,10 @@ class Stack:
 
     def fill(self, first: int, last: int, block: Floats, out: Floats, halt: Ints) -> None:
         """Put the factors of the groups `first:last` in `out`."""
-        if self._as_folded and self.effects is NO_EFFECTS:
-            out[: last - first] = self.problem.cells.factors[first:last]
+        own = self.problem.cells.factors[first:last]
+        # The solver takes a row whose pivot is 0 to be empty, which only stacking makes sure of.
+        if self._as_folded and (own.diagonal(axis1=1, axis2=2)[:, :-1] > 0).all():
+            out[: last - first] = own
         elif "factors" not in vars(self):
             stack_groups(first, last, self.problem, self.effects, block, out, halt)
         else:
