@@ -56,7 +56,7 @@ def main() -> None:
         "--write", action="store_true", help="put the tables in docs/performance.md"
     )
     arguments = parser.parse_args()
-    blocks, missed = {"machine": machine()}, []
+    missed = []
     for name in arguments.sections or SECTIONS:
         header, run = SECTIONS[name]
         rows = []
@@ -65,10 +65,9 @@ def main() -> None:
             print(" | ".join(row.cells() if isinstance(row, Result) else row), flush=True)
             if isinstance(row, Result) and not row.met:
                 missed.append(row.work)
-        blocks[name] = markdown(header, rows)
+        if arguments.write:
+            fill("performance.md", {"machine": machine(), name: markdown(header, rows)})
     print(f"\n{len(missed)} targets missed", *missed, sep="\n")
-    if arguments.write:
-        fill("performance.md", blocks)
 
 
 main()

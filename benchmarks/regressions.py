@@ -24,15 +24,18 @@ def grouped(data: pl.DataFrame, by: Sequence[str], *exprs: pl.Expr):
 
 def fastest_peer(data: pl.DataFrame, by: Sequence[str]) -> tuple[str, float]:
     """Time each peer, having checked its slopes against ours in the first groups."""
-    x = shapes.predictors(data)
+    x, gaps = shapes.predictors(data), data["y"].has_nulls()
+    skip, drop = ({"null_policy": word} if gaps else {} for word in ("skip", "drop"))
     peers = {
-        "polars-ds": (pds.lin_reg_report(*x, target="y", add_bias=True), "beta"),
+        "polars-ds": (pds.lin_reg_report(*x, target="y", add_bias=True, **skip), "beta"),
         "polars-ols": (
-            pl.col("y").least_squares.ols(*x, add_intercept=True, mode="statistics"),
+            pl.col("y").least_squares.ols(*x, add_intercept=True, mode="statistics", **drop),
             "coefficients",
         ),
         "polars-statistics": (polars_statistics.ols("y", *x), "coefficients"),
     }
+    if gaps:
+        del peers["polars-statistics"]  # it has no option for them
     sample = data.filter(pl.col(by[0]) == data[by[0]][0]) if by else data
     ours = rs.fit(data, f"y ~ {' + '.join(x)}", by=list(by)).coefficients()
     ours = ours.filter(pl.col(by[0]) == sample[by[0]][0]) if by else ours
