@@ -247,8 +247,7 @@ import os, signal, threading, time
 con = duckdb.connect()
 con.sql(R2).fetchall()
 window = "regstat_r2(sin(range), range) OVER (ORDER BY range ROWS 99 PRECEDING)"
-rows = 1_500_000 * os.cpu_count()  # some seconds' work: DuckDB sees Ctrl-C only between tasks
-endless = f"SELECT sum(r) FROM (SELECT {window} AS r FROM range({rows}))"
+endless = f"SELECT sum(r) FROM (SELECT {window} AS r FROM range(20000000))"
 def ctrl_c():
     os.kill(os.getpid(), signal.SIGINT)
 for turn in range(6):
