@@ -20,16 +20,12 @@ def responses() -> Iterator[Result]:
     design, formula = np.c_[np.ones(len(x)), x], " ~ ".join(map(" + ".join, names[::-1]))
     estimates = rs.fit(data, formula).coefficients()["estimate"]
     agree(estimates, np.linalg.lstsq(design, y)[0].T.ravel(), "many responses")
-    ours, work = (
-        best(lambda: rs.fit(data, formula).coefficients()),
-        "1,000 responses, 20 predictors",
-    )
+    ours = best(lambda: rs.fit(data, formula).coefficients())
+    work = "1,000 responses, 20 predictors"
     yield Result(work, ours, "`lstsq`", best(lambda: np.linalg.lstsq(design, y)), faster=2)
 
-    expr, con = (
-        pl.struct(cs.starts_with("y")).regstat.coefficients(*names[0]),
-        shapes.database(data),
-    )
+    expr = pl.struct(cs.starts_with("y")).regstat.coefficients(*names[0])
+    con = shapes.database(data)
     query = f"FROM regstat_coefficients_by('t', '{formula}')"
     forms = dict(zip(("eager", "lazy"), both(data, lambda frame: frame.select(expr)), strict=True))
     for name, form in forms.items():

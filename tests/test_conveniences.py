@@ -96,10 +96,8 @@ def test_calculated_weights_in_scores_and_saved_fits(tmp_path):
     [pl.DataFrame.clone, pl.DataFrame.lazy, lambda data: duckdb.from_arrow(data.to_arrow())],
 )
 def test_keys_and_weights_may_be_expressions(source):
-    keys, weights = (
-        [pl.col("z") > 0, (pl.col("w") > pl.col("w").mean()).alias("heavy")],
-        1 / pl.col("w"),
-    )
+    keys = [pl.col("z") > 0, (pl.col("w") > pl.col("w").mean()).alias("heavy")]
+    weights = 1 / pl.col("w")
     fit = rs.fit(source(DATA), "y ~ x + z", by=keys, weights=weights)
     columns = DATA.with_columns(*keys, v=weights, z_="z")
     expected = rs.fit(columns, "y ~ x + z_", by=["z", "heavy"], weights="v")

@@ -1,12 +1,15 @@
 """Designs with Error(): each term is tested, and each mean measured, on its own error."""
 
+import shutil
+import subprocess
+from functools import cache
 from itertools import product
 
 import numpy as np
 import polars as pl
 import pytest
 from engines import ERRORS
-from helpers import DESIGNS, REFERENCE, assert_same, near
+from helpers import DESIGNS, assert_same, near
 from scipy import stats
 
 import polars_regstat as rs
@@ -14,9 +17,13 @@ import polars_regstat as rs
 SPLIT, PLOTS = DESIGNS["split"], "y ~ v * n + Error(b / v)"
 
 
+@cache
 def public(name):
-    path = REFERENCE / "designs" / f"{name}.csv"
-    return pl.read_csv(path) if path.exists() else pytest.skip(f"{name} is not in the reference")
+    """A data set of R's MASS or nlme package."""
+    if shutil.which("Rscript") is None:
+        pytest.skip(f"{name} comes from R, which is not installed")
+    code = f"write.csv({name}, row.names = FALSE)"
+    return pl.read_csv(subprocess.check_output(["Rscript", "-e", code]))
 
 
 def layout(**sizes):
@@ -24,7 +31,7 @@ def layout(**sizes):
 
 
 def test_oats(interface):
-    oats, formula = public("oats"), "Y ~ V * N + Error(B/V)"
+    oats, formula = public("MASS::oats"), "Y ~ V * N + Error(B/V)"
     table = interface.anova(oats, formula)
     assert table["stratum", "term", "df"].rows() == [
         ("B", "Error", 5), ("B:V", "V", 2), ("B:V", "Error", 10),
@@ -39,14 +46,14 @@ def test_oats(interface):
 
 
 def test_orthodont(interface):
-    table = interface.anova(public("orthodont"), "distance ~ Sex * C(age) + Error(Subject)")
+    table = interface.anova(public("nlme::Orthodont"), "distance ~ Sex * C(age) + Error(Subject)")
     assert table["f"][0] == near(9.2921, 1e-5)
     assert table["f", "epsilon", "p_gg"].row(3) == near((2.3616, 0.8672, 0.08777), 1e-4)
 
 
 def test_machines(interface):
     table = interface.variance_components(
-        public("machines"), "score ~ Machine + Error(Worker/Machine)"
+        public("nlme::Machines"), "score ~ Machine + Error(Worker/Machine)"
     )
     assert table["variance"].to_list() == near([22.85844, 13.90946, 0.92463], 1e-6)
 

@@ -28,11 +28,9 @@ def block_of(
     if all(column.has_nulls() for column in columns):
         skipped |= cells.select(pl.all_horizontal(_bare(pl.all()).is_null())).to_series()
     if skipped.any():
-        rows, columns, cells = (
-            rows.filter(~skipped),
-            columns.filter(~skipped),
-            cells.filter(~skipped),
-        )
+        rows = rows.filter(~skipped)
+        columns = columns.filter(~skipped)
+        cells = cells.filter(~skipped)
     named = {name: column.alias(name) for name, column in zip(wanted, columns, strict=True)}
     return Block(file, rows, named, cells)
 

@@ -91,10 +91,8 @@ class Workbook:
             sheet.merged_cell_ranges if self._merged else ()
         ):
             if 0 <= row - top < len(grid) and 0 <= column - left < len(grid[0]):
-                value, span = (
-                    grid[row - top][column - left],
-                    slice(column - left, last_column - left + 1),
-                )
+                value = grid[row - top][column - left]
+                span = slice(column - left, last_column - left + 1)
                 for cells in grid[row - top : last_row - top + 1]:
                     cells[span] = [value] * len(cells[span])
         return grid

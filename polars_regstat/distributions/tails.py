@@ -10,6 +10,11 @@ from polars_regstat.kernels import student, threads
 from polars_regstat.kernels.jit import Floats, quietly
 
 
+def positive(divisor: Floats) -> Floats:
+    """NaN unless it is above 0, so that what rests on no df, or on no variation, is undefined."""
+    return np.where(divisor > 0, divisor, np.nan)
+
+
 def f_tail(f: Floats, df1: Floats, df2: Floats) -> Floats:
     return _threaded(special.fdtrc, df1, df2, f)
 
@@ -17,7 +22,7 @@ def f_tail(f: Floats, df1: Floats, df2: Floats) -> Floats:
 @quietly
 def f_test(ss: Floats, df: Floats, ss_error: Floats, df_error: Floats) -> dict[str, Floats]:
     """Mean square, F and p. A perfect fit gives infinite F; no df on either side gives NaN."""
-    df, df_error = np.where(df > 0, df, np.nan), np.where(df_error > 0, df_error, np.nan)
+    df, df_error = positive(df), positive(df_error)
     f = (ss / df) / (ss_error / df_error)
     return {"ms": ss / df, "f": f, "p_value": f_tail(f, df, df_error)}
 

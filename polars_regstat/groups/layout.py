@@ -89,6 +89,11 @@ def endless(column: pl.Series) -> pl.Series | None:
     return lost if lost.any() else None
 
 
+def as_labels(column: pl.Series) -> pl.Series:
+    """NaN is a missing label, as null is."""
+    return column.fill_nan(None) if column.dtype.is_float() else column
+
+
 def level_labels(levels: pl.Series) -> pl.Series:
     """Levels as they appear in a term's name: 2.0 reads `2`, as in R."""
     if levels.dtype.is_float() or levels.dtype.is_decimal():
@@ -168,8 +173,7 @@ def _subdivide(
 
 def _code(column: pl.Series, reference: str | None) -> tuple[Ints, Ints, pl.Series]:
     """Each row's number, each number's code, and the levels in the order of their codes."""
-    if column.dtype.is_float():
-        column = column.fill_nan(None)
+    column = as_labels(column)
     numbers, examples = number_column(column)
     levels = column[examples].drop_nulls()
     order = np.arange(len(levels))

@@ -6,7 +6,7 @@ import numpy as np
 
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import MISSING, Layout
-from polars_regstat.groups.numbering import number_integers, number_jointly
+from polars_regstat.groups.numbering import number_codes, number_integers
 from polars_regstat.kernels.jit import Bools, Ints
 
 AVERAGE = -2  # in place of a level: the mean over the group's levels
@@ -40,7 +40,7 @@ class GroupLevels:
                 factor, layout.groups[~filled], layout.codes[factor][~filled]
             )
         if self._spans:
-            self.shapes, examples = _number_columns(self.counts)
+            self.shapes, examples = number_codes(self.counts)
             self.shape_counts = self.counts[:, examples]  # (factors, shapes)
         else:
             self.shapes = np.zeros(layout.n_groups, dtype=np.int64)
@@ -74,9 +74,5 @@ class GroupLevels:
         keep = slice(None) if known.all() else known
         table = np.vstack([self.shapes[groups[keep]], positions[:, keep] - AVERAGE])
         numbers = np.full(len(groups), -1)
-        numbers[keep], examples = _number_columns(table)
+        numbers[keep], examples = number_codes(table)
         return Patterns(numbers, table[0, examples], table[1:, examples] + AVERAGE)
-
-
-def _number_columns(table: Ints) -> tuple[Ints, Ints]:
-    return number_jointly([(row, int(row.max(initial=0)) + 1) for row in table])

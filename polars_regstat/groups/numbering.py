@@ -1,6 +1,6 @@
 """Keys of any type numbered 0, 1, … in sorted order, with null last."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -75,6 +75,11 @@ def number_jointly(parts: Sequence[tuple[Ints, int]]) -> Numbering:
         keys += numbers
         span *= size
     return number_integers(keys, span)
+
+
+def number_codes(parts: Iterable[Ints]) -> Numbering:
+    """The same for numbers from 0 whose counts are not known."""
+    return number_jointly([(codes, int(codes.max(initial=0)) + 1) for codes in parts])
 
 
 def number_rows(columns: Sequence[pl.Series], height: int, *, borrow: bool = False) -> Numbering:

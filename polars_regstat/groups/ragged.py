@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.kernels.jit import Bools, Floats, Ints
 
 
 def offsets_of(sizes: Ints) -> Ints:
@@ -27,6 +27,20 @@ def expand(sizes: Ints) -> tuple[Ints, Ints]:
     """Each element's owner, and its position within that owner."""
     owner = owners(sizes)
     return owner, np.arange(len(owner)) - offsets_of(sizes)[owner]
+
+
+def pairs(sizes: Ints) -> tuple[Ints, Ints]:
+    """Each element with each later one of its owner."""
+    owner, position = expand(sizes)
+    first, gap = expand(sizes[owner] - 1 - position)
+    return first, first + gap + 1
+
+
+def present(owners: Ints, size: int) -> Bools:
+    """For each of `size` owners, whether it is among these."""
+    found = np.zeros(size, dtype=bool)
+    found[owners] = True
+    return found
 
 
 def sums(values: Floats, offsets: Ints) -> Floats:

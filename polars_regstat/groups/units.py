@@ -6,7 +6,7 @@ import numpy as np
 
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import Layout
-from polars_regstat.groups.numbering import Numbering, number_jointly
+from polars_regstat.groups.numbering import Numbering, number_codes
 from polars_regstat.kernels.jit import Bools, Floats, Ints
 
 
@@ -53,5 +53,4 @@ class Units:
     def _numbered(self, groups: Ints, codes: Ints) -> Numbering:
         if self._pooled is not None:
             codes = np.where(np.append(self._pooled, False)[groups], 0, codes)
-        own = ((codes[at] + 1, len(self._layout.levels[at]) + 1) for at in self.factors)
-        return number_jointly([(groups, int(groups.max(initial=0)) + 1), *own])
+        return number_codes([groups, *(codes[at] + 1 for at in self.factors)])

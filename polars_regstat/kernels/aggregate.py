@@ -200,10 +200,8 @@ def size(table: int, info: int, error: int) -> None:
 
 
 def init(table: int, info: int, _error: int) -> None:
-    own, states = (
-        ints_at(fetch(table, slots.INIT, info)),
-        fetch(table, slots.INIT + slots.STATES, info),
-    )
+    own = ints_at(fetch(table, slots.INIT, info))
+    states = fetch(table, slots.INIT + slots.STATES, info)
     words = 1 if own[ON_HEAP] else own[HEAD]
     for s in range(fetch(table, slots.INIT + slots.COUNT, info)):
         state = ints_at(ints_at(states)[s])
@@ -266,10 +264,8 @@ def combine(table: int, info: int, error: int) -> None:
 
 def finalize(table: int, info: int, error: int) -> None:
     """Hand Python a row for each state: the number of its spec, then each response's part."""
-    plan, count = (
-        fetch(table, slots.FINALIZE, info),
-        fetch(table, slots.FINALIZE + slots.COUNT, info),
-    )
+    plan = fetch(table, slots.FINALIZE, info)
+    count = fetch(table, slots.FINALIZE + slots.COUNT, info)
     own, states = ints_at(plan), fetch(table, slots.FINALIZE + slots.STATES, info)
     claimed = _room(plan) + 8 * count * own[HEAD]
     room = _claim(table, claimed, error) if count else 0

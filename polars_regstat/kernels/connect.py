@@ -59,7 +59,9 @@ def join_many(levels: Ints, bounds: Ints, members: Ints, spare: Ints, gauge: Int
                     touched[n_touched] = cell
                     n_touched += 1
                 unknown[cell] -= 1
-                for k in range(terms if unknown[cell] == 1 else 0):
+                if unknown[cell] != 1:
+                    continue
+                for k in range(terms):
                     if place[levels[k, cell]] < 0:
                         place[levels[k, cell]], order[found] = found, levels[k, cell]
                         fixed_by[found] = cell

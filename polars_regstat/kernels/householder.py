@@ -18,9 +18,12 @@ def block_length(rows: int) -> int:
     return (rows // LANES + 2) * LANES + 8
 
 
-def new_block(columns: int, rows: int = BLOCK) -> Floats:
-    """Scratch for `fold`. Each column starts on a cache line, and has room to spare at its end."""
-    length = block_length(rows)
+def new_block(columns: int, rows: int | None = None) -> Floats:
+    """Scratch for `fold`. Each column starts on a cache line, and has room to spare at its end.
+
+    By default it holds a block of rows, or those of one factor if they are more.
+    """
+    length = block_length(max(BLOCK, columns) if rows is None else rows)
     raw = np.zeros(columns * length + 8)
     skip = -raw.ctypes.data % 64 // 8
     return raw[skip : skip + columns * length].reshape(columns, length)

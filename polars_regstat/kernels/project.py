@@ -111,10 +111,8 @@ def project(
                 for i in range(size):
                     value[i] += (x[i] - origin) * weight if source else weight
             if wanted or aliased[g]:
-                own, kept = (
-                    address_of(basis) + 8 * squares[g],
-                    floats_at(address_of(pivots) + 8 * offsets[g]),
-                )
+                own = address_of(basis) + 8 * squares[g]
+                kept = floats_at(address_of(pivots) + 8 * offsets[g])
                 for i in range(size):
                     start, count = design_row(low + i, points, space, row)
                     coordinates(row, start, count, entry_columns, own, y + 1, q)

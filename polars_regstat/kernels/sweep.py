@@ -111,7 +111,9 @@ def fit_levels(
             a[i] = step[i] = b[i] / totals[i] if i < split else 0.0
             left[i] = b[i]
         size, enough = 0.0, CONVERGED**2 * squares[g, j]
-        for count in range(MAX_STEPS + 1 if high > split and j > 0 else 0):
+        for count in range(MAX_STEPS + 1):
+            if high == split or j == 0:  # one term, or the intercept, is fitted already
+                break
             for i in range(low, high):
                 image[i] = 0.0
             if count:  # what the first term makes of this step of the others

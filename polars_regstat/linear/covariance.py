@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from polars_regstat.distributions.tails import positive
 from polars_regstat.errors import ColumnError, RegstatError
 from polars_regstat.groups import ragged
+from polars_regstat.groups.layout import as_labels
 from polars_regstat.groups.matching import stack
-from polars_regstat.groups.numbering import number_column, number_jointly
+from polars_regstat.groups.numbering import number_codes, number_column
 from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.groups.units import Units
 from polars_regstat.kernels import accumulate, project, sandwich, threads
@@ -90,7 +92,7 @@ def _newey_west(fit: Fitted, given: int | None, order_by: Sequence[str]) -> Cova
     def read() -> Iterator[Rows]:
         for rows in fit.rows(order_by):
             for name in order_by:
-                if _label(rows.frame[name]).has_nulls():
+                if as_labels(rows.frame[name]).has_nulls():
                     raise ColumnError(f"`order_by` {name!r} has missing values; drop those rows")
             yield rows
 
@@ -163,7 +165,7 @@ def _clustered(fit: Fitted, names: Sequence[str]) -> Covariance:
     df = np.where(fewest > 1, fewest - 1, np.nan) + 0 * fit.mse
     spare = fit.df_error if nesting is None else fit.df_error + fit.df_absorbed - nesting.counted()
     return Covariance(
-        (fit.n - 1) / np.where(spare > 0, spare, np.nan) + 0 * df,
+        (fit.n - 1) / positive(spare) + 0 * df,
         df,
         also(fit.status, fewest < 2, Status.too_few_clusters),
         middle,
@@ -209,7 +211,7 @@ def _cluster_scores(fit: Fitted, names: Sequence[str], nesting: _Nesting | None)
                 sort_by_number(rows.placement.per_row(), rows.layout.n_cells)[0], names
             )
         batch = Projected(fit, rows, leverage=False)
-        labels = [_label(rows.frame[name]) for name in names]
+        labels = [as_labels(rows.frame[name]) for name in names]
         for name, label in zip(names, labels, strict=True):
             if label.has_nulls():
                 missing[name] += int((label.is_null().to_numpy() & batch.used()).sum())
@@ -227,13 +229,8 @@ def _cluster_scores(fit: Fitted, names: Sequence[str], nesting: _Nesting | None)
     return held[0] if len(held) == 1 else _merged(held, ways)
 
 
-def _label(column: pl.Series) -> pl.Series:
-    return column.fill_nan(None) if column.dtype.is_float() else column
-
-
 def _numbered(groups: Ints, labels: Sequence[pl.Series]) -> tuple[Ints, Ints]:
-    parts = ((numbers, len(examples)) for numbers, examples in map(number_column, labels))
-    return number_jointly([(groups, int(groups.max(initial=0)) + 1), *parts])
+    return number_codes([groups, *(number_column(label).numbers for label in labels)])
 
 
 def _room(clusters: int, widest: int) -> Floats:
@@ -249,7 +246,7 @@ def _batch_scores(batch: Projected, labels: Sequence[pl.Series]) -> _Scores:
     by_groups(fit, project.add_coordinates, len(groups), *arguments)
     used = batch.used()
     if not used.all():
-        filled = np.bincount(numbers[used], minlength=len(examples)) > 0
+        filled = ragged.present(numbers[used], len(examples))
         examples, sums = examples[filled], sums[filled]
     return _Scores(groups[examples], [label.gather(examples) for label in labels], sums)
 

@@ -20,10 +20,8 @@ class Dense(NamedTuple):
 def dense(stack: Stack) -> Dense:
     plan, origins = stack.problem.plan, stack.problem.origins
     spare = max(2 - plan.widest, 0)  # a state has a column beside its response
-    factors, starts = (
-        np.pad(stack.factors, ((0, 0), (0, spare), (0, spare))),
-        plan.starts[plan.shapes],
-    )
+    factors = np.pad(stack.factors(), ((0, 0), (0, spare), (0, spare)))
+    starts = plan.starts[plan.shapes]
     narrow = np.flatnonzero(starts[:, -1] < factors.shape[1])
     factors[narrow, :, -1] = factors[narrow, :, starts[narrow, -2]]
     factors[narrow, :, starts[narrow, -2]] = 0

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from polars_regstat.distributions.tails import positive
 from polars_regstat.groups import ragged
 from polars_regstat.kernels.accumulate import (
     COVARIATES,
@@ -30,7 +31,7 @@ from polars_regstat.linear.status import Status
 from polars_regstat.model.terms import Term
 from polars_regstat.states.centring import Centring, weighted_means
 from polars_regstat.states.rows import Rows
-from polars_regstat.states.state import States, take_groups
+from polars_regstat.states.state import States, observations, take_groups
 
 # One more pass over a fit's rows, placed in its cells, with some other columns beside the model's.
 Reread = Callable[[Sequence[str]], Iterable[Rows]]
@@ -62,11 +63,9 @@ class Fitted:
         self.states = states
         self.terms = self.model.terms if terms is None else terms
         self.n_groups = states.layout.n_groups
-        self.stack, self.swept, self.absorbed = (
-            Stack(states, self.terms, sum_to_zero=sum_to_zero),
-            None,
-            None,
-        )
+        self.stack = Stack(states, self.terms, sum_to_zero=sum_to_zero)
+        self.swept = None
+        self.absorbed = None
         ss_absorbed: Floats = np.zeros(self.n_groups)
         self.df_absorbed: Floats = ss_absorbed
         if sweep and self.model.formula.swept:
@@ -75,7 +74,7 @@ class Fitted:
             self.stack, ss_absorbed = absorb(self.stack, self.absorbed)
             self.df_absorbed = np.maximum(self.absorbed.rank - 1, 0)
         elif self.model.formula.strata:
-            self.stack.keep()  # the strata's terms are picked from it
+            self.stack.factors()  # the strata's terms are picked from it
         unswept = np.isnan(ss_absorbed + self.df_absorbed)
         self.solution = solution = Solution(self.stack, basis=basis)
         self._with_basis = [solution] if basis else []  # shared with copies
@@ -83,7 +82,7 @@ class Fitted:
         self.all_in_view = False  # whether these are all the groups, and not an engine's batch
         tallies = states.tallies
         self.weight, self.log_weight = tallies[:, WEIGHT], tallies[:, LOG_WEIGHT]
-        self.n = tallies[:, WEIGHT if self.model.frequency else USED] + tallies[:, INVALID]
+        self.n = observations(self.model, tallies)
         self.n_rows, self.n_dropped = tallies[:, USED], tallies[:, DROPPED]
         self.offsets, self.widths = solution.offsets, ragged.sizes_of(solution.offsets)
 
@@ -111,9 +110,7 @@ class Fitted:
 
         self.rank = np.where(self.trusted, rank + self.df_absorbed, np.nan)
         self.df_model, self.df_resid = self.rank - first, self.n - self.rank
-        self.df_error = np.where(
-            self.df_resid > 0, self.df_resid, np.nan
-        )  # if any test is possible
+        self.df_error = positive(self.df_resid)  # if any test is possible
         self.ss_absorbed = self.cleaned(ss_absorbed)
         self.ss_terms: Floats = self.cleaned(solution.ss[first:]).sum(axis=0) + 0 * self.ss_absorbed
         self.ss_model: Floats = self.ss_absorbed + self.ss_terms

@@ -215,5 +215,5 @@ class Inference:
 
     def _lose(self, variance: Floats, groups: Ints, lost: Bools, why: Status | Ints) -> None:
         variance[lost] = np.nan
-        spoilt = np.bincount(groups[lost], minlength=self.fit.n_groups) > 0
+        spoilt = ragged.present(groups[lost], self.fit.n_groups)
         self.status = also(self.status, spoilt, why)

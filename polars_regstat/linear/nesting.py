@@ -7,7 +7,7 @@ import numpy as np
 
 from polars_regstat.groups import ragged
 from polars_regstat.groups.levels import AVERAGE
-from polars_regstat.groups.numbering import Numbering, number_jointly
+from polars_regstat.groups.numbering import number_codes
 from polars_regstat.kernels.jit import Bools, Floats, Ints
 from polars_regstat.states.memory import require_memory
 from polars_regstat.states.state import States
@@ -41,8 +41,7 @@ class Nesting:
         """
         strict = self.in_data & ~self.in_data.swapaxes(0, 1) & ~self.in_formula.T[:, :, None]
         some = strict.any(axis=2)
-        rows = [(row.astype(np.int64), 2) for row in strict[some]]
-        kinds, examples = number_jointly([(np.zeros(self._n_groups, np.int64), 1), *rows])
+        kinds, examples = number_codes([np.zeros(self._n_groups, np.int64), *strict[some] * 1])
         grids = [
             self._grid(
                 np.flatnonzero(kinds == kind), strict[:, :, at] | self.in_formula, spread, kept
@@ -78,21 +77,16 @@ class Nesting:
             counts = self._levels.counts[factor][groups]
             return counts, np.zeros_like(counts), np.arange(counts.max(initial=0))
         both = np.hstack([self._positions[outer], positions[outer]])
-        nests, examples = self.numbered(np.append(self._groups, groups), both)
+        nests, examples = number_codes([np.append(self._groups, groups), *both])
         own, wanted = np.split(nests, [len(self._groups)])
         levels = self._positions[factor]
-        found = number_jointly([(own, len(examples)), (levels, levels.max(initial=0) + 1)]).examples
+        found = number_codes([own, levels]).examples
         counts = np.bincount(own[found], minlength=len(examples))
         return counts[wanted], ragged.offsets_of(counts)[wanted], levels[found]
 
-    def numbered(self, groups: Ints, positions: Ints) -> Numbering:
-        """Combinations of levels, in order within each group."""
-        rows = ((row, int(row.max(initial=0)) + 1) for row in positions)
-        return number_jointly([(groups, self._n_groups), *rows])
-
     def _determined_by(self, factor: int) -> Bools:
         """(factors, groups): whether each level of `factor` comes with one of the other's."""
-        numbers, examples = self.numbered(self._groups, self._positions[[factor]])
+        numbers, examples = number_codes([self._groups, self._positions[factor]])
         others, cells = np.nonzero(self._positions != self._positions[:, examples[numbers]])
         determined: Bools = self._levels.counts > 1
         determined[others, self._groups[cells]] = False

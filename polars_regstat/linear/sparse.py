@@ -57,7 +57,7 @@ def condensed(states: States, whole: "Stack", narrow: "Stack", at: int) -> tuple
     places = np.minimum(side + (side >= start[:, None]) * (stop - start)[:, None], plan.widest - 1)
     means = sums[places[units.groups].T, np.arange(len(units.groups))] / units.weights
     effects = Effects(levels, np.ascontiguousarray(np.pad(means, ((0, 0), (0, 1)))), True)
-    within = narrow.less(effects, np.zeros((0, 0)), 0.0).factors
+    within = narrow.less(effects, np.zeros((0, 0)), 0.0).factors()
 
     widths = plan.starts[plan.shapes, -1] - (stop - start)
     offsets = ragged.offsets_of(units.counts + widths)

@@ -7,9 +7,7 @@ from polars_regstat.groups.numbering import number_jointly
 from polars_regstat.groups.units import Units
 from polars_regstat.kernels import sphericity, threads
 from polars_regstat.kernels.jit import Floats, Ints, quietly
-from polars_regstat.linear.strata import Strata
-
-_EQUAL = 1e-9  # a relative difference between cells' weights that is only rounding
+from polars_regstat.linear.strata import EQUAL, Strata
 
 
 @quietly
@@ -22,7 +20,7 @@ def epsilon(strata: Strata, at: int) -> Floats:
     groups = fit.states.layout.groups[cells]
     occasions, counts = _occasions(strata, subjects, cells)
     weights, n_cells = strata.swept.weights[cells], np.bincount(groups, minlength=fit.n_groups)
-    unlike = np.abs(weights * (n_cells / fit.weight)[groups] - 1) > _EQUAL
+    unlike = np.abs(weights * (n_cells / fit.weight)[groups] - 1) > EQUAL
     complete = (n_cells == subjects.counts * counts) & (stratum.df_resid > 0)
     complete[groups[unlike]] = False
     if at == len(strata.units):  # replicates have no occasion of their own
@@ -62,7 +60,7 @@ def _occasions(strata: Strata, subjects: Units, cells: Ints) -> tuple[Ints, Ints
     for factor in set(range(len(layout.levels))) - set(subjects.factors):
         codes = layout.codes[factor].take(cells)
         if (differs := codes != codes.take(peers)).any():
-            varies = np.bincount(groups, differs, layout.n_groups) > 0
+            varies = ragged.present(groups[differs], layout.n_groups)
             parts.append((codes * varies.take(groups), len(layout.levels[factor])))
     numbers, examples = number_jointly(parts)
     counts = np.bincount(groups[examples], minlength=layout.n_groups)

@@ -1,7 +1,6 @@
 """The QR factors of the groups' designs: from their cells, or from the factors of more terms."""
 
 import copy
-from functools import cached_property
 
 import numpy as np
 
@@ -44,45 +43,42 @@ class Stack:
         # Without factors, the state of a model in its own order is the answer already.
         self._as_folded = origins is cells.shifts and sources == list(range(origins.shape[1]))
         self._wide = sparse.widest_factor(self.design, len(cells.shifts))
+        self._factors: Floats | None = None
 
     def less(self, effects: Effects, norms: Floats, drift: float) -> "Stack":
         """With effects taken off the cells. The columns' `norms` say what rounding can leave."""
-        twin = copy.copy(self)
-        twin._wide, twin._as_folded = None, False
+        twin = self._twin()
         twin.effects, twin.stacked = effects, self.stacked._replace(swept=norms, drift=drift)
-        vars(twin).pop("factors", None)
         return twin
 
     def of_runs(self, runs: Ints, owners: Ints) -> "Stack":
         """The runs of cells within the bounds `runs`, each in its group's design."""
-        twin, plan = copy.copy(self), self.design.plan
-        vars(twin).pop("factors", None)
-        twin._wide, twin._as_folded = None, False
-        twin.offsets, twin.problem = (
-            runs,
-            self.problem._replace(
-                offsets=runs,
-                plan=plan._replace(shapes=plan.shapes[owners]),
-                origins=self.problem.origins[owners],
-            ),
+        twin, plan = self._twin(), self.design.plan
+        twin.offsets = runs
+        twin.problem = self.problem._replace(
+            offsets=runs,
+            plan=plan._replace(shapes=plan.shapes[owners]),
+            origins=self.problem.origins[owners],
         )
         return twin
 
-    def keep(self) -> Floats:
-        """Make all the factors now, so that they are not made again for each solution."""
-        return self.factors
+    def _twin(self) -> "Stack":
+        """A copy whose cells will change, so that no shortcut holds for it."""
+        twin = copy.copy(self)
+        twin._wide, twin._as_folded, twin._factors = None, False, None
+        return twin
 
     def prepare(self) -> None:
         """What must be done before threads call `fill`."""
         if self.effects is not NO_EFFECTS or self._wide is not None:
-            self.keep()
+            self.factors()
 
     @property
     def is_dear(self) -> bool:
         """Whether other terms are better picked from its factors than stacked from its cells."""
         size, widest = len(self.offsets) - 1, self.design.plan.widest
         few = size * widest**2 <= _KEPT and self.offsets[-1] >= 2 * size * widest
-        return few or "factors" in vars(self)
+        return few or self._factors is not None
 
     def fill(self, first: int, last: int, block: Floats, out: Floats, halt: Ints) -> None:
         """Put the factors of the groups `first:last` in `out`."""
@@ -90,14 +86,18 @@ class Stack:
         # The solver takes a row whose pivot is 0 to be empty, which only stacking makes sure of.
         if self._as_folded and (own.diagonal(axis1=1, axis2=2)[:, :-1] > 0).all():
             out[: last - first] = own
-        elif "factors" not in vars(self):
+        elif self._factors is None:
             stack_groups(first, last, self.problem, self.effects, block, out, halt)
         else:
-            out[: last - first] = self.factors[first:last]
+            out[: last - first] = self._factors[first:last]
 
-    @cached_property
     def factors(self) -> Floats:
-        """(groups, widest, widest): all of them at once."""
+        """(groups, widest, widest): all of them at once. They are kept for later solutions."""
+        if self._factors is None:
+            self._factors = self._stack_all()
+        return self._factors
+
+    def _stack_all(self) -> Floats:
         size, widest = len(self.offsets) - 1, self.design.plan.widest
         require_memory(64.0 * size * widest**2, "the designs", "take fewer groups at a time")
         factors, halt = np.zeros((size, widest, widest)), threads.new_halt()
@@ -120,7 +120,7 @@ class Picked:
     """Some terms of a stack, in any order. It costs nothing for each cell."""
 
     def __init__(self, whole: Stack, terms: tuple[Term, ...]) -> None:
-        before, self._factors = whole.design.plan, whole.factors
+        before, self._factors = whole.design.plan, whole.factors()
         self.design = Design(terms, whole.design.levels, before.sources[-1])
         plan, origins = self.design.plan, whole.stacked.origins
         places = np.array([*map(whole.design.terms.index, terms), len(whole.design.terms)])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from polars_regstat.distributions.tails import positive
 from polars_regstat.groups import ragged
 from polars_regstat.groups.units import Units
 from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
@@ -16,7 +17,7 @@ from polars_regstat.linear.stacking import Picked, Stack
 from polars_regstat.linear.status import Status, also
 from polars_regstat.model.terms import WITHIN, Term
 
-_EQUAL = 1e-9  # a relative difference between weights, or between traces, that is only rounding
+EQUAL = 1e-9  # a relative difference between weights, or between traces, that is only rounding
 # A test between units of unequal size is inflated by up to 1 + CV² of those sizes. Below this CV
 # that is negligible (Eldridge, Ashby and Kerry, 2006).
 _UNEVEN = 0.23
@@ -35,7 +36,7 @@ class Stratum(NamedTuple):
     @property
     @quietly
     def mse(self) -> Floats:
-        return self.ss_resid / np.where(self.df_resid > 0, self.df_resid, np.nan)
+        return self.ss_resid / positive(self.df_resid)
 
 
 class Strata:
@@ -120,7 +121,7 @@ class Strata:
             relative = units.weights * (units.counts / self.fit.weight)[units.groups]
             own = np.sqrt(units.total((relative - 1) ** 2) / units.counts)
             spread = np.fmax(spread, np.where(units.counts == self.fit.n, 0, own))
-        return np.where(spread > _EQUAL, spread, 0)
+        return np.where(spread > EQUAL, spread, 0)
 
     @cached_property
     def nested(self) -> Bools:
@@ -158,7 +159,7 @@ class Strata:
                 both = self.swept.units(sorted({*a.factors, *b.factors}))
                 trace = both.total(both.weights**2 / (sizes(a, both) * sizes(b, both)))
                 shared = a.counts + b.counts - self.swept.crossing([a, b]).rank
-                orthogonal &= trace <= shared * (1 + _EQUAL)
+                orthogonal &= trace <= shared * (1 + EQUAL)
         return orthogonal
 
 
@@ -176,10 +177,10 @@ def last_where(present: Bools) -> Ints:
 def in_coordinates(stack: Stack, solution: Solution) -> Floats:
     """(groups, widest, widest): a stack's factors, in the orthonormal coordinates of a solution."""
     widths, side = ragged.sizes_of(solution.offsets), np.arange(stack.design.plan.widest)
-    basis, kept = np.zeros_like(stack.factors), side < widths[:, None]
+    basis, kept = np.zeros_like(stack.factors()), side < widths[:, None]
     basis[within_widths(solution)] = solution.bases[0, : solution.squares[-1]]
     kept[kept] = solution.pivots > 0
-    product: Floats = stack.factors @ np.where(kept[:, None], basis, 0)
+    product: Floats = stack.factors() @ np.where(kept[:, None], basis, 0)
     return product
 
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from polars_regstat.errors import FormulaError, suggest
 from polars_regstat.model.terms import INTERCEPT, Model, Term
-from polars_regstat.model.tokens import MAX_DEPTH
+from polars_regstat.model.tokens import MAX_DEPTH, NUMBER
 
-_NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _END = r"(?=`?\s*(?:[-+*/=;)]|$))"
 _LEVEL = r"\[((?:[^][]|\[[^][]*\])*?|.*?)\]"  # with paired brackets inside, if it can be
 _UNKNOWN = re.compile(r"(?:[^-+*/=;()\[]|\([^)]*\)|\[[^\]]*\])+")
@@ -99,7 +98,7 @@ class _Reader:
     def _atom(self) -> _Sum:
         if name := self._name():
             return {name: 1.0}
-        if number := _NUMBER.match(self.rest):
+        if number := re.match(NUMBER, self.rest):
             return {_CONSTANT: float(self.accept(number[0]))}
         symbol = self.accept("(", "-", "+")
         if not symbol:

@@ -169,9 +169,10 @@ def resolve(
     options.check(weight_kind=weight_kind)
     require_columns(formula.columns, schema)
     weighting = weights_of(weights, schema)
-    for name in () if weighting is None else weighting.columns:
-        require_columns([name], schema)
-        dtypes.require_number(name, schema[name], "the weights")
+    if weighting is not None:
+        require_columns(weighting.columns, schema)
+        for name in weighting.columns:
+            dtypes.require_number(name, schema[name], "the weights")
     for response in formula.responses:
         if response.wrapper == "C":
             raise ColumnError(f"the response must be numeric, but {response.label} is a factor")

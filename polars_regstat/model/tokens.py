@@ -7,9 +7,10 @@ from polars_regstat.errors import FormulaError
 
 MAX_DEPTH = 40  # of parentheses and signs: far past any real formula, far below Python's stack
 
+NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _TOKEN = re.compile(
-    r"""
-      (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
+    rf"""
+      (?P<number>{NUMBER})
     | (?P<name>[^\W\d][\w.\u0300-\u036f]*)
     | (?P<quoted>`(?:[^`\\]|\\.)*`)
     | (?P<string>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")

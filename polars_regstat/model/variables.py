@@ -37,9 +37,9 @@ class Call:
 Node = str | float | Call  # a column, a constant, or a calculation
 
 
-def columns_of(node: Node) -> tuple[str, ...]:
+def _columns_in(node: Node) -> tuple[str, ...]:
     if isinstance(node, Call):
-        return tuple(dict.fromkeys(name for part in node.operands for name in columns_of(part)))
+        return tuple(dict.fromkeys(name for part in node.operands for name in _columns_in(part)))
     return (node,) if isinstance(node, str) else ()
 
 
@@ -64,7 +64,7 @@ class Variable:
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
-        return columns_of(self.node)
+        return _columns_in(self.node)
 
 
 def unused_name(name: str, taken: Container[str]) -> str:
@@ -84,7 +84,7 @@ def parse_variable(tokens: Tokens) -> Variable:
     if first.text == CENTER:  # the state holds the values, and each group is centred late
         tokens.take()
     node = _operand(tokens)
-    if not columns_of(node):
+    if not _columns_in(node):
         tokens.fail(f"{tokens.since(first)} uses no column")
     return Variable(node, first.text, text=tokens.since(first))
 
@@ -96,7 +96,7 @@ def calculation(text: str) -> Variable | None:
         node = _chain(tokens)
     except FormulaError:
         return None
-    whole = tokens.peek().kind == "end" and isinstance(node, Call) and columns_of(node)
+    whole = tokens.peek().kind == "end" and isinstance(node, Call) and _columns_in(node)
     return Variable(node, "I", text=text) if whole else None
 
 

@@ -130,10 +130,8 @@ class Score:
         else:
             mean = (values * self._input("weights")).sum() / self._input("weights").sum()
             ss = self._sum(name, (values - mean) ** 2)
-        low, high = (
-            self._field(f"{name}_low", values.min()),
-            self._field(f"{name}_high", values.max()),
-        )
+        low = self._field(f"{name}_low", values.min())
+        high = self._field(f"{name}_high", values.max())
         size = pl.max_horizontal(low.abs(), high.abs())
         ss = ss * (high - low > CONSTANT_RANGE * size)
         error = (

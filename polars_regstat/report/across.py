@@ -21,17 +21,8 @@ def findings(contents: Contents, overview: Overview) -> list[str]:
     noun = "groups" if len(contents.responses) == 1 else "fits"
     found = []
     for compared, best in overview.highest.items():
-        if (
-            counts := best.drop_nulls()
-            .value_counts()
-            .sort("count", "level", descending=[True, False])
-            .rows()
-        ):
-            (first, most), others = counts[0], [f"{level} in {n:,}" for level, n in counts[1:]]
-            found.append(
-                f"{compared.label}: {first} has the highest mean in {most:,} of {best.count():,} "
-                f"{noun}{'; ' * bool(others)}{listed(others, 3)}."
-            )
+        if best.count():
+            found.append(f"{compared.label}: {_winners(best, noun)}.")
     slopes = {n: own for n, own in plain_slopes(contents).items() if n in overview.coefficients}
     slopes = dict(list(slopes.items())[:_MOST])
     for name, called in slopes.items():
@@ -49,6 +40,15 @@ def findings(contents: Contents, overview: Overview) -> list[str]:
             "p_adjust allows for that."
         )
     return found + list(_homogeneity(contents))
+
+
+def _winners(best: pl.Series, noun: str) -> str:
+    counts = best.drop_nulls().value_counts().sort("count", "level", descending=[True, False])
+    (first, most), *others = counts.rows()
+    said = f"{first} has the highest mean in {most:,} of {best.count():,} {noun}"
+    if others:
+        said += "; " + listed([f"{level} in {count:,}" for level, count in others], 3)
+    return said
 
 
 def _slope(contents: Contents, own: pl.DataFrame, called: str, noun: str) -> list[str]:

@@ -129,10 +129,8 @@ def _keys(contents: Contents) -> str:
 
 def _r2(contents: Contents, width: int) -> Any:
     frame = contents.summary.with_row_index("entry").filter("testable")
-    title, least = (
-        "R²" if contents.model.intercept else "Uncentred R²",
-        frame.select(pl.col("r2").min()).item(),
-    )
+    title = "R²" if contents.model.intercept else "Uncentred R²"
+    least = frame.select(pl.col("r2").min()).item()
     zoomed = least is not None and _NEAR_ONE < least < 1
     start = 1 - 1.1 * (1 - least) if zoomed else 0
     x = alt.X(
@@ -188,11 +186,9 @@ def _across(contents: Contents) -> Any:
 
 
 def _intervals(contents: Contents, title: str, names: str, width: int) -> Any:
-    base, y, title = (
-        alt.Chart(width=width),
-        names_axis("name", names),
-        _with_interval(contents, title),
-    )
+    base = alt.Chart(width=width)
+    y = names_axis("name", names)
+    title = _with_interval(contents, title)
     interval = base.mark_rule(color=INK).encode(
         alt.X("conf_low:Q", title=title, scale=FREE, axis=alt.Axis(tickCount=5)),
         alt.X2("conf_high"),

@@ -65,13 +65,9 @@ class Contents:
         self.alpha, self.level = self.option("alpha"), self.option("level")
         self.p = "p_value" if self.option("p_adjust") is None else "p_adj"  # what decides
         self.plotted: Ints = np.zeros(self.size, dtype=np.int64)  # how many rows of each entry
-        options.check(
-            **{
-                n: v
-                for n, v in given.items()
-                if v is not OPTIONS[n].default and not OPTIONS[n].columns
-            }
-        )
+        for name, value in given.items():
+            if value is not OPTIONS[name].default and not OPTIONS[name].columns:
+                options.check(**{name: value})
         self._request("coefficients")  # refuses errors that do not go together
 
     def option(self, name: str) -> Any:
@@ -106,7 +102,7 @@ class Contents:
     def response(self, entry: int) -> str:
         return self.responses[entry % len(self.responses)]
 
-    @property
+    @cached_property
     def errors(self) -> Errors:
         errors: Errors = self._request("coefficients").arguments["errors"]
         return errors
@@ -229,11 +225,9 @@ class Contents:
             return "fitted"
         if self.axis is not None and cells <= _CURVES:
             return "curves"
-        return (
-            "levels"
-            if self.model.factors and not self.model.products and cells <= _LEVELS
-            else "fitted"
-        )
+        if self.model.factors and not self.model.products and cells <= _LEVELS:
+            return "levels"
+        return "fitted"
 
     def _pairs(self, variable: Variable) -> int:
         counts = self.level_counts[self.model.design_factors.index(variable)]

@@ -11,7 +11,7 @@ import xlsxwriter
 from polars_regstat.columns import FLAGS, GLOSSARY, STATUSES
 from polars_regstat.report import across, method
 from polars_regstat.report.contents import Compared, Contents
-from polars_regstat.report.grids import heading
+from polars_regstat.report.grids import heading, plain
 from polars_regstat.report.overview import Column, Overview
 from polars_regstat.report.sections import MAX_PAIRED, Sections, own_headings, unusual_rows
 from polars_regstat.report.worksheet import Sheet
@@ -121,6 +121,6 @@ def _about(contents: Contents, title: str, sheets: Sheets) -> list[Column]:
         ("Sums of squares", f"Type {'I' * contents.option('ss_type')}"),
         *method.variables(contents).rows,
         *(("Note", note) for note in [*method.warnings(contents), *method.steps(contents)]),
-        *((name, text.replace("`", "")) for name, text in (meanings | STATUSES | FLAGS).items()),
+        *((name, plain(text)) for name, text in (meanings | STATUSES | FLAGS).items()),
     ]
     return _columns(pl.DataFrame(rows, schema=["Item", "Meaning"], orient="row"), 2)

@@ -1,5 +1,6 @@
 """What one fit found, and why it could not, in sentences."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,7 +8,7 @@ from polars_regstat.columns import STATUSES
 from polars_regstat.model.variables import Call, Variable
 from polars_regstat.report import numbers
 from polars_regstat.report.contents import Compared, Contents
-from polars_regstat.report.grids import Slicer, listed, plural
+from polars_regstat.report.grids import Slicer, listed, plain, plural
 
 Summary = dict[str, Any]  # an entry's row of `Contents.summary`
 
@@ -15,10 +16,7 @@ Summary = dict[str, Any]  # an entry's row of `Contents.summary`
 def plain_slopes(contents: Contents) -> dict[str, str]:
     """The coefficients that are all there is to a column's effect, and what each is called."""
     model, found = contents.model, {}
-    uses = [name for term in model.effects for v in term.variables for name in v.columns]
-    counts = dict.fromkeys(uses, 0)
-    for name in uses:
-        counts[name] += 1
+    counts = Counter(name for term in model.effects for v in term.variables for name in v.columns)
     logged = {_logarithm(response) for response in model.formula.responses}
     for term in model.effects:
         variable = term.variables[0]
@@ -122,7 +120,7 @@ def reason(contents: Contents, row: Summary, entry: int, aliased: list[str]) -> 
         return "The terms use up one of the strata, so those terms cannot be tested."
     if status == "rank_deficient":
         return _deficiency(contents, entry, aliased)
-    return STATUSES[status].replace("`", "")
+    return plain(STATUSES[status])
 
 
 def _deficiency(contents: Contents, entry: int, aliased: list[str]) -> str:

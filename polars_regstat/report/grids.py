@@ -37,6 +37,11 @@ def heading(name: str, level: float = 0.95) -> str:
     return _HEADINGS.get(name, name)
 
 
+def plain(meaning: str) -> str:
+    """A meaning from the glossary, without the manual's marks for code."""
+    return meaning.replace("`", "")
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

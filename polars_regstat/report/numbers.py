@@ -10,7 +10,7 @@ import polars as pl
 from polars_regstat.groups.layout import endless, level_labels
 
 _SIGNIFICANT = 4
-_DECIMALS = 7  # past this many, a small number gets an exponent
+MAX_DECIMALS = 7  # past this many, a small number gets an exponent
 _NINES = 8  # the most decimals of an R²
 _LETTER = re.compile(r"\D\d*")
 SHARES = ("r2", "adj_r2", "r2_within", "pred_r2", "eta2", "partial_eta2", "omega2", "epsilon")
@@ -86,7 +86,7 @@ def _decimals(estimate: object, error: object) -> int:
 
 def fixed(value: float | None, decimals: int) -> str:
     """To the decimals that its error allows, however small it is beside that."""
-    if value is not None and abs(value) < 1e-4 and decimals <= _DECIMALS:
+    if value is not None and abs(value) < 1e-4 and decimals <= MAX_DECIMALS:
         return f"{value:z.{decimals}f}"
     return _in_column(value, decimals)
 

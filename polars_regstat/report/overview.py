@@ -12,7 +12,7 @@ from polars_regstat.kernels.jit import Ints
 from polars_regstat.model.terms import ABSORBED, INTERCEPT
 from polars_regstat.report import numbers
 from polars_regstat.report.contents import Compared, Contents, is_blocks
-from polars_regstat.report.grids import Grid, heading
+from polars_regstat.report.grids import Grid, heading, plain
 from polars_regstat.tables.table import Table
 
 MOST = 16  # coefficients, and terms, that get columns
@@ -49,7 +49,9 @@ class Overview:
         )
         # By name, a row for each entry.
         self.coefficients = {name: self._of(table, pl.col("term") == name) for name in names[:most]}
-        terms = [ABSORBED] * bool(model.formula.absorbed) + [term.label for term in model.effects]
+        terms = [term.label for term in model.effects]
+        if model.formula.absorbed:
+            terms.insert(0, ABSORBED)
         self.tests = {term: self._test(term) for term in terms[:most]}
         self.highest = {compared: self._highest(compared) for compared in contents.compared}
         self.is_whole = max(len(names), len(terms)) <= most
@@ -72,8 +74,9 @@ class Overview:
         columns += [Column(heading(name), summary[name]) for name in shown]
         if contents.checks is not None:
             columns.append(Column("Flags", contents.flags))
-        for name in self.coefficients if others else ():
-            columns += [] if name in self.slopes else self._estimate(name)
+        for name in self.coefficients:
+            if others and name not in self.slopes:
+                columns += self._estimate(name)
         return columns
 
     def grid(self, *, others: bool = True) -> Grid:
@@ -122,7 +125,7 @@ def tallies(contents: Contents) -> list[Grid]:
 
     def tally(title: str, values: pl.Series, meanings: dict[str, str]) -> Grid:
         found = Counter(values.drop_nulls().to_list()).most_common()
-        rows = [(name, f"{count:,}", meanings[name].replace("`", "")) for name, count in found]
+        rows = [(name, f"{count:,}", plain(meanings[name])) for name, count in found]
         return Grid(title, (title, "Fits", "Meaning"), (False, True, False), rows)
 
     grids = [tally("Status", contents.summary["fit_status"], STATUSES)]

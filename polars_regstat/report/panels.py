@@ -96,10 +96,8 @@ def fit(contents: Contents) -> Any:
         dots = dots.encode(_x("observed", response), y)
         return ticks.properties(height=tall) + dots.properties(height=tall)
     if contents.picture == "fitted":
-        x, title = (
-            _x("fitted", "Fitted"),
-            f"Observed {contents.responses[0]}" if len(contents.responses) == 1 else "Observed",
-        )
+        x = _x("fitted", "Fitted")
+        title = f"Observed {contents.responses[0]}" if len(contents.responses) == 1 else "Observed"
         return line.encode(x, _y("fitted", title)) + dots.encode(x, _y("observed", title))
     x = _x("x", contents.axis or "")
     if chart_data.is_dated(contents):

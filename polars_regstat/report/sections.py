@@ -93,10 +93,8 @@ class Sections:
         for entry, row in enumerate(contents.summary.iter_rows(named=True)):
             said = list(self._findings(entry, row))
             grids = [] if row["ss_model"] is None else list(self._grids(entry, row))
-            facts, explained = (
-                findings.facts(contents, row, entry),
-                row["r2"] if row["testable"] else None,
-            )
+            facts = findings.facts(contents, row, entry)
+            explained = row["r2"] if row["testable"] else None
             yield Section(
                 entry,
                 names[entry],
@@ -117,9 +115,10 @@ class Sections:
         contents = self._contents
         if row["fit_status"] != "ok":
             yield self.reason(entry, row)
-        for compared, means in self._means.items() if row["testable"] else ():
-            yield from findings.of_means(contents, compared, means, entry)
-            yield from self._interactions(compared, entry)
+        if row["testable"]:
+            for compared, means in self._means.items():
+                yield from findings.of_means(contents, compared, means, entry)
+                yield from self._interactions(compared, entry)
         yield from findings.of_slope(contents, self._coefficients, entry, self._slopes)
         yield from findings.of_fit(contents, row, entry)
 

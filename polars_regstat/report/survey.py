@@ -76,10 +76,8 @@ class Survey:
         source, done = self._answers.require_source("report"), 0
         extra = [] if source.numbered_by is None else [source.numbered_by]
         for rows in read_again(self._answers.states, source, extra):
-            name, size = (
-                source.numbered_by or unused_name("row", rows.frame),
-                len(rows.responses[0]),
-            )
+            name = source.numbered_by or unused_name("row", rows.frame)
+            size = len(rows.responses[0])
             counted = {name: pl.Series(np.arange(done, done + size) + 1)}
             yield replace(rows, frame={**counted, **rows.frame}), name
             done += size

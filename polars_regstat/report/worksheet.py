@@ -12,7 +12,6 @@ from polars_regstat.report.overview import Column
 
 _CELL_CHARACTERS = 32_767
 _EXACT_DIGITS = 10**15  # Excel rounds a longer whole number, so such a key is written as text
-_DECIMALS = 7  # past this many, a number is written with an exponent
 _FROZEN = 10  # rows above a header that may stay in view with it
 
 Writer = Callable[[int, int, Any], object]
@@ -94,4 +93,6 @@ def _number_format(column: Column) -> str:
     if decimals is None:  # four digits of a typical value, and two of a small one
         sizes = values.abs().filter(values != 0)
         decimals = numbers.decimals_for(sizes / 10, sizes.bottom_k(max(len(sizes) // 4, 1)))
-    return "0.000E+00" if decimals > _DECIMALS else f"#,##0.{'0' * decimals}".rstrip(".")
+    if decimals > numbers.MAX_DECIMALS:
+        return "0.000E+00"
+    return f"#,##0.{'0' * decimals}".rstrip(".")

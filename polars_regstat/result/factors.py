@@ -7,13 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from polars_regstat.options import (
-    Comparison,
-    Contrasts,
-    Level,
-    Names,
-    StdErrorKind,
-)
+from polars_regstat.options import Comparison, Contrasts, Level, Names, StdErrorKind
 from polars_regstat.result.base import Methods
 
 

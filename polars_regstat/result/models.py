@@ -7,12 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from polars_regstat.options import (
-    Adjustment,
-    Names,
-    SsType,
-    StdErrorKind,
-)
+from polars_regstat.options import Adjustment, Names, SsType, StdErrorKind
 from polars_regstat.result.base import Methods
 
 

@@ -6,10 +6,7 @@ from typing import Any, Literal, overload
 
 import polars as pl
 
-from polars_regstat.options import (
-    Interval,
-    Names,
-)
+from polars_regstat.options import Interval, Names
 from polars_regstat.result.base import Methods
 from polars_regstat.sources.derived import deriving
 from polars_regstat.sources.dispatch import source_of

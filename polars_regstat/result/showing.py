@@ -6,13 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 from polars_regstat import files, options
-from polars_regstat.options import (
-    Adjustment,
-    Names,
-    PlotKind,
-    SsType,
-    StdErrorKind,
-)
+from polars_regstat.options import Adjustment, Names, PlotKind, SsType, StdErrorKind
 from polars_regstat.report import notebook, output, text
 from polars_regstat.report.contents import Contents
 from polars_regstat.result.base import Methods

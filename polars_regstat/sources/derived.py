@@ -73,8 +73,8 @@ def deriving(source: Source, derived: Derived, *, new_rows: bool = False) -> Sou
     What depends on all of the fitted rows, such as a quantile, cannot be computed for new ones.
     """
     usable = {n: e for n, e in derived.items() if set(e.meta.root_names()) <= set(source.names)}
-    for name, expr in list(usable.items()) if new_rows else ():
-        if not expr.meta.is_row_separable():
+    for name, expr in list(usable.items()):
+        if new_rows and not expr.meta.is_row_separable():
             if name in expr.meta.root_names():
                 raise ColumnError(
                     f"the key {name!r} depends on all of the fitted rows, so new rows must bring "

@@ -10,7 +10,7 @@ from polars_regstat.kernels import accumulate, threads
 from polars_regstat.kernels.accumulate import Cells
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.grouping import Keys
-from polars_regstat.kernels.householder import BLOCK, new_block
+from polars_regstat.kernels.householder import new_block
 from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.states.state import empty_cells
 
@@ -81,10 +81,8 @@ def fold_rows(
             lambda a, b: add(cells, given, runs[a : b + 1], targets[a:b]), runs, cost, halt
         )
         return cells
-    numbers, buckets = (
-        placement.per_row() if in_order else targets,
-        min(max(height // _BATCH, 2 * parts), _BUCKETS),
-    )
+    numbers = placement.per_row() if in_order else targets
+    buckets = min(max(height // _BATCH, 2 * parts), _BUCKETS)
     shift = (n_cells // buckets).bit_length()
     bucketed, moved = room(height), np.empty(height, dtype=np.int64)
     before = Columns.of([*values, numbers.view(np.float64)])
@@ -104,5 +102,4 @@ def fold_rows(
 
 
 def add_cells(source: Cells, targets: Ints, cells: Cells) -> None:
-    width = cells.shifts.shape[1]
-    accumulate.add_cells(source, targets, new_block(width, max(BLOCK, width)), cells)
+    accumulate.add_cells(source, targets, new_block(cells.shifts.shape[1]), cells)

@@ -6,14 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from polars_regstat.groups.layout import (
-    MISSING,
-    Layout,
-    Placement,
-    arrange,
-    arrange_lists,
-    endless,
-)
+from polars_regstat.groups.layout import MISSING, Layout, Placement, arrange, arrange_lists, endless
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.accumulate import DROPPED, INVALID, USED, WEIGHT, Cells
 from polars_regstat.kernels.jit import Floats, Ints

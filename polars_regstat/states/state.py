@@ -9,7 +9,7 @@ import polars as pl
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import Layout, arrange_lists
 from polars_regstat.groups.levels import GroupLevels
-from polars_regstat.kernels.accumulate import COVARIATES, USED, Cells, add_rows
+from polars_regstat.kernels.accumulate import COVARIATES, INVALID, USED, WEIGHT, Cells, add_rows
 from polars_regstat.kernels.jit import Bools, Floats, Ints
 from polars_regstat.model.terms import Model
 from polars_regstat.model.variables import unused_name
@@ -76,6 +76,11 @@ def empty_cells(count: int, width: int, covariates: int = 0) -> Cells:
         np.zeros((count, width)),
         np.zeros((count, width, width)),
     )
+
+
+def observations(model: Model, tallies: Floats) -> Floats:
+    """`n`: the rows that were not dropped, each as often as its frequency."""
+    return tallies[:, WEIGHT if model.frequency else USED] + tallies[:, INVALID]
 
 
 def state_width(model: Model) -> int:

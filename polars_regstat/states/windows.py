@@ -14,7 +14,7 @@ from polars_regstat.groups.numbering import number_column, number_jointly, numbe
 from polars_regstat.kernels import threads, windows
 from polars_regstat.kernels.accumulate import COVARIATES, Cells
 from polars_regstat.kernels.columns import Columns
-from polars_regstat.kernels.householder import BLOCK, new_block
+from polars_regstat.kernels.householder import new_block
 from polars_regstat.kernels.jit import Ints
 from polars_regstat.options import WindowSize
 from polars_regstat.states import limits
@@ -98,13 +98,11 @@ def merged(items: Cells, bounds: Ints) -> Cells:
     """The state of each window `bounds[0]:bounds[1]` of the items. Neither bound may ever fall."""
     width, extra = items.shifts.shape[1], items.tallies.shape[1] - COVARIATES
     bounds = np.ascontiguousarray(bounds[:2])
-    out, longest = (
-        empty_cells(bounds.shape[1], width, extra),
-        np.diff(bounds, axis=0).max(initial=0),
-    )
+    out = empty_cells(bounds.shape[1], width, extra)
+    longest = np.diff(bounds, axis=0).max(initial=0)
 
     def run(first: int, last: int) -> None:
-        stack, block = empty_cells(longest + 1, width, extra), new_block(width, max(BLOCK, width))
+        stack, block = empty_cells(longest + 1, width, extra), new_block(width)
         windows.merge_windows(first, last, items, bounds, block, stack, out)
 
     threads.over_range(run, bounds.shape[1], 10 + width**2)

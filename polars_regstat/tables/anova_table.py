@@ -1,8 +1,6 @@
 """The `Model`, `Error` and `Total` rows of each group."""
 
-import numpy as np
-
-from polars_regstat.distributions.tails import f_test
+from polars_regstat.distributions.tails import f_test, positive
 from polars_regstat.kernels.jit import Floats, quietly
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.tables.table import Table, named_rows
@@ -15,7 +13,7 @@ def anova_table(fit: Fitted) -> Table:
 @quietly
 def from_sums(df_model: Floats, df_resid: Floats, ss_model: Floats, ss_resid: Floats) -> Table:
     def row(ss: Floats, df: Floats) -> dict[str, Floats]:
-        return {"ss": ss, "df": df, "ms": np.where(df > 0, ss / df, np.nan)}
+        return {"ss": ss, "df": df, "ms": ss / positive(df)}
 
     rows = [
         row(ss_model, df_model) | f_test(ss_model, df_model, ss_resid, df_resid),

@@ -40,9 +40,7 @@ def contrast(
     (family, names, mixtures, lacking), found = planned, families.estimated(errors)
     (estimate, error, df), groups = found.mixed(mixtures), families.groups[family]
     status = found.status(groups, np.where(lacking, 0, estimate))
-    status = also(
-        status, np.bincount(groups[lacking], minlength=len(status)) > 0, Status.no_reference
-    )
+    status = also(status, ragged.present(groups[lacking], len(status)), Status.no_reference)
     total, size = (
         ragged.sums(w, mixtures.bounds) for w in (mixtures.weights, abs(mixtures.weights))
     )

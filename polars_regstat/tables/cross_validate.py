@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from polars_regstat.distributions.tails import positive
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.accumulate import WEIGHT, Cells
 from polars_regstat.kernels.jit import Bools, Floats, quietly
@@ -46,7 +47,7 @@ def cross_validate(fit: Fitted, *, across: str) -> Table:
         "n": fit.n[pools.groups],
         "ss_resid": ss_resid,
         "ss_total": ss_total,
-        "r2": 1 - ss_resid / np.where(ss_total > 0, ss_total, np.nan),
+        "r2": 1 - ss_resid / positive(ss_total),
         "rmse": np.sqrt(ss_resid / parts.tallies[:, WEIGHT]),
         "fit_status": status,
     }

@@ -96,10 +96,8 @@ def _equal_variance(fit: Fitted, sums: ResidualSums) -> Checks:
     """Koenker's form: n·R² of the squared residuals on the scaled design and a constant."""
     solution, mean = sums.spread_fit(), fit.df_resid / fit.n
     total = np.where(sums.spread > _FLAT * fit.n * mean**2, sums.spread, np.nan)
-    df, explained = (
-        solution.df.sum(axis=0) + fit.df_absorbed - 1,
-        np.maximum(total - solution.ss_resid, 0),
-    )
+    df = solution.df.sum(axis=0) + fit.df_absorbed - 1
+    explained = np.maximum(total - solution.ss_resid, 0)
     statistic = np.where(df > 0, fit.n * explained / total, np.nan)
     beyond_chance = np.maximum(statistic - df, 0) * total / fit.n**2
     return {

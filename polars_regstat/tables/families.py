@@ -10,6 +10,7 @@ import polars as pl
 from polars_regstat.errors import RegstatError, suggest
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import level_labels
+from polars_regstat.groups.numbering import number_codes
 from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.kernels.combine import Mixtures
 from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
@@ -61,14 +62,14 @@ class Families:
         factors = enumerate(model.design_factors)
         self._dual = [at for at, variable in factors if variable.columns[0] in model.covariates]
         grid = nesting.grid({*kept, *self._dual}, kept)
-        means, examples = nesting.numbered(grid.groups, grid.positions[kept])
+        means, examples = number_codes([grid.groups, *grid.positions[kept]])
         order, self._bounds = sort_by_number(means, len(examples))
         weights = grid.weights / np.bincount(means, grid.weights, len(examples))[means]
         self._grid = Grid(grid.groups[order], grid.positions[:, order], weights[order])
 
         # One entry per mean, then one per family.
         self.owners, self._positions = grid.groups[examples], grid.positions[:, examples]
-        self.family, firsts = nesting.numbered(self.owners, self._positions[self._within])
+        self.family, firsts = number_codes([self.owners, *self._positions[self._within]])
         self.groups, self.sizes = self.owners[firsts], np.bincount(self.family)
         self.offsets = ragged.offsets_of(self.sizes)
         self.pair_offsets = ragged.offsets_of(self.sizes * (self.sizes - 1) // 2)
@@ -166,11 +167,8 @@ class Means(NamedTuple):
 
     def pairs(self, low: int, high: int) -> tuple[Ints, Ints]:
         """Each mean of the families `low:high`, and each later one of its family."""
-        families = self.families
-        means = np.arange(families.offsets[low], families.offsets[high])
-        later = families.sizes[families.family[means]] - 1 - families.position[means]
-        owner, gap = ragged.expand(later)
-        return means[owner], means[owner] + gap + 1
+        first, second = ragged.pairs(self.families.sizes[low:high])
+        return first + self.families.offsets[low], second + self.families.offsets[low]
 
     def differences(self, first: Ints, second: Ints) -> Estimates:
         """The `second` means less the `first`."""
@@ -191,7 +189,7 @@ class Means(NamedTuple):
     def status(self, groups: Ints, estimates: Floats) -> Ints:
         """Each group's, once `estimates` in these groups have been made."""
         fit, status = self.families.fit, self.inference.status
-        lost = np.bincount(groups[np.isnan(estimates)], minlength=fit.n_groups) > 0
+        lost = ragged.present(groups[np.isnan(estimates)], fit.n_groups)
         whole = (status == Status.rank_deficient) & self.families.explained() & ~lost
         status = np.where(whole, np.where(fit.exact, Status.perfect_fit, Status.ok), status)
         unexplained = lost & (status == Status.ok)  # a transform of a mean

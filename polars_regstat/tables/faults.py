@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from polars_regstat.groups.layout import as_labels
 from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
 from polars_regstat.model.formula import source_columns
 from polars_regstat.model.variables import Call, Variable
@@ -32,9 +33,7 @@ class Faults:
         numbers = [variable for variable in self._variables if variable not in model.factors]
         sources = values.read(rows.frame, source_columns(numbers))
         for name in source_columns(v for v in self._variables if v in model.factors):
-            column = rows.frame[name]
-            column = column.fill_nan(None) if column.dtype.is_float() else column
-            yield (False, f"no {name}"), column.is_null().to_numpy()
+            yield (False, f"no {name}"), as_labels(rows.frame[name]).is_null().to_numpy()
         for name, own in sources.items():
             yield (False, f"no {name}"), np.isnan(own)
             yield (True, f"an infinite {name}"), np.isinf(own)

@@ -102,9 +102,7 @@ def _walk(margins: tuple[int, ...]) -> Walk:
         up, down = sizes[rows] == size, sizes[rows] == count - 1 - size
         np.add.at(leading, larger[up], leading[smaller[up]])
         np.add.at(following, smaller[down], following[larger[down]])
-    chances, weights = (
-        leading[smaller] * following[larger] / leading[-1],
-        np.zeros((1 << count, count)),
-    )
+    chances = leading[smaller] * following[larger] / leading[-1]
+    weights = np.zeros((1 << count, count))
     weights[larger, added], weights[smaller, added] = chances, -chances
     return Walk(sizes, terms + 1, weights[subsets])

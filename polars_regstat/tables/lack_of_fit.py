@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from polars_regstat.distributions.tails import f_test
+from polars_regstat.distributions.tails import f_test, positive
 from polars_regstat.kernels.accumulate import USED
 from polars_regstat.kernels.jit import Floats, quietly
 from polars_regstat.linear.fitted import Fitted
@@ -38,7 +38,7 @@ def lack_of_fit(fit: Fitted) -> Table:
     status = also(fit.status, (df == 0) | (df_pure == 0), Status.too_few_rows)
     rows = [
         {"ss": ss, "df": df, **f_test(ss, df, ss_pure, df_pure)},
-        {"ss": ss_pure, "df": df_pure, "ms": ss_pure / np.where(df_pure > 0, df_pure, np.nan)},
+        {"ss": ss_pure, "df": df_pure, "ms": ss_pure / positive(df_pure)},
     ]
     names = ["Lack of fit", "Pure error"]
     return named_rows(

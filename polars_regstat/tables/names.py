@@ -43,7 +43,7 @@ def unreferenced(fit: Fitted) -> tuple[Bools, Bools] | None:
     for factor in named:
         resting = np.array([_rests_on(term, factor, fit.terms) for term in fit.terms])
         columns |= ~_has_reference(fit, factor)[groups] & resting[terms]
-    return np.bincount(groups[columns], minlength=fit.n_groups) > 0, columns
+    return ragged.present(groups[columns], fit.n_groups), columns
 
 
 def _has_reference(fit: Fitted, factor: int) -> Bools:

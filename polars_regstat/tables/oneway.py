@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from polars_regstat.distributions.tails import chi2_tail, f_tail, f_test
+from polars_regstat.distributions.tails import chi2_tail, f_tail, f_test, positive
 from polars_regstat.errors import RegstatError
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import Placement
@@ -96,7 +96,7 @@ class _Treatments:
         tallies, shifts, factors = (array[filled] for array in cells)
         self.groups = layout.groups[filled]
         sizes = np.bincount(self.groups, minlength=fit.n_groups)
-        self.bounds, self.count = ragged.offsets_of(sizes), np.where(sizes > 0, sizes, np.nan)
+        self.bounds, self.count = ragged.offsets_of(sizes), positive(sizes.astype(float))
         self.weight = tallies[:, WEIGHT]
         self.n = self.weight if fit.model.frequency else tallies[:, USED]
         origin = shifts[self.bounds[self.groups], 1]
@@ -120,7 +120,7 @@ class _Treatments:
         """The usual F. Unless a `perfect` fit can be real, no spread within cells gives NaN."""
         between, within = self.between(self.weight), self.total(self.ss)
         between = np.where(between > self.floor * (within == 0), between, 0)
-        within = within if perfect else np.where(within > 0, within, np.nan)
+        within = within if perfect else positive(within)
         test = f_test(between, self.df, within, self.df_within)
         df = {"df1": self.count - 1, "df2": self.df_within}
         return {"statistic": test["f"], "p_value": test["p_value"], **df}

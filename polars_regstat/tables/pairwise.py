@@ -49,7 +49,7 @@ def pairwise(
     diff, error, df = estimates = found.differences(np.where(lacking, second, first), second)
     status = found.status(families.groups[family], np.where(lacking, 0, diff))
     diff[lacking] = error[lacking] = df[lacking] = np.nan
-    short = np.bincount(families.groups[family[lacking]], minlength=fit.n_groups) > 0
+    short = ragged.present(families.groups[family[lacking]], fit.n_groups)
 
     if adjust == "dunnett":
         p, critical = _dunnett(found, second, estimates, level)
@@ -100,10 +100,8 @@ def _dunnett(
         diff, error, df = (values[at] for values in estimates)
         largest = dunnett(_loadings(found, means[at], error, runs), runs)
         family = ragged.owners(ragged.sizes_of(runs))
-        p[at], critical[at] = (
-            largest.tail(diff / error, family, df),
-            largest.critical(level, family, df),
-        )
+        p[at] = largest.tail(diff / error, family, df)
+        critical[at] = largest.critical(level, family, df)
     return p, critical
 
 
@@ -113,9 +111,8 @@ def _loadings(found: Means, means: Ints, errors: Floats, bounds: Ints) -> Floats
     They are exact in a one-way or balanced design, and for up to three comparisons.
     """
     sizes = ragged.sizes_of(bounds)
-    family, position = ragged.expand(sizes)
-    first, gap = ragged.expand(sizes[family] - 1 - position)
-    second = first + gap + 1
+    family = ragged.owners(sizes)
+    first, second = ragged.pairs(sizes)
     between = found.differences(means[first], means[second]).error
     correlations = (errors[first] ** 2 + errors[second] ** 2 - between**2) / 2
     correlations /= errors[first] * errors[second]

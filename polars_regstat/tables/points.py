@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import special
 
+from polars_regstat.distributions.tails import positive
 from polars_regstat.groups import ragged
 from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
 from polars_regstat.linear import projection
@@ -31,7 +32,7 @@ class Sampler:
     def __init__(self, fit: Fitted, most: Ints, alpha: float) -> None:
         self._fit, self._most, self._alpha = fit, most, alpha
         self._lots = np.random.default_rng(0)
-        self._sigma = np.sqrt(np.where(fit.mse > 0, fit.mse, np.nan))
+        self._sigma = np.sqrt(positive(fit.mse))
         self._tail = -special.ndtri(np.minimum(_TAIL / fit.n_rows, 0.05))
         self._outlying = -special.stdtrit(fit.df_resid - 1, alpha / (2 * fit.n))
         self._furthest = np.zeros(fit.n_groups)  # the largest leverage so far

@@ -6,6 +6,7 @@ from polars_regstat.kernels.accumulate import DROPPED, INVALID, USED, WEIGHT, Ce
 from polars_regstat.kernels.jit import Floats, quietly
 from polars_regstat.kernels.precision import CONSTANT_RANGE
 from polars_regstat.model.terms import Model
+from polars_regstat.states.state import observations
 
 
 @quietly
@@ -36,7 +37,7 @@ def of_errors(model: Model, cells: Cells) -> dict[str, Floats]:
     }
     valid = (tallies[:, USED] > 0) & (tallies[:, INVALID] == 0)
     return {
-        "n": tallies[:, WEIGHT if model.frequency else USED] + tallies[:, INVALID],
+        "n": observations(model, tallies),
         "n_dropped": tallies[:, DROPPED],
         **{name: np.where(valid & np.isfinite(v), v, np.nan) for name, v in values.items()},
     }

@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from polars_regstat.columns import GLOSSARY
+from polars_regstat.groups import ragged
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.jit import Bools, Ints
 from polars_regstat.linear.status import Status
@@ -123,7 +124,7 @@ def named_rows(table: str, names: Mapping[str, Sequence[str]], rows: Sequence[Ro
 
 def padded(table: Table, status: Ints) -> Table:
     """Give a row of nulls, and its status, to each group that would otherwise vanish."""
-    absent = np.flatnonzero(np.bincount(table.groups, minlength=len(status)) == 0)
+    absent = np.flatnonzero(~ragged.present(table.groups, len(status)))
     if not absent.size:
         return table
     blank = table.frame.clear(len(absent)).with_columns(column("fit_status", status[absent]))

@@ -102,10 +102,8 @@ class Arguments:
         with c.owned(
             "logical_type", c.get("function_bind_get_arg_type", self._info, place)
         ) as kind:
-            number, text = (
-                c.get("logical_type_get_id", kind),
-                c.printed("logical_type_to_text", kind),
-            )
+            number = c.get("logical_type_get_id", kind)
+            text = c.printed("logical_type_to_text", kind)
             if number == _DECIMAL:
                 digits, scale = (self._parameter(kind, at) for at in range(2))
                 storage = next(element for most, element in _DECIMAL_STORAGE if digits <= most)

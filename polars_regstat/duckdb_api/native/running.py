@@ -108,10 +108,8 @@ def _name(plan: int, view: int, *_: int) -> None:
 
 def _finish(plan: int, info: int, states: int, count: int) -> None:
     own = _plan_at(plan).tolist()
-    spec, rows = (
-        _known[own[aggregate.SPEC]],
-        array_at(states, count * own[aggregate.HEAD]).reshape(count, -1),
-    )
+    spec = _known[own[aggregate.SPEC]]
+    rows = array_at(states, count * own[aggregate.HEAD]).reshape(count, -1)
     vector = c.get("aggregate_function_finalize_get_result", info)
     offset = c.get("aggregate_function_finalize_get_result_offset", info)
     if spec.function == "cells":

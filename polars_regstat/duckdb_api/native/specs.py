@@ -108,10 +108,8 @@ def _numeric(
         reads = {_WEIGHTS: Read(weights.number("`weights`")), **reads}
     types = {name: read.argument.dtype for name, read in reads.items()}
     schema = {name: pl.Int8() if dtype == pl.Boolean else dtype for name, dtype in types.items()}
-    formula, kind = (
-        numeric_model("y", list(columns)).formula,
-        given.constant("weight_kind", "precision"),
-    )
+    formula = numeric_model("y", list(columns)).formula
+    kind = given.constant("weight_kind", "precision")
     return resolve(formula, schema, _WEIGHTS if _WEIGHTS in reads else None, kind), tuple(
         reads.values()
     )

@@ -6,20 +6,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from polars_regstat.options import (
-    Comparison,
-    Contrasts,
-    Level,
-    Names,
-    StdErrorKind,
-    WeightKind,
-)
-from polars_regstat.polars_api.methods.base import (
-    IntoExpr,
-    Methods,
-    Predictors,
-    errors,
-)
+from polars_regstat.options import Comparison, Contrasts, Level, Names, StdErrorKind, WeightKind
+from polars_regstat.polars_api.methods.base import IntoExpr, Methods, Predictors, errors
 
 
 class Factors(Methods):

@@ -6,18 +6,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from polars_regstat.options import (
-    SsType,
-    StdErrorKind,
-    WeightKind,
-)
+from polars_regstat.options import SsType, StdErrorKind, WeightKind
 from polars_regstat.polars_api.gathering import computing
-from polars_regstat.polars_api.methods.base import (
-    IntoExpr,
-    Methods,
-    Predictors,
-    errors,
-)
+from polars_regstat.polars_api.methods.base import IntoExpr, Methods, Predictors, errors
 
 
 class Models(Methods):

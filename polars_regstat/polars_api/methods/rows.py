@@ -4,17 +4,8 @@ from __future__ import annotations
 
 import polars as pl
 
-from polars_regstat.options import (
-    Interval,
-    WeightKind,
-    WindowSize,
-)
-from polars_regstat.polars_api.methods.base import (
-    IntoExpr,
-    Methods,
-    Predictors,
-    several,
-)
+from polars_regstat.options import Interval, WeightKind, WindowSize
+from polars_regstat.polars_api.methods.base import IntoExpr, Methods, Predictors, several
 
 
 class PerRow(Methods):

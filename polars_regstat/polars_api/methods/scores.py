@@ -7,16 +7,8 @@ from collections.abc import Callable
 import polars as pl
 
 from polars_regstat import options
-from polars_regstat.options import (
-    WeightKind,
-)
-from polars_regstat.polars_api.methods.base import (
-    IntoExpr,
-    Methods,
-    one,
-    optional,
-    weighting,
-)
+from polars_regstat.options import WeightKind
+from polars_regstat.polars_api.methods.base import IntoExpr, Methods, one, optional, weighting
 from polars_regstat.polars_api.scoring import Score, scored
 
 
