@@ -109,34 +109,37 @@ class Score:
 
     @property
     def _weight(self) -> pl.Expr:
-        return (
-            self._used
-            if not self._weighted
-            else self._field("weight", self._input("weights").sum())
-        )
+        if not self._weighted:
+            return self._used
+        return self._field("weight", self._input("weights").sum())
 
     def _sum(self, name: str, values: pl.Expr) -> pl.Expr:
-        return self._field(
-            name, (values if not self._weighted else values * self._input("weights")).sum()
-        )
+        if self._weighted:
+            values = values * self._input("weights")
+        return self._field(name, values.sum())
 
     def _defined(self, value: pl.Expr) -> pl.Expr:
         return pl.when(value.is_finite() & (self._used > 0)).then(value)
 
-    def _spread(self, name: str, values: pl.Expr, more: pl.Expr | float = 0) -> pl.Expr:
-        """The sum of squares about the mean, plus `more`; null if under six digits are left."""
+    def _about_mean(self, name: str) -> pl.Expr:
+        values = self._input(name)
         if not self._weighted:
-            ss = self._field(name, values.var(ddof=0)) * self._used
-        else:
-            mean = (values * self._input("weights")).sum() / self._input("weights").sum()
-            ss = self._sum(name, (values - mean) ** 2)
-        low = self._field(f"{name}_low", values.min())
-        high = self._field(f"{name}_high", values.max())
+            return self._field(name, values.var(ddof=0)) * self._used
+        mean = (values * self._input("weights")).sum() / self._input("weights").sum()
+        return self._sum(name, (values - mean) ** 2)
+
+    def _spread(self, name: str, more: pl.Expr | float = 0) -> pl.Expr:
+        """The sum of squares about the mean, exactly 0 for a constant, plus `more`."""
+        low = self._field(f"{name}_low", self._input(name).min())
+        high = self._field(f"{name}_high", self._input(name).max())
         size = pl.max_horizontal(low.abs(), high.abs())
-        ss = ss * (high - low > CONSTANT_RANGE * size)
-        error = (
-            EPSILON / 2 * (1 + self._used.sqrt() / DRIFT) * size * ss.sqrt() * self._weight.sqrt()
-        )
+        varies = high - low > CONSTANT_RANGE * size
+        return self._trusted(self._about_mean(name) * varies, size, more)
+
+    def _trusted(self, ss: pl.Expr, size: pl.Expr, more: pl.Expr | float = 0) -> pl.Expr:
+        """A sum about the mean of values near `size`, plus `more`; null if under six digits."""
+        growth = 1 + self._used.sqrt() / DRIFT
+        error = EPSILON / 2 * growth * size * ss.sqrt() * self._weight.sqrt()
         return pl.when(error <= SIX_DIGITS * (ss + more)).then(self._defined(ss + more))
 
     @property
@@ -145,7 +148,7 @@ class Score:
             return self._defined(
                 self._sum("baseline", (self._input("baseline") - self._input("y")) ** 2)
             )
-        return self._spread("y", self._input("y"))
+        return self._spread("y")
 
     @property
     def ss_resid(self) -> pl.Expr:
@@ -157,15 +160,18 @@ class Score:
             return self._defined(
                 self._sum("gained", (self._input("pred") - self._input("baseline")) ** 2)
             )
-        return self._spread(
-            "pred",
-            self._input("pred"),
-            self._sum("error", self._input("error")) ** 2 / self._weight,
-        )
+        return self._spread("pred", self._sum("error", self._input("error")) ** 2 / self._weight)
 
     @property
     def r2(self) -> pl.Expr:
-        ratio = self._sum("squared", self._input("error") ** 2) / self.ss_total
+        """R² is null for a constant and for a total of rounding alike, so it needs no range."""
+        if self._has_baseline:
+            return self._r2(self.ss_total)
+        size = self._field("first", self._input("y").first(ignore_nulls=True)).abs()
+        return self._r2(self._trusted(self._about_mean("y"), size))
+
+    def _r2(self, total: pl.Expr) -> pl.Expr:
+        ratio = self._sum("squared", self._input("error") ** 2) / total
         return pl.when(ratio.is_finite()).then(1 - ratio)
 
     @property
@@ -177,7 +183,7 @@ class Score:
             "ss_model": self.ss_model,
             "ss_resid": self.ss_resid,
             "ss_total": self.ss_total + 0 * self.ss_resid,  # an invalid prediction spoils them all
-            "r2": self.r2,
+            "r2": self._r2(self.ss_total),
             "rmse": (self.ss_resid / self._weight).sqrt(),
             "mae": self._defined(self._sum("absolute", self._input("error").abs()) / self._weight),
             "bias": self._defined(self._sum("error", self._input("error")) / self._weight),
