@@ -221,11 +221,17 @@ def test_an_infinite_date_is_invalid(kind, term):
 
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
 @pytest.mark.parametrize(
-    "call", ["rs.fit(data, 'y ~ a + b').summary()", "data.select(y.summary('a', 'b'))"]
+    "call",
+    [
+        "rs.fit(data, 'y ~ a + b').summary()",
+        "data.group_by(g=pl.col('y') < 0).agg(y.summary('a', 'b'))",
+        "data.lazy().select(y.summary('a', 'b')).collect()",
+        "rs.register(duckdb); duckdb.sql(\"FROM regstat_summary_by('data', 'y ~ a + b')\").pl()",
+    ],
 )
 def test_ctrl_c_stops_a_long_solve(call):
     code = f"""
-import numpy as np, polars as pl, polars_regstat as rs
+import duckdb, numpy as np, polars as pl, polars_regstat as rs
 from polars_regstat.linear import stacking
 a, b, y = np.random.default_rng(0).integers(0, 990, (3, 3_000_000))
 data, y = pl.DataFrame({{"a": a, "b": b, "y": y}}).cast({{"a": str, "b": str}}), rs.col("y").regstat

@@ -4,13 +4,14 @@ The engines call in from many threads at once, which Numba's own parallel layer 
 so kernels release the GIL and a plain pool runs them.
 """
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -71,8 +72,7 @@ def each(
     futures = [_pool().submit(task, item) for item in items[own:]]
     try:
         first = list(map(task, items[:own]))
-        while wait(futures, timeout=_PATIENCE).not_done:
-            continue
+        _wait_for(futures)
         return first + [future.result() for future in futures]
     except BaseException:
         if halt is not None:
@@ -80,6 +80,24 @@ def each(
         # Kernels hold bare addresses, so none may outlive the call.
         wait([future for future in futures if not future.cancel()])
         raise
+
+
+def _wait_for(futures: Sequence[Future[Any]]) -> None:
+    """Python tells only its main thread of Ctrl-C, but the engines call in from others too.
+
+    Polars tells any thread that calls it while one of its queries runs.
+    """
+
+    def keep_asking(frame: pl.DataFrame) -> pl.DataFrame:
+        while wait(futures, timeout=_PATIENCE).not_done:
+            pl.Series([0]).sum()
+        return frame
+
+    if wait(futures, timeout=_PATIENCE).not_done:
+        if _lent.get() or threading.current_thread() is threading.main_thread():
+            keep_asking(pl.DataFrame())
+        else:
+            pl.LazyFrame().map_batches(keep_asking).collect(engine="in-memory")
 
 
 def over_range(
