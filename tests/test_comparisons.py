@@ -39,6 +39,12 @@ def test_t_tails_match_scipy():
     np.testing.assert_allclose(tails.t_tails(-t, df), 2 * stats.t.sf(t, df), rtol=1e-11)
 
 
+def test_f_tails_match_scipy():
+    dfs = [*range(1, 9), 2.5, 31, 63, 64, 65]
+    f, df1, df2 = np.meshgrid([0, *np.geomspace(1e-6, 1e9, 200), np.inf, np.nan], dfs, dfs)
+    np.testing.assert_allclose(tails.f_tail(f, df1, df2), stats.f.sf(f, df1, df2), rtol=1e-11)
+
+
 @given(st.integers(0, 10**6), st.integers(2, 70), st.floats(0.1, 30))
 def test_levels_share_a_letter_exactly_when_they_do_not_differ(seed, levels, spread):
     rng = np.random.default_rng(seed)

@@ -6,8 +6,10 @@ import numpy as np
 from scipy import special
 
 from polars_regstat.groups.numbering import Numbering, number_integers
-from polars_regstat.kernels import student, threads
+from polars_regstat.kernels import fisher, threads
 from polars_regstat.kernels.jit import Floats, quietly
+
+_FEW = 64  # values for which SciPy alone is quicker, and nothing is compiled
 
 
 def positive(divisor: Floats) -> Floats:
@@ -16,7 +18,17 @@ def positive(divisor: Floats) -> Floats:
 
 
 def f_tail(f: Floats, df1: Floats, df2: Floats) -> Floats:
-    return _threaded(special.fdtrc, df1, df2, f)
+    if f.size <= _FEW:
+        return _threaded(special.fdtrc, df1, df2, f)
+    f, df1, df2 = np.broadcast_arrays(f, df1, df2)
+    shape = f.shape
+    # Kernels are compiled for flat, writable arrays.
+    f, df1, df2 = (np.require(array, np.float64, ["C", "W"]).ravel() for array in (f, df1, df2))
+    out = np.empty(len(f))
+    threads.over_range(lambda a, b: fisher.upper_tail(f[a:b], df1[a:b], df2[a:b], out[a:b]), len(f))
+    if (rest := (out < 0).nonzero()[0]).size:
+        out[rest] = _threaded(special.fdtrc, df1[rest], df2[rest], f[rest])
+    return out.reshape(shape)
 
 
 @quietly
@@ -27,12 +39,11 @@ def f_test(ss: Floats, df: Floats, ss_error: Floats, df_error: Floats) -> dict[s
     return {"ms": ss / df, "f": f, "p_value": f_tail(f, df, df_error)}
 
 
+@quietly
 def t_tails(t: Floats, df: Floats) -> Floats:
-    out = np.empty(len(t))
-    threads.over_range(lambda a, b: student.two_tails(t[a:b], df[a:b], out[a:b]), len(t))
-    if (rest := (out < 0).nonzero()[0]).size:
-        out[rest] = 2 * _threaded(special.stdtr, df[rest], -np.abs(t[rest]))
-    return out
+    if len(t) <= _FEW or (df > fisher.MAX_DF).all():
+        return 2 * _threaded(special.stdtr, df, -np.abs(t))
+    return f_tail(t * t, np.ones(len(t)), df)
 
 
 def chi2_tail(statistic: Floats, df: Floats) -> Floats:
@@ -45,8 +56,13 @@ def normal_tail(z: Floats) -> Floats:
 
 def t_critical(level: float, df: Floats) -> Floats:
     """Half-width of a two-sided interval in standard errors, found once per distinct df."""
+    tail = np.array((1 - level) / 2)
+    if len(df) <= _FEW:
+        return -_threaded(special.stdtrit, df, tail)
+    if (df == df[0]).all():  # groups of one size
+        return t_critical(level, df[:1]).repeat(len(df))
     which, examples = number_dfs(df)
-    critical = -_threaded(special.stdtrit, df[examples], np.array((1 - level) / 2))
+    critical = -_threaded(special.stdtrit, df[examples], tail)
     return critical[which]
 
 
