@@ -105,7 +105,6 @@ def test_levels_have_no_limit_and_states_merge(tmp_path):
 def test_an_iteration_that_does_not_converge(monkeypatch):
     monkeypatch.setattr(sweep, "MAX_STEPS", 2)
     monkeypatch.setattr(sweep, "fit_levels", sweep.fit_levels.py_func)
-    monkeypatch.setattr(sweep, "_gather", sweep._gather.py_func)
     row = rs.fit(PANEL, "y ~ x | s + t").summary().row(0, named=True)
     assert (row["r2"], row["fit_status"]) == (None, "ill_conditioned")
 

@@ -8,7 +8,17 @@ import numpy as np
 from polars_regstat.kernels import lanes
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.householder import BLOCK, NEXT_ROWS, fold
-from polars_regstat.kernels.jit import Floats, Ints, address_of, floats_at, inlined, ints_at, kernel
+from polars_regstat.kernels.jit import (
+    Floats,
+    Ints,
+    Pointer,
+    address_of,
+    floats_at,
+    inlined,
+    ints_at,
+    kernel,
+    row_of,
+)
 from polars_regstat.kernels.lanes import LANES
 
 # Columns of `Cells.tallies`. All of them add up when states merge.
@@ -35,11 +45,11 @@ def tally_of(weight: float, mark: float, frequency: bool) -> int:
 
 @inlined
 def _keep_complete(
-    block: Floats, rows: int, weighted: bool, frequency: bool, tallies: Floats, cell: int
+    block: Floats, rows: int, weighted: bool, frequency: bool, tally: Pointer
 ) -> int:
     """Move the usable rows to the front of `block`, whose first column holds the weights."""
     marks, base, pitch = block.shape[0] - 1, address_of(block), block.strides[0]
-    zero = lanes.spread(0.0)
+    zero, weights = lanes.spread(0.0), row_of(block, 0)
     for at in range(0, 8 * rows, 8 * LANES):  # 0 for a finite row, and otherwise NaN
         probe = zero
         for j in range(marks):
@@ -47,27 +57,28 @@ def _keep_complete(
         lanes.store(base + marks * pitch + at, probe)
     i = 0
     while i < rows:
-        weight, mark = block[0, i], block[marks, i]
+        weight, mark = weights[i], row_of(block, marks)[i]
         if tally_of(weight, mark, frequency) == USED:
             i += 1
             continue
         mark = 0.0
         for j in range(marks):
-            mark += 0.0 if abs(block[j, i]) < math.inf else abs(block[j, i])
-        tallies[cell, tally_of(weight, mark, frequency)] += 1
+            size = abs(row_of(block, j)[i])
+            mark += 0.0 if size < math.inf else size
+        tally[tally_of(weight, mark, frequency)] += 1
         rows -= 1
         for j in range(marks + 1):  # the order of the rows does not matter
-            block[j, i] = block[j, rows]
+            row_of(block, j)[i] = row_of(block, j)[rows]
     total, product, logs = float(rows), 1.0, 0.0
     if weighted:
         total = 0.0
         for i in range(rows):
-            total += block[0, i]
+            total += weights[i]
             if not 1e-100 < product < 1e100:  # one logarithm for many rows, without overflow
                 logs, product = logs + math.log(product), 1.0
-            product *= block[0, i]
-    tallies[cell, WEIGHT] += total
-    tallies[cell, LOG_WEIGHT] += logs + math.log(product)
+            product *= weights[i]
+    tally[WEIGHT] += total
+    tally[LOG_WEIGHT] += logs + math.log(product)
     return rows
 
 
@@ -87,34 +98,35 @@ def add_runs(
     covariates.
     """
     tallies, shifts, factors = cells
-    addresses, stride = columns.starts, columns.stride
+    addresses, count, stride = row_of(columns.starts, 0), len(columns.starts), columns.stride
     width, weighted = shifts.shape[1], addresses[0] != 0
     base, pitch, side = address_of(block), block.strides[0], factors.strides[0]
-    zero, one = lanes.spread(0.0), lanes.spread(1.0)
+    zero, one, weights = lanes.spread(0.0), lanes.spread(1.0), row_of(block, 0)
     for run in range(len(targets)):
-        cell, row = targets[run], bounds[run] * stride
-        if bounds[run + 1] == bounds[run] + 1 and tallies[cell, USED] == 0:
+        cell, low, high = targets[run], bounds[run], bounds[run + 1]
+        tally, shift, row = row_of(tallies, cell), row_of(shifts, cell), low * stride
+        if high == low + 1 and tally[USED] == 0:
             # A cell's only row is its shift. Panels have millions of such cells.
             weight, mark = floats_at(addresses[0])[row] if weighted else 1.0, 0.0
-            for j in range(1, len(addresses)):
+            for j in range(1, count):
                 mark += floats_at(addresses[j])[row] * 0.0
             if tally_of(weight, mark + weight * 0.0, frequency) == USED:
-                tallies[cell, USED], tallies[cell, WEIGHT] = 1.0, weight
-                tallies[cell, LOG_WEIGHT] = math.log(weight) if weighted else 0.0
-                factors[cell, 0, 0] = math.sqrt(weight)
-                for j in range(1, len(addresses)):
+                tally[USED], tally[WEIGHT] = 1.0, weight
+                tally[LOG_WEIGHT] = math.log(weight) if weighted else 0.0
+                row_of(factors, cell)[0] = math.sqrt(weight)
+                for j in range(1, count):
                     value = floats_at(addresses[j])[row]
                     if j < width:
-                        shifts[cell, j] = value
+                        shift[j] = value
                     else:
-                        tallies[cell, COVARIATES + j - width] = value * (weight if frequency else 1)
+                        tally[COVARIATES + j - width] = value * (weight if frequency else 1)
                 continue
-        for start in range(bounds[run], bounds[run + 1], BLOCK):
+        for start in range(low, high, BLOCK):
             if halt[0]:
                 return
-            rows = min(BLOCK, bounds[run + 1] - start)
+            rows = min(BLOCK, high - start)
             probe = zero  # stays 0 while every value is finite
-            for j in range(len(addresses)):
+            for j in range(count):
                 column, source = base + j * pitch, addresses[j] + 8 * start * stride
                 whole = 0
                 ints_at(column + pitch)[NEXT_ROWS] = source + 8 * rows * stride
@@ -122,42 +134,42 @@ def add_runs(
                     for at in range(0, 8 * rows, 8 * LANES):
                         lanes.store(column + at, one)
                     continue
-                shift = shifts[cell, j] if j < width else 0.0  # 0 until the cell has a row
+                own = shift[j] if j < width else 0.0  # 0 until the cell has a row
                 if stride == 1:
                     whole = rows - rows % LANES
                     for at in range(0, 8 * whole, 8 * LANES):
                         values = lanes.multiply_add(
-                            lanes.load(source + at), one, lanes.spread(-shift)
+                            lanes.load(source + at), one, lanes.spread(-own)
                         )
                         lanes.store(column + at, values)
                         probe = lanes.multiply_add(values, zero, probe)
                 lanes.store(column + 8 * rows, zero)
                 for i in range(whole, rows):
-                    floats_at(column)[i] = floats_at(source)[i * stride] - shift
+                    floats_at(column)[i] = floats_at(source)[i * stride] - own
                 for at in range(8 * whole, 8 * rows, 8 * LANES):
                     probe = lanes.multiply_add(lanes.load(column + at), zero, probe)
             if lanes.total(probe) == 0.0 and not weighted:
-                tallies[cell, WEIGHT] += rows
+                tally[WEIGHT] += rows
             else:
-                rows = _keep_complete(block, rows, weighted, frequency, tallies, cell)
+                rows = _keep_complete(block, rows, weighted, frequency, tally)
             if rows == 0:
                 continue
-            opening = tallies[cell, USED] == 0
-            tallies[cell, USED] += rows
-            for j in range(width, len(addresses)):
+            opening = tally[USED] == 0
+            tally[USED] += rows
+            for j in range(width, count):
                 total = 0.0
                 for i in range(rows):
-                    total += block[j, i] * (block[0, i] if frequency else 1.0)
-                tallies[cell, COVARIATES + j - width] += total
+                    total += row_of(block, j)[i] * (weights[i] if frequency else 1.0)
+                tally[COVARIATES + j - width] += total
             if weighted:
                 for i in range(rows):
-                    block[0, i] = math.sqrt(block[0, i])
+                    weights[i] = math.sqrt(weights[i])
             if opening or weighted:
                 for j in range(1, width):
                     if opening:
-                        shifts[cell, j] = block[j, 0]
+                        shift[j] = row_of(block, j)[0]
                     column = base + j * pitch
-                    minus_shift = lanes.spread(-block[j, 0] if opening else 0.0)
+                    minus_shift = lanes.spread(-row_of(block, j)[0] if opening else 0.0)
                     for at in range(0, 8 * rows, 8 * LANES):
                         moved = lanes.multiply_add(lanes.load(column + at), one, minus_shift)
                         root = lanes.load(base + at)
@@ -165,31 +177,56 @@ def add_runs(
             fold(base, pitch, rows, address_of(factors) + cell * side, width, width)
 
 
+@inlined
+def _stage(source: Cells, at: int, cells: Cells, cell: int, block: Floats, rows: int) -> int:
+    """Merge one state into a cell, but for the rows that it leaves in `block` after `rows` others.
+
+    Gives how many wait there now.
+    """
+    tally, more = row_of(cells.tallies, cell), row_of(source.tallies, at)
+    shift, moved = row_of(cells.shifts, cell), row_of(source.shifts, at)
+    width, factor = cells.shifts.shape[1], row_of(source.factors, at)
+    if tally[USED] == 0:
+        for j in range(width):
+            shift[j] = moved[j]
+        for i in range(width * width):
+            row_of(cells.factors, cell)[i] = factor[i]
+    elif more[USED] > 0:
+        for j in range(width):
+            column = row_of(block, j)
+            for i in range(width):
+                column[rows + i] = factor[i * width + j]
+            column[rows] += factor[0] * (moved[j] - shift[j])
+        rows += width
+    for j in range(cells.tallies.shape[1]):
+        tally[j] += more[j]
+    return rows
+
+
+@inlined
+def _fold_staged(cells: Cells, cell: int, block: Floats, rows: int) -> None:
+    factors, width = cells.factors, cells.shifts.shape[1]
+    factor = address_of(factors) + cell * factors.strides[0]
+    fold(address_of(block), block.strides[0], rows, factor, width, width)
+
+
+@inlined
+def add_cell(source: Cells, at: int, cells: Cells, cell: int, block: Floats) -> None:
+    rows = _stage(source, at, cells, cell, block, 0)
+    if rows:
+        _fold_staged(cells, cell, block, rows)
+
+
 @kernel
 def add_cells(source: Cells, targets: Ints, block: Floats, cells: Cells) -> None:
     """Merge each state of `source` into the cell that `targets` names."""
-    tallies, shifts, factors = cells
-    more_tallies, more_shifts, more_factors = source
-    width, rows = shifts.shape[1], int(np.int64(0))  # typed, or `fold` compiles for a literal too
+    width, rows = cells.shifts.shape[1], 0
     for at in range(len(targets)):
         cell = targets[at]
-        if tallies[cell, USED] == 0:
-            for j in range(width):
-                shifts[cell, j] = more_shifts[at, j]
-                for c in range(j, width):
-                    factors[cell, j, c] = more_factors[at, j, c]
-        elif more_tallies[at, USED] > 0:
-            for j in range(width):
-                for i in range(width):
-                    block[j, rows + i] = more_factors[at, i, j]
-                block[j, rows] += more_factors[at, 0, 0] * (more_shifts[at, j] - shifts[cell, j])
-            rows += width
-        for j in range(tallies.shape[1]):
-            tallies[cell, j] += more_tallies[at, j]
+        rows = _stage(source, at, cells, cell, block, rows)
         # Neighbours that go to one cell are folded together.
         if rows and (at + 1 == len(targets) or targets[at + 1] != cell or rows + width > BLOCK):
-            factor = address_of(factors) + cell * factors.strides[0]
-            fold(address_of(block), block.strides[0], rows, factor, width, width)
+            _fold_staged(cells, cell, block, rows)
             rows = 0
 
 

@@ -9,12 +9,13 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+Pointer = Any  # to doubles or whole numbers, inside a kernel
 
 # 0/0 and its kin are how statistics become undefined, so NumPy is not to warn of them.
 quietly = np.errstate(all="ignore")
@@ -53,8 +54,8 @@ def _cached(compiler: Callable[..., Any], function: Callable[..., Any]) -> Any:
 
 
 def inlined(function: _Function) -> _Function:
-    """A part of a kernel, compiled only inside it. That saves compiling, and passing arrays."""
-    return cast(_Function, numba.njit(function, inline="always"))
+    """A part of a kernel, which needs no wrapper for Python. LLVM inlines it sooner than Numba."""
+    return cast(_Function, register_jitable(error_model="numpy", forceinline=True)(function))
 
 
 def pointer_to(element: Any) -> Callable[[Any], Any]:
@@ -78,6 +79,20 @@ def _address_of(_context: Any, array: Any) -> Any:
     return numba.int64(array), generate
 
 
+def _row_of(_context: Any, array: Any, _index: Any) -> Any:
+    pointer = numba.types.CPointer(array.dtype)
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        parts = context.make_array(array)(context, builder, arguments[0])
+        start = builder.ptrtoint(parts.data, context.get_value_type(numba.int64))
+        skipped = builder.mul(arguments[1], builder.extract_value(parts.strides, 0))
+        return builder.inttoptr(builder.add(start, skipped), context.get_value_type(pointer))
+
+    return pointer(array, numba.int64), generate
+
+
 address_of = intrinsic(_address_of)
+# A pointer to `array[index]`, whose elements then have one index. It compiles and runs quicker.
+row_of = intrinsic(_row_of)
 floats_at = pointer_to(numba.float64)
 ints_at = pointer_to(numba.int64)

@@ -7,7 +7,7 @@ import numpy as np
 
 from polars_regstat.kernels.accumulate import ROUGH, USED, WEIGHT
 from polars_regstat.kernels.householder import fold
-from polars_regstat.kernels.jit import Floats, Ints, address_of, inlined, kernel
+from polars_regstat.kernels.jit import Floats, Ints, Pointer, address_of, inlined, kernel, row_of
 from polars_regstat.kernels.precision import (
     DRIFT,
     EPSILON,
@@ -25,8 +25,6 @@ ESTIMABLE = 1e-8  # of a column's norm: how far a point may stray from an aliasi
 PIVOT, ESTIMATE, VARIANCE, VIF, DOUBT = range(5)
 # Rows of `Solved.groups`.
 SS_RESID, FLOOR, OWN_FLOOR, OWN_NOISE, RESID_NOISE, RESID_DOUBT = range(6)
-# Rows of the scratch array, one entry per design column.
-_NORM, _OFFSET, _EXACT, _NOISE, _FLOOR, _ALL_NOISE, _DOUBT, SCRATCH_ROWS = range(8)
 
 
 class Stacked(NamedTuple):
@@ -45,7 +43,7 @@ class Scratch(NamedTuple):
 
     block: Floats
     null: Floats  # row j: column j less its regression on the columns kept before it
-    work: Floats  # (SCRATCH_ROWS, widest)
+    work: Floats  # (SCRATCH_ROWS, widest): room for a `_Work`
     partners: Ints  # for each column, the one that takes up its origin
 
 
@@ -61,48 +59,23 @@ class Solved(NamedTuple):
     bases: Floats
 
 
-@inlined
-def _eliminate(
-    r: Floats,
-    width: int,
-    rows: float,
-    rough: bool,
-    work: Floats,
-    block: Floats,
-    null: Floats,
-    halt: Ints,
-) -> None:
-    """Drop each column that the earlier ones explain to within rounding.
+class _Work(NamedTuple):
+    """One group. The rows of its matrices are `side` apart; the rest have an entry per column."""
 
-    `null[j]` becomes column j less its regression on the columns kept before it.
-    """
-    rank = 0
-    for j in range(width):
-        if halt[0]:
-            break
-        null[j, j] = 1.0
-        inherited, noise = 0.0, work[_NOISE, j]
-        for i in range(j - 1, -1, -1):
-            total = 0.0
-            for c in range(i + 1, j + 1):
-                total += r[i, np.uint64(c)] * null[j, np.uint64(c)]
-            null[j, i] = -total / r[i, i] if r[i, i] > 0.0 else 0.0
-            inherited += abs(null[j, i]) * work[_EXACT, i]
-            noise += abs(null[j, i]) * work[_NOISE, i]
-        limit = (MAX_INHERITED_ROUGH if rough else MAX_INHERITED) * work[_NORM, j]
-        work[_FLOOR, j] = work[_EXACT, j] + min(inherited + ROUGH_MARGIN * noise, limit)
-        pivot = r[j, j]
-        work[_DOUBT, j] = (noise / pivot) ** 2 if noise > 0.0 else 0.0
-        work[_ALL_NOISE, j] = noise
-        if pivot > work[_FLOOR, j] and rank < rows:
-            rank += 1
-        elif pivot > 0.0:
-            for c in range(width):
-                block[c, 0] = r[j, c] if c > j else 0.0
-                r[j, c] = 0.0
-            fold(
-                address_of(block), block.strides[0], int(np.int64(1)), address_of(r), len(r), width
-            )
+    r: Pointer
+    null: Pointer
+    side: int
+    width: int
+    partners: Pointer
+    offsets: Pointer  # what the column is measured from
+    norms: Pointer
+    exact: Pointer  # what rounding can leave in it, to first order in a QR state
+    noise: Pointer  # the root of the error in its sum of squares, if that came from co-moments
+    floors: Pointer  # what must be left of it
+    all_noise: Pointer  # with what it inherits
+
+
+SCRATCH_ROWS = 6
 
 
 @kernel
@@ -117,91 +90,123 @@ def solve_groups(
     halt: Ints,
 ) -> None:
     """Solve each of the groups `first:last` from `factors[g - first]`, which is overwritten."""
-    (shapes, starts, sources, anchors, _), tallies, origins, swept, drift = stacked
-    block, null, work, partners = scratch
-    offsets, columns, groups, ss, df, basis_offsets, bases = solved
+    (shapes, all_starts, sources, anchors, _), tallies, origins, swept, drift = stacked
+    block, null_rows, work, partner_list = scratch
+    column_offsets, columns, groups, ss, df, basis_offsets, bases = solved
+    side, null, partners = factors.shape[1], row_of(null_rows, 0), row_of(partner_list, 0)
+    offsets, norms, exact = row_of(work, 0), row_of(work, 1), row_of(work, 2)
+    noise, floors, all_noise = row_of(work, 3), row_of(work, 4), row_of(work, 5)
     for g in range(first, last):
-        r, shape, at = factors[g - first], shapes[g], offsets[g]
-        y = offsets[g + 1] - at
-        width = y + 1
-        rows, weight, rough = tallies[g, USED], tallies[g, WEIGHT], tallies[g, ROUGH] > 0
-
-        # What rounding can leave in each column: to first order in a QR state, and as the root
-        # of the error in a sum of squares where the state came from co-moments.
-        growth = math.sqrt(rows)
+        r, tally, origin = row_of(factors, g - first), row_of(tallies, g), row_of(origins, g)
+        starts, at = row_of(all_starts, shapes[g]), column_offsets[g]
+        y, rows, rough = starts[len(sources) - 1], tally[USED], tally[ROUGH] > 0
+        own = _Work(r, null, side, y + 1, partners, offsets, norms, exact, noise, floors, all_noise)
+        growth, overflow = math.sqrt(rows), 0.0
         for term in range(len(sources)):
             source, anchor = sources[term], anchors[term]
-            for j in range(starts[shape, term], starts[shape, term + 1]):
-                taken = swept[g, j] if len(swept) else 0.0
+            for j in range(starts[term], starts[term + 1]):
+                taken = row_of(swept, g)[j] if len(swept) else 0.0
                 squares = taken * taken
                 for i in range(j + 1):
-                    squares += r[i, j] ** 2
-                norm = whole = work[_NORM, j] = math.sqrt(squares)
-                partners[j], work[_OFFSET, j] = j, 0.0
+                    squares += r[i * side + j] ** 2
+                norm = whole = norms[j] = math.sqrt(squares)
+                partners[j], offsets[j], noise[j] = j, 0.0, 0.0
                 if anchor >= 0:
-                    partners[j] = starts[shape, anchor] + j - starts[shape, term]
-                    work[_OFFSET, j] = origins[g, source]
-                    whole += abs(origins[g, source]) * work[_NORM, partners[j]]
-                work[_EXACT, j] = UPDATE_ROUNDING * (1 + growth / 32) * norm
-                work[_EXACT, j] += INPUT_ROUNDING * whole + drift * taken
-                work[_NOISE, j] = 0.0
+                    partners[j], offsets[j] = starts[anchor] + j - starts[term], origin[source]
+                    whole += abs(origin[source]) * norms[partners[j]]
+                exact[j] = UPDATE_ROUNDING * (1 + growth / 32) * norm
+                exact[j] += INPUT_ROUNDING * whole + drift * taken
                 if rough and source > 0:
                     scale = math.sqrt(norm) * math.sqrt(whole)
-                    work[_NOISE, j] = math.sqrt(EPSILON / 2 * (1 + growth / DRIFT)) * scale
-        overflow = 0.0
-        for j in range(width):
-            overflow += work[_NORM, j] * 0.0
-
-        _eliminate(r, width, rows, rough, work, block, null, halt)
-        if halt[0]:
-            break
-        groups[SS_RESID, g] = r[y, y] ** 2 + overflow
-        groups[FLOOR, g], groups[OWN_FLOOR, g] = work[_FLOOR, y], work[_EXACT, y]
-        groups[OWN_NOISE, g], groups[RESID_NOISE, g] = work[_NOISE, y], work[_ALL_NOISE, y]
-        groups[RESID_DOUBT, g] = work[_DOUBT, y]
+                    noise[j] = math.sqrt(EPSILON / 2 * (1 + growth / DRIFT)) * scale
+                overflow += norm * 0.0
+        doubt = 0.0
+        rank = 0
+        for j in range(y + 1):  # drop each column that the earlier ones explain to within rounding
+            if halt[0]:
+                return
+            _regress(own, j, MAX_INHERITED_ROUGH if rough else MAX_INHERITED)
+            pivot = r[j * side + j]
+            doubt = (all_noise[j] / pivot) ** 2 if all_noise[j] > 0.0 else 0.0
+            if j < y and not sums_only:
+                row_of(columns, DOUBT)[at + j] = doubt
+            if pivot > floors[j] and rank < rows:
+                rank += 1
+            elif pivot > 0.0:
+                for c in range(y + 1):
+                    row_of(block, c)[0] = r[j * side + c] if c > j else 0.0
+                    r[j * side + c] = 0.0
+                factor = address_of(factors) + (g - first) * factors.strides[0]
+                fold(address_of(block), block.strides[0], int(np.int64(1)), factor, side, y + 1)
+        row_of(groups, SS_RESID)[g] = r[y * side + y] ** 2 + overflow
+        row_of(groups, FLOOR)[g], row_of(groups, OWN_FLOOR)[g] = floors[y], exact[y]
+        row_of(groups, OWN_NOISE)[g], row_of(groups, RESID_NOISE)[g] = noise[y], all_noise[y]
+        row_of(groups, RESID_DOUBT)[g] = doubt
         for term in range(len(sources) - 1):
-            squares, rank = 0.0, 0
-            for j in range(starts[shape, term], starts[shape, term + 1]):
-                if r[j, j] > 0.0:
-                    squares, rank = squares + r[j, y] ** 2, rank + 1
-            ss[term, g], df[term, g] = squares, rank
-
+            squares, kept = 0.0, 0
+            for j in range(starts[term], starts[term + 1]):
+                if r[j * side + j] > 0.0:
+                    squares, kept = squares + r[j * side + y] ** 2, kept + 1
+            row_of(ss, term)[g], row_of(df, term)[g] = squares, kept
         if sums_only:
             continue
         for plane in range(2):
             if plane == 1:
-                _restore_offsets(r, width, work, partners, null)
-            if len(basis_offsets) == 0:
-                continue
-            for c in range(width):
-                scale = 1.0 if c == y else 1.0 / r[c, c]
-                if c < y and r[c, c] == 0.0:  # scaled so that estimable points stay below 1
-                    slack = ESTIMABLE * work[_NORM, c] + 4 * work[_FLOOR, c]
-                    scale = math.sqrt(weight / rows) / max(slack, 1e-150)
-                for j in range(c + 1):
-                    bases[plane, basis_offsets[g] + j * width + c] = null[c, j] * scale
-
+                _restore_offsets(own)
+            if len(basis_offsets):
+                _write_basis(own, tally[WEIGHT] / rows, row_of(bases, plane), basis_offsets[g])
         for j in range(y):
             variance, spread = 0.0, 0.0
             for c in range(j, y):
-                if r[c, c] > 0.0:
-                    variance += (null[c, j] / r[c, c]) ** 2
+                if r[c * side + c] > 0.0:
+                    variance += (null[c * side + j] / r[c * side + c]) ** 2
             for i in range(1, j + 1):
-                moved = r[i, partners[j]] * work[_OFFSET, j] if i <= partners[j] else 0.0
-                spread += (r[i, j] + moved) ** 2
-            columns[PIVOT, at + j], columns[DOUBT, at + j] = r[j, j], work[_DOUBT, j]
-            columns[ESTIMATE, at + j] = 0.0 - null[y, j]
-            columns[VARIANCE, at + j], columns[VIF, at + j] = variance, variance * spread
+                moved = r[i * side + partners[j]] * offsets[j] if i <= partners[j] else 0.0
+                spread += (r[i * side + j] + moved) ** 2
+            row_of(columns, PIVOT)[at + j] = r[j * side + j]
+            row_of(columns, ESTIMATE)[at + j] = 0.0 - null[y * side + j]
+            row_of(columns, VARIANCE)[at + j] = variance
+            row_of(columns, VIF)[at + j] = variance * spread
 
 
 @inlined
-def _restore_offsets(r: Floats, width: int, work: Floats, partners: Ints, null: Floats) -> None:
-    """Rewrite `null` for design columns that are not measured from the group's origin."""
-    for c in range(width):
+def _regress(own: _Work, j: int, most_inherited: float) -> None:
+    """Make row j of `null` column j less its regression on the kept ones, and find its floor."""
+    r, null, side = own.r, own.null, own.side
+    null[j * side + j] = 1.0
+    inherited, noise = 0.0, own.noise[j]
+    for i in range(j - 1, -1, -1):
+        total = 0.0
+        for c in range(i + 1, j + 1):
+            total += r[i * side + c] * null[j * side + c]
+        share = null[j * side + i] = -total / r[i * side + i] if r[i * side + i] > 0.0 else 0.0
+        inherited += abs(share) * own.exact[i]
+        noise += abs(share) * own.noise[i]
+    excused = min(inherited + ROUGH_MARGIN * noise, most_inherited * own.norms[j])
+    own.floors[j], own.all_noise[j] = own.exact[j] + excused, noise
+
+
+@inlined
+def _write_basis(own: _Work, mean_weight: float, basis: Pointer, start: int) -> None:
+    for c in range(own.width):
+        scale, pivot = 1.0, own.r[c * own.side + c]
+        if c < own.width - 1:
+            # An aliased column is scaled so that estimable points stay below 1.
+            slack = max(ESTIMABLE * own.norms[c] + 4 * own.floors[c], 1e-150)
+            scale = math.sqrt(mean_weight) / slack if pivot == 0.0 else 1.0 / pivot
         for j in range(c + 1):
-            null[c, partners[j]] -= work[_OFFSET, j] * null[c, j]
+            basis[start + j * own.width + c] = own.null[c * own.side + j] * scale
+
+
+@inlined
+def _restore_offsets(own: _Work) -> None:
+    """Rewrite `null` for design columns that are not measured from the group's origin."""
+    r, null, side = own.r, own.null, own.side
+    for c in range(own.width):
+        for j in range(c + 1):
+            null[c * side + own.partners[j]] -= own.offsets[j] * null[c * side + j]
         for j in range(c - 1, -1, -1):  # an aliased partner hands its share to its own regressors
-            share = null[c, j]
-            if r[j, j] == 0.0 and share != 0.0:
+            share = null[c * side + j]
+            if r[j * side + j] == 0.0 and share != 0.0:
                 for i in range(j + 1):
-                    null[c, i] -= share * null[j, i]
+                    null[c * side + i] -= share * null[j * side + i]

@@ -1,10 +1,8 @@
 """Where trailing windows start and end, and the states of windows over other states."""
 
-import numpy as np
-
-from polars_regstat.kernels.accumulate import Cells, add_cells
+from polars_regstat.kernels.accumulate import Cells, add_cell
 from polars_regstat.kernels.columns import Columns
-from polars_regstat.kernels.jit import Floats, Ints, inlined, ints_at, kernel
+from polars_regstat.kernels.jit import Floats, Ints, ints_at, kernel
 
 
 @kernel
@@ -41,11 +39,6 @@ def find_bounds(first: int, last: int, groups: Ints, order: Columns, size: int, 
             out[2, i] = tied - 1 if tied > low else -1
 
 
-@inlined
-def _one(cells: Cells, at: int) -> Cells:
-    return Cells(cells.tallies[at : at + 1], cells.shifts[at : at + 1], cells.factors[at : at + 1])
-
-
 @kernel
 def merge_windows(
     first: int, last: int, items: Cells, bounds: Ints, block: Floats, stack: Cells, out: Cells
@@ -55,21 +48,18 @@ def merge_windows(
     A window is a suffix of the items before `middle` and a prefix of those after it, so nothing is
     ever taken out of a state. `stack[0]` is the prefix, and `stack[k]` the suffix of k items.
     """
-    target, middle, reached = np.zeros(1, np.int64), -1, -1
+    middle = reached = -1
     for w in range(first, last):
         start, end = bounds[0, w], bounds[1, w]
         if start > middle:
             middle = reached = end
             stack.tallies[: end - start + 1] = 0.0
             for k in range(1, end - start + 1):
-                target[0] = k
-                add_cells(_one(stack, k - 1), target, block, stack)
-                add_cells(_one(items, middle - k), target, block, stack)
-        target[0] = 0
+                add_cell(stack, k - 1, stack, k, block)
+                add_cell(items, middle - k, stack, k, block)
         while reached < end:
-            add_cells(_one(items, reached), target, block, stack)
+            add_cell(items, reached, stack, 0, block)
             reached += 1
-        target[0] = w
         if start < middle:
-            add_cells(_one(stack, middle - start), target, block, out)
-        add_cells(_one(stack, 0), target, block, out)
+            add_cell(stack, middle - start, out, w, block)
+        add_cell(stack, 0, out, w, block)

@@ -87,7 +87,7 @@ class Fitted:
         self.offsets, self.widths = solution.offsets, ragged.sizes_of(solution.offsets)
 
         first, rank = int(self.model.intercept), solution.df.sum(axis=0)
-        ss_total = solution.ss[first:].sum(axis=0) + solution.ss_resid + np.nan_to_num(ss_absorbed)
+        ss_total = solution.ss[first:].sum(axis=0) + solution.ss_resid + np.fmax(ss_absorbed, 0)
         invalid = (tallies[:, INVALID] > 0) | ~np.isfinite(ss_total)
         valid = (self.n > 0) & ~invalid
         self.response_floor = solution.response_floor  # the root of a sum that is only rounding
@@ -148,9 +148,10 @@ class Fitted:
 
     def cleaned(self, ss: Floats) -> Floats:
         """Sums of squares with rounding noise set to zero, and untrusted groups' to NaN."""
-        return np.where(
-            self.trusted, np.where((ss <= self._noise_ss) | self.constant, 0, ss), np.nan
-        )
+        ss = ss.copy()
+        ss[(ss <= self._noise_ss) | self.constant] = 0
+        ss[..., ~self.trusted] = np.nan
+        return ss
 
     def coefficients(self) -> Floats:
         """One per design column, group after group. NaN where it is aliased."""
