@@ -41,6 +41,16 @@ def test_many_responses_are_as_if_alone(table, right, weights):
     assert_same(found, together, 1e-7)
 
 
+@pytest.mark.parametrize("weights", [{}, {"weights": "w", "weight_kind": "frequency"}])
+def test_a_macro_shares_the_work_on_long_runs_of_rows(weights):
+    data = with_responses(20_000).sort("g", "h")
+    formula = f"{' + '.join(f'y{at}' for at in range(24))} ~ h + x * z * u * v"
+    data = data.with_columns(u=pl.col("x").sin(), v=pl.col("z").cos())
+    macro, fit = ENGINES["table_macro"], rs.fit(data, formula, by="g", **weights)
+    assert_same(macro.coefficients(data, formula, "g", **weights), fit.coefficients(), 1e-7)
+    assert_same(macro.means(data, formula, "g", factor="h", **weights), fit.means("h"), 1e-7)
+
+
 @pytest.mark.parametrize(
     ("table", "arguments"), [("means", ["a"]), ("homogeneity", ["g"]), ("cross_validate", ["g"])]
 )

@@ -28,7 +28,8 @@ SPEC, WIDTH, TALLIES, RESPONSES, COLUMNS, WEIGHTED, FREQUENCY = range(7)
 # In doubles: one response's part of a state, and all that comes before the waiting rows. Then how
 # many rows may wait, a state's bytes, and the shape of the block that is folded.
 PART, HEAD, CAPACITY, BYTES, BLOCK_COLUMNS, BLOCK_LENGTH = range(7, 13)
-ON_HEAP, DERIVED, NAMES_ARGUMENT, NAMES, READS, FIRST_READ = range(13, 19)
+# A run of SHARED_FROM rows or more goes to Python, which shares work among the responses.
+ON_HEAP, DERIVED, SHARED_FROM, NAMES_ARGUMENT, NAMES, READS, FIRST_READ = range(13, 20)
 # Each read has these slots.
 ARGUMENT, ELEMENT, DIVISOR, CHANGE, READ_SLOTS = range(5)
 AS_IT_IS, LESS_RESPONSE, DISTANCE_FROM_RESPONSE = range(3)
@@ -224,7 +225,11 @@ def update(table: int, info: int, error: int) -> None:
             state = _on_heap(table, plan, state, error)
             if state == 0:
                 break
-        _add(table, plan, room, state, rows + 8 * start * own[COLUMNS], stop - start)
+        run = rows + 8 * start * own[COLUMNS]
+        if stop - start < own[SHARED_FROM]:
+            _add(table, plan, room, state, run, stop - start)
+        elif not _python(table, slots.SHARE, error, plan, state, run, stop - start):
+            break
         start = stop
     _release(table, room, claimed)
 

@@ -29,14 +29,14 @@ MALLOC, FREE, SET_CODE, SET_TEXT, GET_VIEW, FLATTEN, SIZE_PLAN, SET_SIZE = range
 INIT, UPDATE, COMBINE, FINALIZE, DESTROY = 8, 11, 15, 19, 22
 COUNT, STATES = 1, 2
 GET_ARGUMENT, GET_SOURCES = UPDATE + 3, COMBINE + 3
-DERIVE, NAME, FINISH = range(25, 28)  # in Python
-FOLD, MERGE = range(28, 30)  # kernels; called by address, they are compiled once for all callers
+DERIVE, NAME, SHARE, FINISH = range(25, 29)  # in Python
+FOLD, MERGE = range(29, 31)  # kernels; called by address, they are compiled once for all callers
 # Bytes that states take on the heap, that they may take there, and that they have been given
 # inside DuckDB's rows since a query was last planned; then a message, and its length.
-HEAP_USED, HEAP_LIMIT, IN_ROWS, FULL, FULL_LENGTH = range(30, 35)
+HEAP_USED, HEAP_LIMIT, IN_ROWS, FULL, FULL_LENGTH = range(31, 36)
 STEPS = {
     name: slot
-    for slot, name in enumerate(("size", "init", "update", "combine", "finalize", "destroy"), 35)
+    for slot, name in enumerate(("size", "init", "update", "combine", "finalize", "destroy"), 36)
 }
 
 table = (ctypes.c_int64 * (max(STEPS.values()) + 1))()

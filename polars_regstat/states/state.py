@@ -1,5 +1,6 @@
 """The states of all groups: what a fit keeps of its rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -40,7 +41,7 @@ class States:
         own, cells = _of_groups(layout, groups)
         numbered = pl.Series(unused_name("response", layout.by), responses)
         picks = responses.repeat(ragged.sizes_of(own.offsets)) * layout.n_cells + cells
-        every = Cells(*(np.concatenate(arrays) for arrays in zip(*self.per_response, strict=True)))
+        every = joined(self.per_response)
         model = self.model.with_responses(self.model.formula.responses[0])
         return States(model, replace(own, keys=(*own.keys, numbered)), (taken(every, picks),))
 
@@ -91,6 +92,10 @@ def each_alone(model: Model, *per_response: Cells) -> States:
     """Each cell as a group of its own, in a model without factors."""
     layout, _ = arrange_lists(model, np.arange(len(per_response[0].shifts) + 1), [])
     return States(model, layout, per_response)
+
+
+def joined(parts: Sequence[Cells]) -> Cells:
+    return Cells(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 
 def taken(cells: Cells, picks: Ints) -> Cells:

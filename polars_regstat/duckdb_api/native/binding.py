@@ -12,6 +12,7 @@ from polars_regstat.kernels.duckdb_table import IN_ROWS, table
 from polars_regstat.kernels.householder import BLOCK, block_length
 from polars_regstat.kernels.lanes import LANES
 from polars_regstat.model.sql import type_name
+from polars_regstat.states.responses import MANY
 from polars_regstat.states.state import state_width
 
 # A state inside DuckDB's own rows counts against its memory limit, and can spill. But a row of
@@ -19,6 +20,8 @@ from polars_regstat.states.state import state_width
 _STATE_IN_ROW, _ALL_IN_ROW = 1536, 8192  # bytes; the smallest block has 16,384
 # More waiting rows make longer folds. Cells tend to have few rows, and to be many.
 _WAITING_IN_CELL, _WAITING_IN_ROW, _WAITING_ON_HEAP = LANES, 2 * LANES, 4 * LANES
+# The columns, and rows of one group, from which sharing pays for a call of Python.
+_SHARED_WIDTH, _SHARED_RUN = 12, 1024
 
 
 def bind(function: str, info: int, result: int, context: int) -> None:
@@ -46,6 +49,7 @@ def _plan(spec: Spec) -> bytes:
     in_row = small and table[IN_ROWS] + size <= _ALL_IN_ROW
     if in_row:
         table[IN_ROWS] += size
+    shared = responses >= MANY and width >= _SHARED_WIDTH
     slots = {
         aggregate.SPEC: running.number_of(spec),
         aggregate.WIDTH: width,
@@ -62,6 +66,7 @@ def _plan(spec: Spec) -> bytes:
         aggregate.BLOCK_LENGTH: block_length(max(BLOCK, width)),
         aggregate.ON_HEAP: not in_row,
         aggregate.DERIVED: bool(spec.derived),
+        aggregate.SHARED_FROM: _SHARED_RUN if shared else 2**62,
         aggregate.NAMES_ARGUMENT: -1 if spec.names is None else spec.names.place,
         aggregate.NAMES: 0,
         aggregate.READS: len(spec.reads),

@@ -11,6 +11,7 @@ import polars as pl
 
 from polars_regstat.duckdb_api.native import extension
 from polars_regstat.duckdb_api.native.specs import Spec
+from polars_regstat.groups.layout import arrange_lists
 from polars_regstat.kernels import aggregate, duckdb_output
 from polars_regstat.kernels import duckdb_c as c
 from polars_regstat.kernels import duckdb_table as slots
@@ -21,7 +22,9 @@ from polars_regstat.kernels.jit import Floats, Ints, c_function
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.model.terms import Model
 from polars_regstat.states import memory, values
-from polars_regstat.states.state import each_alone, state_width
+from polars_regstat.states.folding import add_cells
+from polars_regstat.states.rows import Rows
+from polars_regstat.states.state import each_alone, joined, state_width
 from polars_regstat.tables import running, scores
 from polars_regstat.tables.catalogue import Per
 from polars_regstat.tables.summary import r2
@@ -52,12 +55,16 @@ def load() -> None:
 def cells_of(rows: Floats) -> tuple[Model, tuple[Cells, ...]]:
     """The model, and each response's states, from the rows that finalising gives."""
     model = _known[int(rows[0, 0])].model
-    tallies, width = COVARIATES + len(model.covariates), state_width(model)
     parts = rows[:, 1:].reshape(len(rows), len(model.formula.responses), -1).transpose(1, 0, 2)
+    return model, tuple(map(Cells, *_unpacked(model, parts)))
+
+
+def _unpacked(model: Model, parts: Floats) -> Cells:
+    """A copy of states whose tallies, shifts and factor follow each other along the last axis."""
+    tallies, width = COVARIATES + len(model.covariates), state_width(model)
     ends = [tallies, tallies + width]
-    counts, shifts, factors = (part.copy() for part in np.split(parts, ends, axis=2))
-    factors = factors.reshape(len(parts), len(rows), width, width)
-    return model, tuple(map(Cells, counts, shifts, factors))
+    counts, shifts, factors = (part.copy() for part in np.split(parts, ends, axis=-1))
+    return Cells(counts, shifts, factors.reshape(*parts.shape[:-1], width, width))
 
 
 @cache
@@ -66,6 +73,7 @@ def _load() -> None:
     hooks: dict[int, Callable[..., None]] = {
         slots.DERIVE: _derive,
         slots.NAME: _name,
+        slots.SHARE: _share,
         slots.FINISH: _finish,
     }
     for slot, hook in hooks.items():
@@ -100,6 +108,23 @@ def _derive(plan: int, raw: int, out: int, count: int) -> None:
         *(values.evaluate((response,), sources) for response in model.formula.responses),
     ]
     np.stack(columns, axis=1, out=array_at(out, count * len(columns)).reshape(count, -1))
+
+
+def _share(plan: int, state: int, run: int, count: int) -> None:
+    """Fold a run of rows into every response's part of a state."""
+    own = _plan_at(plan)
+    model, responses = _known[own[aggregate.SPEC]].model, own[aggregate.RESPONSES]
+    columns = list(array_at(run, count * own[aggregate.COLUMNS]).reshape(count, -1).T.copy())
+    weights = columns.pop(0) if own[aggregate.WEIGHTED] else None
+    numeric, covariates = columns[: len(model.products)], columns[len(model.products) : -responses]
+    placed = arrange_lists(model, np.array([0, count]), [])
+    rows = Rows(
+        model, *placed, tuple(numeric), tuple(columns[-responses:]), weights, tuple(covariates), {}
+    )
+    parts = array_at(state, own[aggregate.HEAD])[1:].reshape(responses, -1)
+    cells = _unpacked(model, parts)
+    add_cells(joined(rows.fold().per_response), np.arange(responses), cells)
+    np.concatenate([array.reshape(responses, -1) for array in cells], axis=1, out=parts)
 
 
 def _name(plan: int, view: int, *_: int) -> None:
