@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from polars_regstat.groups.ragged import offsets_of
+from polars_regstat.groups import ragged
 from polars_regstat.kernels import grouping, threads
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.jit import Ints
+from polars_regstat.kernels.views import INLINE, text_views
 
 _DIRECT = 8  # a table indexed by the key itself may be this many times longer than the keys
-_INLINE = 12  # bytes of text that fit in its view, beside their length
+_GLANCE = 1 << 16  # rows that often show every key of a short range
 
 
 class Numbering(NamedTuple):
@@ -27,7 +28,7 @@ def number_column(column: pl.Series, *, borrow: bool = False) -> Numbering:
     dtype = column.dtype
     counts = dtype.is_integer() or dtype.is_temporal() or isinstance(dtype, pl.Enum | pl.Boolean)
     if counts and not column.has_nulls():
-        physical = column.to_physical()
+        physical = column if dtype.is_integer() else column.to_physical()  # that runs a query
         if physical.dtype not in (pl.UInt64, pl.Int128, pl.UInt128):
             whole = physical if physical.dtype == pl.Int64 else physical.cast(pl.Int64)
             return number_integers(whole.to_numpy(), borrow=borrow)
@@ -48,14 +49,17 @@ def number_integers(keys: Ints, span: int | None = None, *, borrow: bool = False
     if size == 0:
         return Numbering(np.zeros(0, dtype=np.int64), np.zeros(0, dtype=np.int64))
     if span is None:
-        ends = threads.over_range(lambda a, b: (keys[a:b].min(), keys[a:b].max()), size, 0.1)
+        ends = threads.over_pieces(lambda a, b: (keys[a:b].min(), keys[a:b].max()), size, 0.1)
         low = int(min(end[0] for end in ends))
         span = int(max(end[1] for end in ends)) - low + 1
     if span > _DIRECT * size + 1024:
         found = _number_unsorted(keys)
         return _reordered(found, np.argsort(keys[found.examples]))
     table = np.full(span, -1)
-    threads.over_range(lambda a, b: grouping.mark(column, a, b, low, table), size, 0.2)
+    glance = min(size, _GLANCE)
+    grouping.mark(column, 0, glance, low, table)
+    if glance < size and (span > glance or table.min() < 0):
+        threads.over_range(lambda a, b: grouping.mark(column, a, b, low, table), size, 0.2)
     present = (table >= 0).nonzero()[0]
     examples = table[present]
     if low == 0 and len(present) == span and (borrow or keys.flags.writeable):
@@ -104,14 +108,15 @@ def _reordered(found: Numbering, order: Ints) -> Numbering:
     return Numbering(_looked_up(found.numbers, 0, ranks, found.numbers), found.examples[order])
 
 
-def _hash_range(keys: Ints, start: int, stop: int, out: Ints) -> Ints:
-    """Number a range of keys by first appearance, and give the rows where each first appears."""
+def _by_appearance(keys: Ints, out: Ints) -> Ints:
+    """Number keys by first appearance, and give the rows where each first appears."""
     column = Columns.of([keys], np.int64) if keys.ndim == 1 else Columns.of_pairs(keys)
-    bits, most = 13, (2 * (stop - start)).bit_length()
+    bits, enough = 13, (2 * len(keys)).bit_length()
     while True:
-        bits = min(bits, most + 2)
-        slots, firsts = np.zeros((2**bits, 3), np.int64), np.empty(2 ** (bits - 2), np.int64)
-        found = grouping.number_by_hashing(column, start, stop, bits, slots, firsts, out)
+        bits = min(bits, enough)
+        room = len(keys) if bits == enough else 2 ** (bits - 2)  # a sparse table probes less
+        slots, firsts = np.zeros((2**bits, 3), np.int64), np.empty(room, np.int64)
+        found = grouping.number_by_hashing(column, len(keys), bits, slots, firsts, out)
         if found >= 0:
             return firsts[:found]
         bits += 4
@@ -122,7 +127,7 @@ def _number_unsorted(*chunks: Ints) -> Numbering:
 
     A key is a number, or a pair of them.
     """
-    starts = offsets_of(np.array([len(chunk) for chunk in chunks]))
+    starts = ragged.offsets_of(np.array([len(chunk) for chunk in chunks]))
     out = np.empty(starts[-1], dtype=np.int64)
     step = -(-len(out) // threads.shares(len(out) / 2))
     jobs = [
@@ -130,39 +135,32 @@ def _number_unsorted(*chunks: Ints) -> Numbering:
         for chunk, start in zip(chunks, starts.tolist(), strict=False)
         for at in range(0, len(chunk), step)
     ]
-    firsts = threads.each(
-        lambda job: _hash_range(job[0], 0, len(job[0]), out[job[1] :]), jobs, len(out)
-    )
+    firsts = threads.each(lambda job: _by_appearance(job[0], out[job[1] :]), jobs, len(out))
     keys = np.concatenate([own[rows] for (own, _), rows in zip(jobs, firsts, strict=True)])
     rows = np.concatenate([start + rows for (_, start), rows in zip(jobs, firsts, strict=True)])
     if len(jobs) == 1:
         return Numbering(out, rows)
-    shared, offsets = np.empty(len(keys), dtype=np.int64), offsets_of(np.array([*map(len, firsts)]))
-    distinct = _hash_range(keys, 0, len(keys), shared)
+    shared, offsets = (
+        np.empty(len(keys), dtype=np.int64),
+        ragged.offsets_of(np.array([*map(len, firsts)])),
+    )
+    distinct = _by_appearance(keys, shared)
 
-    def renumber(at: int) -> None:
-        own = out[jobs[at][1] :][: len(jobs[at][0])]
-        grouping.look_up(Columns.of([own], np.int64), 0, len(own), 0, shared[offsets[at] :], own)
-
-    threads.each(renumber, range(1, len(jobs)), len(out) / 5)
+    for (chunk, start), offset in zip(jobs[1:], offsets[1:], strict=False):
+        own = out[start : start + len(chunk)]
+        _looked_up(own, 0, shared[offset:], own)
     return Numbering(out, rows[distinct])
 
 
 def _number_short(text: pl.Series) -> Numbering | None:
     """None if some text is null, or too long to lie in its Arrow view, padded with zeros."""
-    if text.has_nulls() or max(len(text[at].encode()) for at in (0, len(text) // 2, -1)) > _INLINE:
+    if text.has_nulls() or max(len(text[at].encode()) for at in (0, len(text) // 2, -1)) > INLINE:
         return None
     arrays = [chunk.to_arrow(compat_level=pl.CompatLevel.newest()) for chunk in text.get_chunks()]
-    views = [
-        np.frombuffer(array.buffers()[1], np.int64, 2 * len(array), 16 * array.offset).reshape(
-            -1, 2
-        )
-        for array in arrays
-        if len(array)
-    ]
+    views = [text_views(array) for array in arrays if len(array)]
     # A long text is in a further buffer, but so may be texts that a filter has dropped.
     if any(len(a.buffers()) > 2 for a in arrays) and any(
-        (v.view(np.uint32)[:, 0] > _INLINE).any() for v in views
+        (v.view(np.uint32)[:, 0] > INLINE).any() for v in views
     ):
         return None
     return _sorted_by(text, _number_unsorted(*views))

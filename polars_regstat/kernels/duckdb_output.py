@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from polars_regstat.kernels import duckdb_c as c
 from polars_regstat.kernels.jit import Floats, Ints
-
-_INLINE = 12  # bytes of text that DuckDB and Arrow both keep in a string's own 16
+from polars_regstat.kernels.views import INLINE, text_views
 
 
 def array_at(address: int, count: int, dtype: type = np.float64) -> NDArray[Any]:
@@ -24,7 +23,7 @@ def first_text(view: int) -> str:
     data, _, selection = array_at(view, 3, np.int64).tolist()
     start = data + (16 * int(array_at(selection, 1, np.uint32)[0]) if selection else 0)
     length = int(array_at(start, 1, np.uint32)[0])
-    text = start + 4 if length <= _INLINE else int(array_at(start + 8, 1, np.int64)[0])
+    text = start + 4 if length <= INLINE else int(array_at(start + 8, 1, np.int64)[0])
     return ctypes.string_at(text, length).decode()
 
 
@@ -77,12 +76,12 @@ def _write_lists(vector: int, offset: int, lists: Any) -> None:
 
 def _write_text(vector: int, offset: int, text: Any) -> None:
     """A long string's view holds a buffer's number and an offset, where DuckDB has an address."""
-    _, views, *buffers = text.buffers()
+    buffers = text.buffers()[2:]
     entries = _data(vector, offset, len(text), 2)
-    entries[:] = np.frombuffer(views, np.int64, entries.size, 16 * text.offset).reshape(-1, 2)
+    entries[:] = text_views(text)
     if text.null_count:
         entries[text.is_null().to_numpy(zero_copy_only=False)] = 0
-    long = np.flatnonzero(entries[:, 0] & 0xFFFFFFFF > _INLINE)
+    long = np.flatnonzero(entries[:, 0] & 0xFFFFFFFF > INLINE)
     if long.size:
         copies = np.array([_stored(vector, b.address, b.size) if b.size else 0 for b in buffers])
         entries[long, 1] = copies[entries[long, 1] & 0xFFFFFFFF] + (entries[long, 1] >> 32)

@@ -28,7 +28,7 @@ def look_up(column: Columns, start: int, stop: int, low: int, table: Ints, out: 
 
 @kernel
 def number_by_hashing(
-    column: Columns, start: int, stop: int, bits: int, slots: Ints, firsts: Ints, out: Ints
+    column: Columns, rows: int, bits: int, slots: Ints, firsts: Ints, out: Ints
 ) -> int:
     """Number keys by first appearance, in 2**bits `slots` of (the key's words, number + 1).
 
@@ -37,7 +37,7 @@ def number_by_hashing(
     """
     keys, stride, count = ints_at(column.starts[0]), column.stride, 0
     drop, mask = np.uint64(64 - bits), (1 << bits) - 1
-    for row in range(start, stop):
+    for row in range(rows):
         head, tail = keys[stride * row], keys[stride * row + stride - 1]
         mixed = np.uint64(head) * _GOLDEN
         mixed = (mixed ^ (mixed >> np.uint64(32))) + np.uint64(tail)

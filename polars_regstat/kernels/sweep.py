@@ -146,11 +146,17 @@ def fit_levels(
 
 @kernel
 def add_effects(
-    patterns: Ints, widths: Ints, entries: Entries, effects: Effects, out: Entries
+    first: int,
+    last: int,
+    patterns: Ints,
+    widths: Ints,
+    entries: Entries,
+    effects: Effects,
+    out: Entries,
 ) -> None:
     """Give each cell a design row of its own: any that it had, then its effects as constants."""
     levels, taken, _ = effects
-    for cell in range(len(patterns)):
+    for cell in range(first, last):
         at, stop = out.offsets[cell], out.offsets[cell + 1]
         if at == stop:
             continue

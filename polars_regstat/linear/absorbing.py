@@ -6,7 +6,7 @@ import numpy as np
 
 from polars_regstat.groups import ragged
 from polars_regstat.groups.units import Units
-from polars_regstat.kernels import sweep
+from polars_regstat.kernels import sweep, threads
 from polars_regstat.kernels.accumulate import USED, WEIGHT
 from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.kernels.project import Points
@@ -64,5 +64,6 @@ def less_effects(points: Points, stack: Stack, levels: Ints) -> Points:
     columns, terms = np.empty((2, offsets[-1]), np.int64)
     out = Entries(offsets, columns, terms, np.empty(offsets[-1]))
     effects = stack.effects._replace(levels=levels)
-    sweep.add_effects(points.patterns, widths, points.entries, effects, out)
+    arguments = points.patterns, widths, points.entries, effects, out
+    threads.over_segments(lambda a, b: sweep.add_effects(a, b, *arguments), offsets)
     return points._replace(patterns=np.where(known, np.arange(len(known)), -1), entries=out)

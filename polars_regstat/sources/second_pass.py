@@ -77,6 +77,8 @@ def _places(ours: Layout, theirs: Layout) -> Ints:
         _refuse("its groups are not the ones that the fit saw")
     if not ours.levels:
         return places
+    if np.array_equal(ours.groups, places) and _same_levels(ours, theirs):  # one batch has all
+        return np.arange(ours.n_cells)
     parts = [(np.concatenate([ours.groups, places]), max(ours.n_groups, 1))]
     for at, (known, levels) in enumerate(zip(ours.levels, theirs.levels, strict=True)):
         # Here 0 is a level that we lack, and 1 a missing one.
@@ -91,6 +93,12 @@ def _places(ours: Layout, theirs: Layout) -> Ints:
     cells = np.empty(ours.n_cells, dtype=np.int64)
     cells[numbers[: ours.n_cells]] = np.arange(ours.n_cells)
     return cells[numbers[ours.n_cells :]]
+
+
+def _same_levels(ours: Layout, theirs: Layout) -> bool:
+    pairs = zip(ours.levels, theirs.levels, strict=True)
+    alike = all(a.equals(b, check_dtypes=True) for a, b in pairs)
+    return alike and np.array_equal(ours.codes, theirs.codes)
 
 
 def _require_same(before: Cells, after: Cells, moved: float) -> None:

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from polars_regstat.groups.layout import Placement
 from polars_regstat.groups.matching import stack
 from polars_regstat.groups.numbering import number_rows
 from polars_regstat.groups.sorting import sort_by_number
-from polars_regstat.kernels.jit import Floats
+from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.states.rows import Rows
 
 _PIECE = 1 << 19  # rows handed on at a time
@@ -60,8 +61,15 @@ def _joined(parts: list[Rows], extra: Sequence[str]) -> Rows:
 
 def _sorted(rows: Rows, order_by: Sequence[str]) -> Iterator[Rows]:
     rows = replace(rows, placement=Placement(rows.placement.per_row()))
-    numbers, examples = number_rows([rows.frame[name] for name in order_by], len(rows.responses[0]))
-    order = sort_by_number(numbers, len(examples))[0]
-    del numbers, examples
+    order = _order([rows.frame[name] for name in order_by])
     for start in range(0, len(order), _PIECE):
         yield rows.take(order[start : start + _PIECE])
+
+
+def _order(columns: list[pl.Series]) -> Ints:
+    if any(column.dtype.is_float() for column in columns):  # too many values to be worth numbering
+        places = pl.int_range(len(columns[0]))
+        order = places.sort_by(columns, nulls_last=True, maintain_order=True)
+        return pl.select(order).to_series().to_numpy()
+    numbers, examples = number_rows(columns, len(columns[0]))
+    return sort_by_number(numbers, len(examples))[0]

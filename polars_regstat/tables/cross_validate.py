@@ -51,7 +51,8 @@ def cross_validate(fit: Fitted, *, across: str) -> Table:
         "rmse": np.sqrt(ss_resid / parts.tallies[:, WEIGHT]),
         "fit_status": status,
     }
-    back = np.argsort(pools.groups)
+    back = np.empty_like(each)
+    back[pools.groups] = each
     return Table(each, frame_of("cross_validate", {name: v[back] for name, v in values.items()}))
 
 

@@ -13,6 +13,7 @@ from polars_regstat.columns import GLOSSARY
 from polars_regstat.groups import ragged
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.jit import Bools, Ints
+from polars_regstat.kernels.views import text_views
 from polars_regstat.linear.status import Status
 from polars_regstat.tables.catalogue import TABLES
 
@@ -103,8 +104,7 @@ def _to_arrow(name: str, values: Value) -> Any:
 def _string_views(names: tuple[str, ...]) -> tuple[Ints, list[Any]]:
     """Arrow's 16-byte view of each name, and the buffers that the long ones point into."""
     array = pl.Series(names, dtype=pl.String).to_arrow(compat_level=pl.CompatLevel.newest())
-    _, views, *text = array.buffers()
-    return np.frombuffer(views, np.int64, 2 * len(names)).reshape(-1, 2), text
+    return text_views(array), array.buffers()[2:]
 
 
 def named_rows(table: str, names: Mapping[str, Sequence[str]], rows: Sequence[Row]) -> Table:
