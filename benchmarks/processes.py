@@ -12,7 +12,7 @@ from pathlib import Path
 import duckdb
 
 import polars_regstat as rs
-from benchmarks.timing import Result, best
+from benchmarks.timing import Result, best, shown
 
 _DATA = "{'x': [1., 2, 3, 4], 'z': [1, 0, 0, 2], 'y': [1., 3, 2, 5]}"
 _FIT = f"import polars as pl, polars_regstat as rs; d = pl.DataFrame({_DATA}); "
@@ -22,6 +22,7 @@ _THEIRS = (
     "import pandas as pd, statsmodels.formula.api as smf; "
     f"f = smf.ols('y ~ x', pd.DataFrame({_DATA})).fit(); f.rsquared, f.pvalues"
 )
+_EMPTY_KERNEL = "import polars, pyarrow, scipy.special, numba; numba.njit(lambda: 0)()"
 _MODEL = "'y ~ x0 + x1 + x2', by='g'"
 _AGGREGATE = "'g, regstat_summary(y, x0, x1, x2)', 'g'"
 _SCANS = {
@@ -50,9 +51,9 @@ print(seconds, int(peak.split()[1]) * 1024 / 1e6, table.height)
 
 def python(code: str, *arguments: object, **environment: str) -> str:
     command = [sys.executable, "-c", code, *map(str, arguments)]
-    return subprocess.run(
-        command, env=os.environ | environment, check=True, stdout=subprocess.PIPE, text=True
-    ).stdout
+    # An installed package has its bytecode, as the peers do.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | environment
+    return subprocess.check_output(command, env=environment, text=True)
 
 
 def once(code: str, **environment: str) -> float:
@@ -69,9 +70,9 @@ def startup() -> Iterator[Result]:
     ours, theirs = (best(lambda c=c: python(c), budget=5) for c in (_OURS, _THEIRS))
     yield Result("First fit in a new process", ours, "statsmodels script", theirs, within=1)
     with tempfile.TemporaryDirectory() as cache:
-        yield Result(
-            "First fit ever (compiling)", once(_OURS, NUMBA_CACHE_DIR=cache), "limit", 6, within=1
-        )
+        first = once(_OURS, NUMBA_CACHE_DIR=cache)
+        floor = f"the libraries and one empty kernel {shown(once(_EMPTY_KERNEL))}"
+        yield Result("First fit ever (compiling)", first, "limit", 6, within=1, floor=floor)
         again = once(_OTHER_MODEL, NUMBA_CACHE_DIR=cache)
         yield Result(
             "Then other predictors and types", again, "statsmodels script", theirs, within=1

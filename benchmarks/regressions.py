@@ -22,6 +22,17 @@ def grouped(data: pl.DataFrame, by: Sequence[str], *exprs: pl.Expr):
     return both(data, lambda frame: frame.group_by(by).agg(*exprs) if by else frame.select(*exprs))
 
 
+def handed_over(names: Sequence[str], calls: list) -> pl.Expr:
+    """Gives each group's rows to a Python function that only notes the call."""
+
+    def idle(lists: list[pl.Series]) -> pl.Series:
+        calls.append(None)
+        return lists[0].is_null()
+
+    lists = [pl.col(name).implode() for name in names]
+    return pl.map_batches(lists, idle, pl.Boolean, is_elementwise=True)
+
+
 def fastest_peer(data: pl.DataFrame, by: Sequence[str]) -> tuple[str, float]:
     """Time each peer, having checked its slopes against ours in the first groups."""
     x, gaps = shapes.predictors(data), data["y"].has_nulls()
@@ -59,14 +70,25 @@ def compare(name: str, data: pl.DataFrame, by: Sequence[str], target: float) -> 
     columns, one_run = [data[name].to_numpy() for name in [*x, "y"]], np.array([0, data.height])
     update = best(lambda: fold_rows(columns, Placement(np.zeros(1, np.int64), one_run), 1))
     in_order = fitted(data.sort(by) if by else data)
-    floor = f"update {shown(update)}" + (f", on sorted keys {shown(in_order)}" if by else "")
+    states = rs.fit(data, formula, by=list(by))._states
+    tables = max(best(lambda t=t: getattr(rs.Fit(states), t)(), budget=0.5) for t in TABLES)
+    floor = f"update {shown(update)}, tables {shown(tables)}"
+    if by:
+        floor += f", all on sorted keys {shown(in_order)}"
     yield Result(f"{name}: `rs.fit`", fitted(data), *peer, faster=target, floor=floor)
-    gathers = grouped(data, by, pl.col("y", *x).implode())
+    gathers, calls = grouped(data, by, pl.col("y", *x).implode()), []
+    idle = grouped(data, by, handed_over(["y", *x], calls))
     for at, form in enumerate(("eager", "lazy")):
         ours = max(best(grouped(data, by, getattr(y, table)(*x))[at]) for table in TABLES)
         gather = best(gathers[at])
         target = peer[1] / (1.1 * (gather + in_order))
-        yield Result(f"{name}: {form}", ours, *peer, faster=target, floor=f"gather {shown(gather)}")
+        least = best(idle[at], budget=0.8)
+        calls.clear()
+        idle[at]()
+        floor = f"gather {shown(gather)}, handed over {shown(least)}"
+        if len(calls) > 1:
+            floor += f" in {len(calls)} batches"
+        yield Result(f"{name}: {form}", ours, *peer, faster=target, floor=floor)
 
 
 def run() -> Iterator[Result]:

@@ -68,3 +68,15 @@ def test_strata_absorbed_effects_and_many_responses(spark, tmp_path):
             assert_same(*(getattr(fit, table)() for fit in fits))
     fits[0].report(tmp_path / "report.md")
     assert "no assumption checks" in (tmp_path / "report.md").read_text(encoding="utf-8")
+
+
+def test_shuffle_partitions_may_be_automatic(spark, monkeypatch):
+    """Hosted clusters have that setting, which Spark itself does not take."""
+    data, settings = random_frame(3, 200, 4), type(spark.conf)
+    frame, real = spark.createDataFrame(data.to_pandas()), settings.get
+
+    def get(self, key, *default):
+        return "auto" if key == "spark.sql.shuffle.partitions" else real(self, key, *default)
+
+    monkeypatch.setattr(settings, "get", get)
+    assert_same(*(rs.fit(rows, "y ~ x", by="g").summary() for rows in (frame, data)))
