@@ -51,6 +51,7 @@ class Answers:
 
     def table(self, request: Request) -> Table:
         """A table of groups, by entry."""
+        request.check_size(self.states)
         if request.needs == Needs.ROWS:
             fits = self.fits_with_rows(request.name, again=request.ordered)
         else:

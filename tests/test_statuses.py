@@ -9,6 +9,7 @@ from engines import ENGINES, ERRORS
 from helpers import B, assert_same, cells, near, random_frame
 
 import polars_regstat as rs
+from polars_regstat.linear.fitted import Fitted
 
 D = {
     "a": [*"ppppqqqqrrrr"],
@@ -190,9 +191,17 @@ def test_frequencies_are_never_repeated_in_memory(tmp_path):
     )
 
 
-def test_too_many_pairs_are_refused_before_any_is_made():
+@pytest.mark.parametrize(
+    ("table", "options", "count"),
+    [("pairwise", {"factor": "a"}, "44,850,000"), ("vcov", {}, "90,000,000")],
+)
+def test_too_many_pairs_are_refused_before_solving(
+    formula_engine, monkeypatch, table, options, count
+):
+    monkeypatch.delattr(Fitted, "__init__")
     data = pl.DataFrame({"g": range(1000)}).join(
         pl.DataFrame({"a": range(300), "y": 1.0}), how="cross"
     )
-    with pytest.raises(rs.LimitError, match="44,850,000 pairs of levels"):
-        rs.fit(data, "y ~ C(a)", by="g").pairwise("a")
+    data = data.sample(fraction=1, shuffle=True, seed=0)  # sorted keys would come in batches
+    with pytest.raises(ERRORS, match=f"{count} pairs of"):
+        getattr(formula_engine, table)(data, "y ~ C(a)", "g", **options)

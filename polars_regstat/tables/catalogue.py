@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import polars as pl
@@ -285,8 +286,15 @@ class Request:
     def refuse_clashes(self, carried: Iterable[str]) -> None:
         refuse_clashes(carried, self.output, self.name)
 
+    def check_size(self, states: object) -> None:
+        """Raise before any solving, if the states show that the table would be too long."""
+        if check := getattr(self._module(), "check_size", None):
+            check(states, self.options)
+
     def compute(self, *inputs: Any) -> Any:
         """Call the table's function on a fit and, if it has a row for each of them, on rows."""
-        module = import_module(f"polars_regstat.tables.{self.name}")
-        function: Callable[..., Any] = getattr(module, self.name)
+        function: Callable[..., Any] = getattr(self._module(), self.name)
         return function(*inputs, **self.arguments)
+
+    def _module(self) -> ModuleType:
+        return import_module(f"polars_regstat.tables.{self.name}")

@@ -1,6 +1,8 @@
 """Comparisons between a factor's adjusted means: all pairs, or each with a control."""
 
+from collections.abc import Mapping
 from itertools import pairwise as consecutive
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,12 +17,21 @@ from polars_regstat.linear.inference import Estimates
 from polars_regstat.linear.status import Status, also
 from polars_regstat.options import Errors, Level, Names
 from polars_regstat.states import limits
+from polars_regstat.states.state import States
 from polars_regstat.tables.adjust import adjusted
-from polars_regstat.tables.families import Families, Means
+from polars_regstat.tables.families import Families, Means, find_factors
 from polars_regstat.tables.table import Table, Value
 
 _TABLES = 4096  # Dunnett's families at a time: each may need a table of its own
 _UNRELATED = 1e-4  # a correlation below this counts as this, so that it has a logarithm
+
+
+def check_size(states: States, options: Mapping[str, Any]) -> None:
+    """Nesting can only add to one factor's pairs. With `within` or a control there may be fewer."""
+    if options["within"] is None and options["control"] is None:
+        factors = find_factors(states.model, options["factor"], "factor")
+        sizes = states.split()[0].levels.counts[factors].max(axis=0)
+        limits.check_pairs(int((sizes * (sizes - 1) // 2).sum()), "levels")
 
 
 @quietly

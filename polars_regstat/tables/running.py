@@ -51,6 +51,7 @@ def with_response(table: Table, model: Model) -> Table:
 
 
 def of_states(request: Request, states: States) -> Table:
+    request.check_size(states)
     return with_response(by_group(request, solve_for_groups(states, request.needs)), states.model)
 
 
@@ -61,6 +62,7 @@ def on_gathered(request: Request, rows: Rows) -> Table:
         return with_response(by_row(request, solve(states, request.needs), rows), rows.model)
     if request.needs != Needs.ROWS:
         return of_states(request, states)
+    request.check_size(states)
     solved = enumerate(solve(states, request.needs))
     fits = [fit.reading(lambda _, at=at: [rows.of_response(at)]) for at, fit in solved]  # type: ignore[misc]
     return with_response(by_group(request, fits), rows.model)

@@ -3,17 +3,26 @@
 import numpy as np
 
 from polars_regstat.groups import ragged
+from polars_regstat.linear.design import Design
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.inference import Inference
 from polars_regstat.linear.status import Status, also
 from polars_regstat.options import Errors
 from polars_regstat.states import limits
+from polars_regstat.states.state import States
 from polars_regstat.tables.names import coefficient_names, unreferenced
 from polars_regstat.tables.table import Table, column, frame_of, padded
 
 
+def check_size(states: States, _options: object) -> None:
+    pairs = 0
+    for single in states.split():
+        plan = Design(single.model.terms, single.levels, 0).plan
+        pairs += int((plan.starts[plan.shapes, -2] ** 2).sum())
+    limits.check_pairs(pairs, "coefficients")
+
+
 def vcov(fit: Fitted, *, errors: Errors) -> Table:
-    limits.check_pairs(int((fit.widths**2).sum()), "coefficients")
     groups, place = ragged.expand(fit.widths**2)
     left, right = fit.offsets[groups] + np.divmod(place, fit.widths[groups])
     inference = Inference(fit, errors)
