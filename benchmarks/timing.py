@@ -53,7 +53,7 @@ class Result(NamedTuple):
     def cells(self) -> list[str]:
         if self.within is None:
             ratio = f"{self.theirs / self.ours:,.1f}× faster"
-            target = "" if self.faster is None else f"{self.faster:,.3g}×"
+            target = "" if self.faster is None else f"{round(self.faster, 2):,g}×"
         else:
             ratio, target = f"{self.ours / self.theirs:.2f}× of it", f"≤ {self.within:g}×"
         verdict = target and f"{target}, {'met' if self.met else '**missed**'}"

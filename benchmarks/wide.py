@@ -9,7 +9,6 @@ import polars.selectors as cs
 import polars_regstat as rs
 from benchmarks import shapes
 from benchmarks.panels import panel
-from benchmarks.regressions import handed_over
 from benchmarks.timing import Result, agree, best, both, shown
 
 
@@ -29,16 +28,16 @@ def responses() -> Iterator[Result]:
     con = shapes.database(data)
     query = f"FROM regstat_coefficients_by('t', '{formula}')"
     forms = dict(zip(("eager", "lazy"), both(data, lambda frame: frame.select(expr)), strict=True))
-    idle = both(data, lambda frame: frame.select(handed_over(data.columns, [])))
-    for (name, form), least in zip(forms.items(), idle, strict=True):
-        work, floor = f"The same: expression, {name}", f"handed over {shown(best(least))}"
+    few = both(data.head(30), lambda frame: frame.select(expr))
+    for (name, form), least in zip(forms.items(), few, strict=True):
+        work, floor = f"The same: expression, {name}", f"on 30 rows {shown(best(least))}"
         yield Result(work, best(form), "`rs.fit`", ours, within=1.5, floor=floor)
     con.execute("CREATE TABLE few AS FROM t LIMIT 30")
     reading, planning = (
         shown(best(lambda text=text: con.sql(text).to_arrow_table()))
         for text in ("SELECT sum(COLUMNS(*)) FROM t", query.replace("'t'", "'few'"))
     )
-    floor = f"summing the columns {reading}, the macro on 30 rows {planning}"
+    floor = f"summing the columns {reading}, on 30 rows {planning}"
     macro = best(lambda: con.sql(query).to_arrow_table())
     yield Result("The same: macro", macro, "`rs.fit`", ours, within=1.5, floor=floor)
 

@@ -80,6 +80,8 @@ def _address_of(_context: Any, array: Any) -> Any:
 
 
 def _row_of(_context: Any, array: Any, _index: Any) -> Any:
+    if array.layout != "C":  # Numba then reports that there is no such function
+        return None
     pointer = numba.types.CPointer(array.dtype)
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
