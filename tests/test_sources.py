@@ -248,6 +248,8 @@ print("solved")
             sleep(0.5)
             child.send_signal(signal.SIGINT)
             printed, error = child.communicate(timeout=30)  # solving would take many minutes
-            assert (b"solved" in printed, b"KeyboardInterrupt" in error) == (False, True)
+            assert b"solved" not in printed
+            # The second is DuckDB's own word for it, when its main thread hears the signal.
+            assert b"KeyboardInterrupt" in error or b"Query interrupted" in error
         finally:
             child.kill()

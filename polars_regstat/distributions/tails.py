@@ -20,10 +20,8 @@ def positive(divisor: Floats) -> Floats:
 def f_tail(f: Floats, df1: Floats, df2: Floats) -> Floats:
     if f.size <= _FEW:
         return _threaded(special.fdtrc, df1, df2, f)
-    f, df1, df2 = np.broadcast_arrays(f, df1, df2)
-    shape = f.shape
-    # Kernels are compiled for flat, writable arrays.
-    f, df1, df2 = (np.require(array, np.float64, ["C", "W"]).ravel() for array in (f, df1, df2))
+    shape = np.broadcast_shapes(f.shape, df1.shape, df2.shape)
+    f, df1, df2 = (_flat(array, shape) for array in (f, df1, df2))
     out = np.empty(len(f))
     threads.over_range(lambda a, b: fisher.upper_tail(f[a:b], df1[a:b], df2[a:b], out[a:b]), len(f))
     if (rest := (out < 0).nonzero()[0]).size:
@@ -80,3 +78,9 @@ def _threaded(function: Callable[..., Floats], *arguments: Floats) -> Floats:
     flat, out = [array.ravel() for array in shaped], np.empty(shaped[0].size)
     threads.over_range(lambda a, b: function(*(x[a:b] for x in flat), out=out[a:b]), len(out), 8)
     return out.reshape(shaped[0].shape)
+
+
+def _flat(array: Floats, shape: tuple[int, ...]) -> Floats:
+    """Kernels are compiled for flat, writable arrays."""
+    whole = array if array.shape == shape else np.broadcast_to(array, shape)
+    return np.require(whole, np.float64, ["C", "W"]).ravel()
