@@ -17,7 +17,7 @@ from statsmodels.stats import diagnostic, stattools
 
 import polars_regstat as rs
 from benchmarks import shapes
-from benchmarks.regressions import grouped
+from benchmarks.regressions import grouped, handed_over
 from benchmarks.timing import Result, agree, best, both, shown
 from polars_regstat.duckdb_api.plain import script
 from polars_regstat.linear.fitted import Fitted
@@ -200,7 +200,8 @@ def small() -> Iterator[Result]:
     fit = max(
         best(lambda t=t: getattr(rs.fit(data, "y ~ x0 + x1 + x2", by="g"), t)()) for t in tables
     )
-    yield Result("100 rows, 5 groups: expression", expression, *peer, within=3)
+    floor = f"handed over {shown(timed(lambda: handed_over(['y', *X], [])))}"
+    yield Result("100 rows, 5 groups: expression", expression, *peer, within=3, floor=floor)
     yield Result("100 rows, 5 groups: rs.fit", fit, *peer, within=3)
 
 

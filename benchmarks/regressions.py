@@ -13,6 +13,7 @@ import polars_regstat as rs
 from benchmarks import shapes
 from benchmarks.timing import Result, agree, best, both, shown
 from polars_regstat.groups.layout import Placement
+from polars_regstat.polars_api import overlap
 from polars_regstat.states.folding import fold_rows
 
 TABLES = ("summary", "coefficients")
@@ -23,13 +24,13 @@ def grouped(data: pl.DataFrame, by: Sequence[str], *exprs: pl.Expr):
 
 
 def handed_over(names: Sequence[str], calls: list) -> pl.Expr:
-    """Gives each group's rows to a Python function that only notes the call."""
+    """Checks for overlap, and gives each group's rows to a function that only notes the call."""
 
     def idle(lists: list[pl.Series]) -> pl.Series:
         calls.append(None)
         return lists[0].is_null()
 
-    lists = [pl.col(name).implode() for name in names]
+    lists = overlap.lists([pl.col(name) for name in names])
     return pl.map_batches(lists, idle, pl.Boolean, is_elementwise=True)
 
 

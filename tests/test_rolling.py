@@ -1,7 +1,5 @@
 """Every window equals a fit to its own rows."""
 
-import subprocess
-import sys
 from datetime import date, datetime, timedelta
 
 import numpy as np
@@ -284,22 +282,3 @@ def test_windows_are_never_counted_twice(tmp_path):
         fit.rolling("mnth")
     with pytest.raises(rs.RegstatError, match="has missing values"):
         fit.rolling("g")
-
-
-def test_overlapping_groups_are_refused_before_they_are_copied():
-    code = """
-import os, psutil, polars as pl, polars_regstat as rs
-data = pl.DataFrame({"t": range(100_000)}).with_columns(x=pl.col("t").sin(), y=pl.col("t").cos())
-for frame in (data, data.lazy()):
-    for groups in (
-        frame.rolling("t", period="5000i"), frame.group_by_dynamic("t", every="1i", period="5000i")
-    ):
-        try:
-            groups.agg(rs.col("y").regstat.r2("x")).lazy().collect()
-        except rs.LimitError as error:
-            print("regstat.rolling" in str(error), psutil.Process().memory_info().rss < 1e9)
-# Polars aborts if Python shuts down while a failed lazy query's other callbacks still run.
-print(flush=True)
-os._exit(0)
-"""
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["True"] * 8

@@ -15,13 +15,12 @@ from polars_regstat.model.formula import Formula, parse_right_side
 from polars_regstat.model.terms import Model, resolve
 from polars_regstat.model.variables import Variable, unused_name
 from polars_regstat.options import OPTIONS
-from polars_regstat.states import memory
+from polars_regstat.polars_api import overlap
 from polars_regstat.tables.catalogue import ENTRIES, ROLLING, Per, Request, rolling_schema
 
 Typed = tuple[pl.Expr, pl.DataType]
 
 _SEPARATE = 48  # inputs past which they are handed over as one struct
-_ALL = 2**31  # rows that an input may have beyond its group's, as after `explode`
 
 
 class Gathered(NamedTuple):
@@ -136,16 +135,11 @@ def _gathered(output: Output, inputs: dict[str, Typed], response: pl.Expr) -> pl
         found: pl.Series = computing().run(output, list(inputs), lists)
         return found
 
-    def checked(sizes: Sequence[pl.Series]) -> pl.Series:
-        memory.refuse_overlap(sizes[0], len(inputs))
-        return sizes[0]
-
-    # Taking this many rows changes nothing, but makes each copy wait for the check.
-    most = pl.map_batches([pl.len().cast(pl.Int64)], checked, pl.Int64, is_elementwise=True) + _ALL
     columns = [_per_row(expr, response) for expr, _ in inputs.values()]
     if len(columns) > _SEPARATE:
-        columns = [pl.struct(column.alias(str(at)) for at, column in enumerate(columns))]
-    lists = [column.head(most).implode() for column in columns]
+        lists = [overlap.structs({str(at): column for at, column in enumerate(columns)})]
+    else:
+        lists = overlap.lists(columns)
     result = pl.map_batches(lists, compute, output.dtype, is_elementwise=True)
     result = result.explode(empty_as_null=False) if output.per_row else result
     return result.alias(response.meta.output_name())

@@ -1,4 +1,4 @@
-"""Scores of given predictions, as native expressions: they stream, and load no compiled code."""
+"""Scores of given predictions, as native expressions, which load no compiled code."""
 
 from collections.abc import Callable
 
@@ -7,6 +7,7 @@ import polars as pl
 from polars_regstat.columns import SCORE
 from polars_regstat.kernels.precision import CONSTANT_RANGE, DRIFT, EPSILON, SIX_DIGITS
 from polars_regstat.model import dtypes
+from polars_regstat.polars_api import overlap
 
 
 def scored(
@@ -77,26 +78,25 @@ class Score:
             columns["weights"] = pl.when(sound).then(weights).otherwise(float("nan"))
         self._columns = {name: pl.when(complete).then(own) for name, own in columns.items()}
         self._weighted, self._has_baseline = weights is not None, baseline is not None
-        self._inputs: dict[str, pl.Expr] | None = None if weights is None else {}
+        self._takes_weighted_mean = False
+        self._gathered: dict[str, pl.Expr] | None = None
 
     def evaluate(self, statistic: Callable[["Score"], pl.Expr]) -> pl.Expr:
         result = statistic(self)
+        if self._takes_weighted_mean:  # that is a pass of its own, so gather the rows once for all
+            self._gathered = {}
+            result = statistic(self)
         named = [aggregate.alias(name) for name, aggregate in self._aggregates.items()]
         totals = pl.struct(named)
-        if self._inputs is not None:
-            totals = (
-                pl.struct(own.alias(name) for name, own in self._inputs.items())
-                .implode()
-                .list.agg(totals)
-            )
+        if self._gathered is not None:
+            totals = overlap.structs(self._gathered).list.agg(totals)
         # `struct.with_fields` would say this more directly, but it stops a group-by from streaming.
         return pl.concat_list(totals).list.eval(result).list.first()
 
     def _input(self, name: str) -> pl.Expr:
-        """A weighted mean takes a pass of its own, so weighted rows are gathered once, up front."""
-        if self._inputs is None:
+        if self._gathered is None:
             return self._columns[name]
-        self._inputs[name] = self._columns[name]
+        self._gathered[name] = self._columns[name]
         return pl.element().struct.field(name)
 
     def _field(self, name: str, aggregate: pl.Expr) -> pl.Expr:
@@ -125,6 +125,7 @@ class Score:
         values = self._input(name)
         if not self._weighted:
             return self._field(name, values.var(ddof=0)) * self._used
+        self._takes_weighted_mean = True
         mean = (values * self._input("weights")).sum() / self._input("weights").sum()
         return self._sum(name, (values - mean) ** 2)
 
