@@ -29,6 +29,9 @@ def test_each_kernel_has_one_signature():
             fit = rs.fit(frame, formula, by=["g", "h"], weights="w").rollup("g")
             fit.coefficients(se="hc3"), fit.anova(ss_type=3), fit.diagnostics(), fit.means("a")
             rs.Fit(take_groups(fit._states, fit._states.layout.groups[:1])).pairwise("a")
+    in_runs = data.with_columns(g=pl.int_range(pl.len()) // 2000)  # keys that need no numbering
+    rs.fit(in_runs, "y ~ x", by="g").summary()
+    in_runs.select(rs.col("y").regstat.rolling("x", window_size=9))
     modules = (
         importlib.import_module(f"{kernels.__name__}.{m.name}")
         for m in pkgutil.iter_modules(kernels.__path__)

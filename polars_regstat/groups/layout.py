@@ -113,7 +113,8 @@ def arrange(
     if bounds is not None:
         keys, factors = ([c[bounds[:-1]] for c in part] for part in (keys, factors))
         height = len(bounds) - 1
-    groups, examples = number_rows(keys, height, borrow=not factors)
+    # Borrowed numbers are read-only, and for such runs the fold would be compiled again.
+    groups, examples = number_rows(keys, height, borrow=not factors and bounds is None)
     distinct = tuple(key[examples] for key in keys)
     layout, cells = _subdivide(model, distinct, groups, len(examples), factors)
     return layout, Placement(cells, bounds)

@@ -9,7 +9,7 @@ squared pivots on its diagonal. Only windows far from any degeneracy are solved.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +40,7 @@ FIRST, LAST, CORE_START, CORE_END, SHIFT_ROW, SEED, JOB_SLOTS = range(7)
 _CLEAR = 5e9
 _LEAST = 1e-250  # a sum of squares that is still far from underflow
 _V = 8 * LANES  # bytes in one value of all lanes
+_ZERO: Any = np.int64(0)  # given a plain 0, a kernel is compiled again for that one value
 
 
 class Inputs(NamedTuple):
@@ -168,7 +169,7 @@ def roll(
                         cursors[lane] = at - 1 if backward else at + 1
                 if moved:
                     _read(addresses, weights, picks, used, shifts, row)
-                    _insert(state, row, 0, width)
+                    _insert(state, row, _ZERO, width)
             window = suffixes + t * size
             if backward:
                 for j in range(width):
@@ -227,7 +228,7 @@ def _sow(
                     move = seeds.shifts[seed, j + skipped] - floats_at(shifts)[j * LANES + lane]
                     own = seeds.factors[seed, i, j + skipped]
                     values[j * LANES + lane] = own + seeds.factors[seed, i, 0] * move
-        _insert(state, row, 0, width)
+        _insert(state, row, _ZERO, width)
 
 
 @kernel
