@@ -102,6 +102,19 @@ def test_levels_have_no_limit_and_states_merge(tmp_path):
         whole.coefficients(se="hc3")
 
 
+@pytest.mark.parametrize("terms", ["x + z | s + t", "x * a + I(2 * x) + s_only + z | s + t + a"])
+def test_a_panel_that_threads_share_equals_one_that_they_do_not(terms):
+    rng, rows = np.random.default_rng(0), 200_000
+    panel = random_frame(2, rows, nulls=0.02).with_columns(
+        g=0, s=rng.integers(0, 2000, rows), t=rng.integers(0, 80, rows), z=pl.col("z") + 1e6
+    )
+    panel = panel.with_columns(s_only=pl.col("s").sqrt())
+    beside_another = pl.concat([panel, panel.head(500).with_columns(g=1)])
+    alone, both = (rs.fit(d, f"y ~ {terms}", by="g", weights="w") for d in (panel, beside_another))
+    for table in ("summary", "coefficients", "anova"):
+        assert_same(getattr(alone, table)(), getattr(both, table)().filter(g=0))
+
+
 def test_an_iteration_that_does_not_converge(monkeypatch):
     monkeypatch.setattr(sweep, "MAX_STEPS", 2)
     monkeypatch.setattr(sweep, "fit_levels", sweep.fit_levels.py_func)

@@ -6,7 +6,7 @@ import numpy as np
 
 from polars_regstat.groups import ragged
 from polars_regstat.kernels import threads
-from polars_regstat.kernels.accumulate import Cells
+from polars_regstat.kernels.accumulate import USED, Cells
 from polars_regstat.kernels.householder import BLOCK, new_block
 from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.kernels.solve import Stacked
@@ -14,10 +14,12 @@ from polars_regstat.kernels.stack import NO_EFFECTS, Effects, Problem, pick_colu
 from polars_regstat.linear import sparse
 from polars_regstat.linear.design import Design
 from polars_regstat.model.terms import Term
+from polars_regstat.states.folding import add_cells
 from polars_regstat.states.memory import require_memory
-from polars_regstat.states.state import States
+from polars_regstat.states.state import States, empty_cells
 
 _KEPT = 1 << 24  # doubles of factors that are worth holding
+_TALL = 1000  # cells for each column, from which threads share one group and merge their factors
 
 
 class Stack:
@@ -108,11 +110,19 @@ class Stack:
             narrow = Stack(self._states, others, cells=problem.cells, sum_to_zero=coding)
             problem, effects = sparse.condensed(self._states, self, narrow, self._wide)
 
-        def run(first: int, last: int) -> None:
-            block = new_block(widest, self.block_rows)
-            stack_groups(first, last, problem, effects, block, factors[first:], halt)
+        def stacked(part: Problem, first: int, last: int, out: Floats) -> Floats:
+            stack_groups(first, last, part, effects, new_block(widest, self.block_rows), out, halt)
+            return out
 
-        threads.over_segments(run, problem.offsets, 2 + widest**2 / 8, halt)
+        def of_cells(low: int, high: int) -> Floats:
+            return stacked(problem._replace(offsets=np.array([low, high])), 0, 1, factors.copy())
+
+        cost, n_cells = 2 + widest**2 / 8, int(problem.offsets[-1])
+        if size == 1 and n_cells > _TALL * widest:
+            return _merged(np.concatenate(threads.over_range(of_cells, n_cells, cost, halt)))
+        threads.over_segments(
+            lambda a, b: stacked(problem, a, b, factors[a:]), problem.offsets, cost, halt
+        )
         return factors
 
 
@@ -148,6 +158,15 @@ class Picked:
     def fill(self, first: int, last: int, block: Floats, out: Floats, halt: Ints) -> None:
         arguments = self.design.plan, self._picks, self._partners, self._moves
         pick_columns(first, last, self._factors, *arguments, block, out)
+
+
+def _merged(factors: Floats) -> Floats:
+    """One factor, of the rows behind all of these."""
+    count, width = factors.shape[:2]
+    parts, whole = empty_cells(count, width)._replace(factors=factors), empty_cells(1, width)
+    parts.tallies[:, USED] = 1
+    add_cells(parts, np.zeros(count, np.int64), whole)
+    return whole.factors
 
 
 def _origins(states: States, cells: Cells) -> Floats:
