@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from polars_regstat.result import Fit
 
 _TABLE_OPTIONS = list(dict.fromkeys(name for entry in TABLES.values() for name in entry.options))
+_COLUMN_OPTIONS = [name for name in _TABLE_OPTIONS if OPTIONS[name].columns]
 
 
 class _Parser(argparse.ArgumentParser):
@@ -147,8 +148,8 @@ def _run(arguments: argparse.Namespace) -> None:
         if not fitted.n_groups:
             raise RegstatError(f"{arguments.file!r} has no rows of data")
         stage.set_description_str("Writing")
-        if new is not None:
-            weighted = arguments.interval == "prediction" and arguments.weight_kind == "precision"
+        if new is not None and request is not None:
+            weighted = request.weighs_new_rows(arguments.weight_kind)
             roles = _roles(replace(formula, responses=()), arguments, weights if weighted else ())
             data = new.open(roles)
         printed = _deliver(fitted, request, data, arguments)
@@ -218,7 +219,7 @@ def _model(arguments: argparse.Namespace, source: "DataFile") -> tuple[Formula, 
     if calculated is not None and folded(calculated.text) not in header:
         weights = list(calculated.columns)
     header |= {folded(name): name for name in formula.columns}
-    named = _given(arguments, [name for name in _TABLE_OPTIONS if OPTIONS[name].columns])
+    named = _given(arguments, _COLUMN_OPTIONS)
     for name in chain(arguments.by, weights, *named.values()):
         header.pop(folded(name), None)
     return parse(arguments.formula, list(header.values())), weights
@@ -229,7 +230,7 @@ def _roles(formula: Formula, arguments: argparse.Namespace, weights: Sequence[st
 
     numbers = [*formula.number_columns, *weights]
     bare = [variable.columns[0] for variable in formula.variables if not variable.wrapper]
-    named = _given(arguments, [name for name in _TABLE_OPTIONS if OPTIONS[name].columns])
+    named = _given(arguments, _COLUMN_OPTIONS)
     wanted = [*arguments.by, *formula.columns, *numbers, *chain(*named.values())]
     return Roles(list(dict.fromkeys(wanted)), numbers, [*bare, *named.get("order_by", ())])
 

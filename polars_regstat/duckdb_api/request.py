@@ -42,9 +42,7 @@ class Call:
         weights = [] if self.maybe else options.names(self.weights, "weights")
         # The source's columns that the table needs, apart from the keys; and those of new rows.
         self.columns = list(dict.fromkeys([*self.formula.columns, *weights, *self.request.columns]))
-        precise = (
-            self.request.options.get("interval") == "prediction" and self.weight_kind == "precision"
-        )
+        precise = self.request.weighs_new_rows(self.weight_kind)
         self.new_columns = list(
             dict.fromkeys([*self.formula.predictor_columns, *(weights if precise else [])])
         )

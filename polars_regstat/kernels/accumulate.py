@@ -43,6 +43,20 @@ def tally_of(weight: float, mark: float, frequency: bool) -> int:
     return USED
 
 
+@kernel
+def weigh(first: int, last: int, columns: Columns, frequency: bool, out: Floats) -> None:
+    """Each row's weight: 0 if dropped, NaN if invalid. `columns` start with any weights."""
+    weighted = columns.starts[0] != 0
+    for i in range(first, last):
+        mark = 0.0
+        for address in columns.starts:
+            size = abs(floats_at(address)[i]) if address else 0.0
+            mark += 0.0 if size < math.inf else size
+        weight = floats_at(columns.starts[0])[i] if weighted else 1.0
+        tally = tally_of(weight, mark, frequency)
+        out[i] = weight if tally == USED else 0.0 if tally == DROPPED else math.nan
+
+
 @inlined
 def _keep_complete(
     block: Floats, rows: int, weighted: bool, frequency: bool, tally: Pointer

@@ -9,12 +9,12 @@ squared pivots on its diagonal. Only windows far from any degeneracy are solved.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_regstat.kernels.accumulate import DROPPED, USED, Cells, tally_of
+from polars_regstat.kernels.accumulate import Cells
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.jit import Floats, Ints, address_of, floats_at, inlined, kernel
 from polars_regstat.kernels.lanes import (
@@ -40,7 +40,6 @@ FIRST, LAST, CORE_START, CORE_END, SHIFT_ROW, SEED, JOB_SLOTS = range(7)
 _CLEAR = 5e9
 _LEAST = 1e-250  # a sum of squares that is still far from underflow
 _V = 8 * LANES  # bytes in one value of all lanes
-_ZERO: Any = np.int64(0)  # given a plain 0, a kernel is compiled again for that one value
 
 
 class Inputs(NamedTuple):
@@ -53,20 +52,6 @@ class Results(NamedTuple):
     n: Ints
     outcomes: NDArray[np.int8]
     values: Floats
-
-
-@kernel
-def weigh(first: int, last: int, columns: Columns, frequency: bool, out: Floats) -> None:
-    """Each row's weight, as `Inputs` has it. `columns` are any weights, then the rest."""
-    weighted = columns.starts[0] != 0
-    for i in range(first, last):
-        mark = 0.0
-        for address in columns.starts:
-            size = abs(floats_at(address)[i]) if address else 0.0
-            mark += 0.0 if size < math.inf else size
-        weight = floats_at(columns.starts[0])[i] if weighted else 1.0
-        tally = tally_of(weight, mark, frequency)
-        out[i] = weight if tally == USED else 0.0 if tally == DROPPED else math.nan
 
 
 @kernel
@@ -169,7 +154,7 @@ def roll(
                         cursors[lane] = at - 1 if backward else at + 1
                 if moved:
                     _read(addresses, weights, picks, used, shifts, row)
-                    _insert(state, row, _ZERO, width)
+                    _insert(state, row, int(np.int64(0)), width)
             window = suffixes + t * size
             if backward:
                 for j in range(width):
@@ -228,12 +213,15 @@ def _sow(
                     move = seeds.shifts[seed, j + skipped] - floats_at(shifts)[j * LANES + lane]
                     own = seeds.factors[seed, i, j + skipped]
                     values[j * LANES + lane] = own + seeds.factors[seed, i, 0] * move
-        _insert(state, row, _ZERO, width)
+        _insert(state, row, int(np.int64(0)), width)
 
 
 @kernel
 def _insert(state: int, row: int, start: int, width: int) -> None:
-    """Add a weighted row, which is zero before `start`, and is overwritten."""
+    """Add a weighted row, which is zero before `start`, and is overwritten.
+
+    A literal `start` would compile this again, so callers give a typed one.
+    """
     weight, zero, one = load(row + _V * width), spread(0.0), spread(1.0)
     for j in range(start, width):
         line = state + _V * j * width

@@ -14,6 +14,7 @@ from polars_regstat.groups.units import Units
 from polars_regstat.kernels import connect, sweep, threads
 from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.kernels.stack import Problem
+from polars_regstat.linear.totals import by_level
 from polars_regstat.model.formula import MAX_COLUMNS
 from polars_regstat.states.memory import require_memory
 
@@ -70,8 +71,9 @@ class Crossing:
     def fit(self, problem: Problem) -> LevelFit:
         crossed, widest, n_groups = self._crossed, problem.plan.widest, len(self._lead)
         require_memory(16.0 * widest * len(crossed.totals), "the effects", "use fewer terms")
-        (sums, squares), halt = self._added_up(problem), threads.new_halt()
+        sums, squares = by_level(problem, self.levels, len(crossed.totals))
         effects, explained = np.zeros(sums.shape), np.zeros((n_groups, widest))
+        halt = threads.new_halt()
         sizes = ragged.sizes_of(crossed.offsets if self.drift else crossed.starts)
         work = np.outer(sizes, np.arange(widest) > 0)  # the intercept needs no fit
         threads.over_segments(
@@ -98,29 +100,6 @@ class Crossing:
             variances -= 2 * through[levels[0], place % self._others]
             variances += inverse[place, places % self._others].sum(axis=0)
         return variances
-
-    def _added_up(self, problem: Problem) -> tuple[Floats, Floats]:
-        """Each column's total by level, and its cells' sum of squares by group."""
-        widest, n_levels, n_groups = problem.plan.widest, len(self._crossed.totals), len(self._lead)
-
-        def blank() -> tuple[Floats, Floats]:
-            return np.zeros((widest, n_levels)), np.zeros((n_groups, widest))
-
-        def of_cells(low: int, high: int) -> tuple[Floats, Floats]:
-            own, part = blank(), problem._replace(offsets=np.array([low, high]))
-            sweep.add_up_levels(0, 1, part, self.levels, *own)
-            return own
-
-        n_cells = int(problem.offsets[-1])
-        # Threads share one group if their totals together take no more room than its cells.
-        if n_groups == 1 and threads.shares(n_cells) * widest * n_levels <= n_cells:
-            sums, squares = zip(*threads.over_range(of_cells, n_cells), strict=True)
-            return np.sum(sums, axis=0), np.sum(squares, axis=0)
-        whole = blank()
-        threads.over_segments(
-            lambda a, b: sweep.add_up_levels(a, b, problem, self.levels, *whole), problem.offsets
-        )
-        return whole
 
     def _of_units(self, numbers: Sequence[Ints]) -> Ints:
         levels = np.empty((len(numbers), len(numbers[0])), np.int64)

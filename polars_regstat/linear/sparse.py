@@ -10,11 +10,11 @@ import numpy as np
 
 from polars_regstat.groups import ragged
 from polars_regstat.groups.units import Units
-from polars_regstat.kernels import sweep, threads
 from polars_regstat.kernels.accumulate import WEIGHT
 from polars_regstat.kernels.jit import Floats, Ints, quietly
 from polars_regstat.kernels.stack import Effects, Problem
 from polars_regstat.linear.design import Design
+from polars_regstat.linear.totals import by_level
 from polars_regstat.states.state import States, empty_cells
 
 if TYPE_CHECKING:
@@ -46,11 +46,8 @@ def condensed(states: States, whole: "Stack", narrow: "Stack", at: int) -> tuple
     problem, plan = whole.problem, whole.design.plan
     weights = problem.cells.factors[:, 0, 0] ** 2 * (problem.cells.tallies[:, WEIGHT] > 0)
     units = Units(states.layout, weights, whole.design.terms[at].factors)
-    levels, sums = units.numbers[None].clip(0), np.zeros((plan.widest, len(units.weights) + 1))
-    squares = np.zeros((len(plan.shapes), plan.widest))
-    threads.over_segments(
-        lambda a, b: sweep.add_up_levels(a, b, problem, levels, sums, squares), problem.offsets
-    )
+    levels = units.numbers[None].clip(0)
+    sums, _ = by_level(problem, levels, len(units.weights) + 1)
     start, stop = plan.starts[plan.shapes, at : at + 2].T
     side = np.arange(narrow.design.plan.widest)
     # By group, where each of the narrow design's columns is in the whole.

@@ -7,7 +7,7 @@ import numpy as np
 from polars_regstat.groups.layout import Placement
 from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.kernels import threads
-from polars_regstat.kernels.accumulate import USED, Cells
+from polars_regstat.kernels.accumulate import USED, Cells, weigh
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.householder import new_block
 from polars_regstat.kernels.jit import Floats, quietly
@@ -61,18 +61,13 @@ def _shared(
 ) -> Shared:
     """The rows that the `leader` has used, less its shifts."""
     cells, n_cells = placement.per_row(), len(leader.shifts)
-    usable = (leader.tallies[:, USED] > 0)[cells]
-    for column in columns:
-        usable &= np.isfinite(column)
-    if weights is not None:
-        usable &= (weights > 0) & (weights < np.inf)
-        if frequency:
-            usable &= weights == np.floor(weights)
-    rows = np.flatnonzero(usable)
+    counted = np.empty(len(cells))
+    weigh(0, len(cells), Columns.of([weights, *columns]), frequency, counted)
+    rows = np.flatnonzero((leader.tallies[:, USED] > 0)[cells] & (counted > 0))
     order, bounds = sort_by_number(cells[rows], n_cells)
     order = rows[order]
     predictors, owners = np.empty((len(columns), len(order))), cells[order]
-    predictors[0] = 1 if weights is None else np.sqrt(weights[order])
+    predictors[0] = np.sqrt(counted[order])
     for at, column in enumerate(columns[:-1], start=1):
         predictors[at] = (column[order] - leader.shifts[owners, at]) * predictors[0]
     return Shared(predictors, order, bounds)

@@ -12,12 +12,13 @@ def anova_table(fit: Fitted) -> Table:
 
 @quietly
 def from_sums(df_model: Floats, df_resid: Floats, ss_model: Floats, ss_resid: Floats) -> Table:
-    def row(ss: Floats, df: Floats) -> dict[str, Floats]:
-        return {"ss": ss, "df": df, "ms": ss / positive(df)}
-
     rows = [
-        row(ss_model, df_model) | f_test(ss_model, df_model, ss_resid, df_resid),
-        row(ss_resid, df_resid),
-        row(ss_model + ss_resid, df_model + df_resid),
+        sums_row(ss_model, df_model) | f_test(ss_model, df_model, ss_resid, df_resid),
+        sums_row(ss_resid, df_resid),
+        sums_row(ss_model + ss_resid, df_model + df_resid),
     ]
     return named_rows("anova_table", {"term": ["Model", "Error", "Total"]}, rows)
+
+
+def sums_row(ss: Floats, df: Floats) -> dict[str, Floats]:
+    return {"ss": ss, "df": df, "ms": ss / positive(df)}

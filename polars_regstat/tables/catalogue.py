@@ -283,6 +283,10 @@ class Request:
             own.insert(own.index("p_value") + 1, "p_adj")
         return ["response", *own] if self._several else own
 
+    def weighs_new_rows(self, weight_kind: str) -> bool:
+        """Whether new rows must bring the weights of a fit that has some."""
+        return self.options.get("interval") == "prediction" and weight_kind == "precision"
+
     def refuse_clashes(self, carried: Iterable[str]) -> None:
         refuse_clashes(carried, self.output, self.name)
 

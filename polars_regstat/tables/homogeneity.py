@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from polars_regstat.distributions.tails import f_test, positive
+from polars_regstat.distributions.tails import f_test
 from polars_regstat.kernels.accumulate import Cells
 from polars_regstat.kernels.jit import Floats, quietly
 from polars_regstat.kernels.precision import UPDATE_ROUNDING
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.pooling import Pools
 from polars_regstat.linear.status import Status, also
+from polars_regstat.tables.anova_table import sums_row
 from polars_regstat.tables.table import Row, Table, named_rows
 
 
@@ -36,7 +37,7 @@ def homogeneity(fit: Fitted, *, across: str) -> Table:
     status = also(status, df_error == 0, Status.no_resid_df)
     status = also(status, pools.total(filled * fit.aliased * 1.0) > 0, Status.rank_deficient)
     status = also(status, ss_error == 0, Status.perfect_fit)
-    error = {"ss": ss_error, "df": df_error, "ms": ss_error / positive(df_error)}
+    error = sums_row(ss_error, df_error)
     rows = [step(one, parallel), step(parallel, separate), step(one, separate), error]
     names = ["intercepts", "slopes", "all", "Error"]
     owners, frame = named_rows(

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from polars_regstat.distributions.tails import f_test, positive
+from polars_regstat.distributions.tails import f_test
 from polars_regstat.kernels.accumulate import USED
 from polars_regstat.kernels.jit import Floats, quietly
 from polars_regstat.linear.fitted import Fitted
@@ -15,6 +15,7 @@ from polars_regstat.model.variables import Variable
 from polars_regstat.states.merging import merge_stream
 from polars_regstat.states.rows import Rows
 from polars_regstat.states.state import States
+from polars_regstat.tables.anova_table import sums_row
 from polars_regstat.tables.table import Table, named_rows
 
 _MEAN = Model(parse("resid ~ 1"), (), Variable.column("weight"))
@@ -38,7 +39,7 @@ def lack_of_fit(fit: Fitted) -> Table:
     status = also(fit.status, (df == 0) | (df_pure == 0), Status.too_few_rows)
     rows = [
         {"ss": ss, "df": df, **f_test(ss, df, ss_pure, df_pure)},
-        {"ss": ss_pure, "df": df_pure, "ms": ss_pure / positive(df_pure)},
+        sums_row(ss_pure, df_pure),
     ]
     names = ["Lack of fit", "Pure error"]
     return named_rows(

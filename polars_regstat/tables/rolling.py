@@ -12,6 +12,7 @@ from polars_regstat.groups.numbering import number_integers, number_rows
 from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.kernels import rolling as kernel
 from polars_regstat.kernels import threads
+from polars_regstat.kernels.accumulate import weigh
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.rolling import ESTIMATES, Inputs, Results
@@ -135,7 +136,7 @@ def _fitted(rows: Rows, bounds: Ints, min_samples: int) -> Results:
     model, height = rows.model, bounds.shape[1]
     values, weights = [*rows.numeric, *rows.responses], np.empty(height)
     given = Columns.of([rows.weights, *values])
-    threads.over_range(lambda a, b: kernel.weigh(a, b, given, model.frequency, weights), height)
+    threads.over_range(lambda a, b: weigh(a, b, given, model.frequency, weights), height)
     inputs = Inputs(Columns.of([None, *values] if model.intercept else values), weights, bounds)
     width = len(model.terms) + 1
     out = Results(

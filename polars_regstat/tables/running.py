@@ -75,7 +75,7 @@ def as_lists(table: Table, n_groups: int) -> pl.Series:
 
 def for_new_rows(request: Request, model: Model) -> Model:
     """The model as new rows must supply it: with no response, and weights only for an interval."""
-    weighted = request.options["interval"] == "prediction" and not model.frequency
+    weighted = request.weighs_new_rows(model.weight_kind)
     return replace(
         model.with_responses(), weights=model.weights if weighted else None, before_renaming=()
     )
