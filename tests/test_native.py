@@ -263,6 +263,24 @@ for turn in range(6):
         pass
     assert con.sql(R2).fetchall() == [(0.5,)]
     """,
+    "interruption among the callbacks": SETUP
+    + """
+import os, signal, threading
+con = duckdb.connect(config={"threads": 1})  # so that the callbacks run where the signal is heard
+rs.register(con)
+for name, rows in (("few", 9), ("endless", 10**13)):
+    con.execute(f"CREATE VIEW {name} AS SELECT range + 1 AS x, sin(range) AS y FROM range({rows})")
+FIT = "SELECT n FROM regstat_summary_by('{}', 'y ~ log(x)')"  # the transform calls Python
+for turn in range(20 if os.name == "posix" else 0):
+    assert con.sql(FIT.format("few")).fetchall() == [(9,)]
+    try:
+        endless = con.sql(FIT.format("endless"))
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        endless.fetchall()
+        raise SystemExit("it was not stopped")
+    except (duckdb.InterruptException, RuntimeError, KeyboardInterrupt):
+        pass
+    """,
     "exit in the middle of a result": SETUP
     + """
 wide = ", ".join(["range"] * 20)

@@ -147,13 +147,24 @@ def _on_heap(table: int, plan: int, slot: int, error: int) -> int:
 def _python(
     table: int, hook: int, error: int, plan: int, first: int, second: int, count: int
 ) -> bool:
-    """Call Python, which sets 1 for success or 2 for its own error. Ctrl-C may cut it off first."""
-    done = stack_words()
-    ints_at(done)[0] = 0
-    call(ints_at(table)[hook], (done, error, plan, first, second, count))
-    if ints_at(done)[0] == 0:
-        call(ints_at(table)[slots.SET_CODE], (ints_at(error)[0], INTERRUPT))
-    return bool(ints_at(done)[0] == 1)
+    """Call Python with the address of six words. In the first, it sets 1 for success.
+
+    Ctrl-C can be raised before Python enters any `try`, and a ctypes callback would print it.
+    """
+    api, address = ints_at(table), stack_words()
+    words = ints_at(address)
+    words[0], words[1], words[2] = 0, error, plan
+    words[3], words[4], words[5] = first, second, count
+    held = call(api[slots.TAKE_GIL], (0,))
+    argument = call(api[slots.NEW_INT], (address,))
+    result = call(api[slots.CALL_OBJECT], (api[hook], argument)) if argument else 0
+    if result == 0:
+        call(api[slots.CLEAR_EXCEPTION], (0,))
+        call(api[slots.SET_CODE], (ints_at(error)[0], INTERRUPT))
+    call(api[slots.DROP_OBJECT], (argument,))
+    call(api[slots.DROP_OBJECT], (result,))
+    call(api[slots.GIVE_GIL], (held,))
+    return bool(result != 0 and words[0] == 1)
 
 
 @inlined

@@ -64,6 +64,16 @@ def address(name: str) -> int:
     return ctypes.cast(getattr(library(), f"duckdb_{name}"), c_void_p).value or 0
 
 
+def python_address(name: str) -> int:
+    return ctypes.cast(getattr(ctypes.pythonapi, name), c_void_p).value or 0
+
+
+def kept_object(item: object) -> int:
+    """Its address. DuckDB may call it even while Python shuts down, so it is never freed."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(item))
+    return id(item)
+
+
 def call(name: str, *arguments: Any) -> None:
     """Call `duckdb_v2_<name>`, with no slot for its error. An integer is a handle or an index."""
     given = (_argument(value) for value in arguments)
@@ -151,8 +161,7 @@ def on_every_open(name: str, entry: Callable[[int, int], None]) -> None:
 
 
 def _forever(function: Any) -> int:
-    """DuckDB may call it even while Python shuts down, so it is never freed."""
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(function))
+    kept_object(function)
     return ctypes.cast(function, c_void_p).value or 0
 
 

@@ -34,7 +34,7 @@ def _call(_: Any, function: Any, arguments: Any) -> Any:
 def _stack_words(_: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, _given: Any) -> Any:
         with builder.goto_entry_block():
-            words = builder.alloca(_WORD, 4)
+            words = builder.alloca(_WORD, 6)
         return builder.ptrtoint(words, _WORD)
 
     return numba.int64(), generate
@@ -49,7 +49,7 @@ def _add_atomically(_: Any, address: Any, amount: Any) -> Any:
 
 
 call = intrinsic(_call)  # a C function, on a tuple of pointers and sizes
-stack_words = intrinsic(_stack_words)  # the address of four words that last as long as the kernel
+stack_words = intrinsic(_stack_words)  # the address of six words that last as long as the kernel
 add_atomically = intrinsic(_add_atomically)  # gives the sum
 
 

@@ -29,7 +29,7 @@ MALLOC, FREE, SET_CODE, SET_TEXT, GET_VIEW, FLATTEN, SIZE_PLAN, SET_SIZE = range
 INIT, UPDATE, COMBINE, FINALIZE, DESTROY = 8, 11, 15, 19, 22
 COUNT, STATES = 1, 2
 GET_ARGUMENT, GET_SOURCES = UPDATE + 3, COMBINE + 3
-DERIVE, NAME, SHARE, FINISH = range(25, 29)  # in Python
+DERIVE, NAME, SHARE, FINISH = range(25, 29)  # Python's objects, to be called
 FOLD, MERGE = range(29, 31)  # kernels; called by address, they are compiled once for all callers
 # Bytes that states take on the heap, that they may take there, and that they have been given
 # inside DuckDB's rows since a query was last planned; then a message, and its length.
@@ -39,4 +39,15 @@ STEPS = {
     for slot, name in enumerate(("size", "init", "update", "combine", "finalize", "destroy"), 36)
 }
 
-table = (ctypes.c_int64 * (max(STEPS.values()) + 1))()
+# Python's own functions come last.
+PYTHON_FUNCTIONS = (
+    "PyGILState_Ensure",
+    "PyGILState_Release",
+    "PyLong_FromLongLong",
+    "PyObject_CallOneArg",
+    "Py_DecRef",
+    "PyErr_Clear",
+)
+TAKE_GIL, GIVE_GIL, NEW_INT, CALL_OBJECT, DROP_OBJECT, CLEAR_EXCEPTION, SLOTS = range(42, 49)
+
+table = (ctypes.c_int64 * SLOTS)()

@@ -3,7 +3,6 @@
 No kernel is loaded until a query binds one of them.
 """
 
-import _thread
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, partial
@@ -41,7 +40,6 @@ def reported(error: int, code: int) -> Iterator[None]:
         yield
     except KeyboardInterrupt:
         c.fail(error, c.INTERRUPT, "interrupted")
-        _thread.interrupt_main()
     except BaseException as problem:
         cause = "" if isinstance(problem, RegstatError) else f"{type(problem).__name__}: "
         c.fail(error, code, f"regstat: {cause}{problem}")

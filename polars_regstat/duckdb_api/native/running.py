@@ -70,6 +70,7 @@ def _unpacked(model: Model, parts: Floats) -> Cells:
 @cache
 def _load() -> None:
     table[: len(slots.FUNCTIONS)] = [c.address(name) for name in slots.FUNCTIONS]
+    table[slots.TAKE_GIL :] = [c.python_address(name) for name in slots.PYTHON_FUNCTIONS]
     hooks: dict[int, Callable[..., None]] = {
         slots.DERIVE: _derive,
         slots.NAME: _name,
@@ -77,7 +78,7 @@ def _load() -> None:
         slots.FINISH: _finish,
     }
     for slot, hook in hooks.items():
-        table[slot] = c.callback(partial(_guarded, hook), 6)
+        table[slot] = c.kept_object(partial(_guarded, hook))
     table[slots.FOLD], table[slots.MERGE] = c_function(aggregate.fold), c_function(aggregate.merge)
     table[slots.HEAP_LIMIT] = int(memory.allowed())
     table[slots.FULL], table[slots.FULL_LENGTH] = c.kept(_FULL), len(_FULL)
@@ -85,12 +86,12 @@ def _load() -> None:
         table[slot] = c_function(getattr(aggregate, name))
 
 
-def _guarded(hook: Callable[..., None], done: int, error: int, *arguments: int) -> None:
-    outcome = 2
+def _guarded(hook: Callable[..., None], address: int) -> None:
+    words = array_at(address, 6, np.int64)
+    _, error, *arguments = words.tolist()
     with extension.reported(error, c.INPUT_ERROR):
         hook(*arguments)
-        outcome = 1
-    array_at(done, 1, np.int64)[0] = outcome
+        words[0] = 1
 
 
 def _plan_at(address: int) -> Ints:
