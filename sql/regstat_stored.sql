@@ -6,6 +6,44 @@
 -- A lambda over a list of one struct gives names to values, and each step of a chain adds some.
 -- Fields are read as s['name'], because s.name could mean a column of a table called s.
 
+-- Temporary macros of these names would hide the ones below while they are created.
+DROP MACRO IF EXISTS temp.main._regstat_days;
+DROP MACRO IF EXISTS temp.main.regstat_number;
+DROP MACRO IF EXISTS temp.main._regstat_finite;
+DROP MACRO IF EXISTS temp.main._regstat_root;
+DROP MACRO IF EXISTS temp.main._regstat_ratio;
+DROP MACRO IF EXISTS temp.main._regstat_paired;
+DROP MACRO IF EXISTS temp.main._regstat_error;
+DROP MACRO IF EXISTS temp.main._regstat_spread;
+DROP MACRO IF EXISTS temp.main._regstat_name;
+DROP MACRO IF EXISTS temp.main.regstat_state;
+DROP MACRO IF EXISTS temp.main._regstat_moments;
+DROP MACRO IF EXISTS temp.main._regstat_line;
+DROP MACRO IF EXISTS temp.main._regstat_line_sums;
+DROP MACRO IF EXISTS temp.main._regstat_given;
+DROP MACRO IF EXISTS temp.main._regstat_or;
+DROP MACRO IF EXISTS temp.main._regstat_weighted_spread;
+DROP MACRO IF EXISTS temp.main._regstat_about_mean;
+DROP MACRO IF EXISTS temp.main._regstat_sums;
+DROP MACRO IF EXISTS temp.main._regstat_masked_sums;
+DROP MACRO IF EXISTS temp.main._regstat_number_sums;
+DROP MACRO IF EXISTS temp.main._regstat_score_sums;
+DROP MACRO IF EXISTS temp.main._regstat_scores;
+DROP MACRO IF EXISTS temp.main._regstat_r2_of;
+DROP MACRO IF EXISTS temp.main._regstat_summary_of;
+DROP MACRO IF EXISTS temp.main._regstat_coefficients_of;
+DROP MACRO IF EXISTS temp.main._regstat_anova_of;
+DROP MACRO IF EXISTS temp.main._regstat_log1p;
+DROP MACRO IF EXISTS temp.main._regstat_log_beta;
+DROP MACRO IF EXISTS temp.main._regstat_fraction;
+DROP MACRO IF EXISTS temp.main._regstat_f_tail;
+DROP MACRO IF EXISTS temp.main._regstat_t_critical;
+DROP MACRO IF EXISTS temp.main._regstat_fit;
+DROP MACRO IF EXISTS temp.main._regstat_at;
+DROP MACRO IF EXISTS temp.main._regstat_crossed;
+DROP MACRO IF EXISTS temp.main._regstat_swept;
+DROP MACRO IF EXISTS temp.main._regstat_endless;
+
 -- Declared here and defined at the end. DuckDB checks a macro's body when it is created, and
 -- cannot choose among several typed overloads for an argument whose type is not known yet.
 CREATE OR REPLACE MACRO _regstat_days(x) AS x::DOUBLE;

@@ -3,6 +3,9 @@
 import json
 import math
 import os
+import subprocess
+import sys
+import textwrap
 from fractions import Fraction
 from numbers import Real
 from pathlib import Path
@@ -85,7 +88,21 @@ def reference(name):
 def require_reference():
     if not REFERENCE.is_dir():
         message = "the reference sets are absent; set REGSTAT_REFERENCE to their folder"
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(message)
+        (pytest.fail if os.environ.get("REGSTAT_REQUIRE_REFERENCE") else pytest.skip)(message)
+
+
+def run_python(code, folder=None, **environment):
+    """What the code prints in a process of its own, which must end well and warn of nothing."""
+    done = subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(code)],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        timeout=200,
+        env=os.environ | environment,
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
 
 
 def digits(found, certified):

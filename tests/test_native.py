@@ -1,22 +1,16 @@
 """The native aggregates: in every clause, on every type, and without harm to the process."""
 
-import os
-import subprocess
-import sys
-import textwrap
-
 import duckdb
 import numpy as np
 import polars as pl
 import pytest
-from engines import query
-from helpers import assert_same, near, random_frame
+from engines import connection, literal, query
+from helpers import ROOT, assert_same, near, random_frame, run_python
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import polars_regstat as rs
-from polars_regstat.duckdb_api.native import running
-from polars_regstat.kernels.duckdb_table import HEAP_LIMIT, HEAP_USED, table
+from polars_regstat.duckdb_api.native import worker
 
 DATA = random_frame(31, 90, nulls=0.05).with_row_index("i").with_columns(pl.col("i").cast(int))
 FRAMES = {
@@ -85,7 +79,6 @@ def test_many_predictors(size, name):
     call = f"unnest(regstat_{name}(y, {', '.join(names)}), recursive := true)"
     found = query(f"SELECT g, {call} FROM t GROUP BY g", data).sort("g", maintain_order=True)
     assert_same(found, getattr(rs.fit(data, f"y ~ {' + '.join(names)}", by="g"), name)())
-    assert table[HEAP_USED] == 0
 
 
 def test_hundreds_of_calls_in_one_query():
@@ -154,23 +147,121 @@ def test_bad_calls(call, message):
 def test_an_error_in_a_callback_is_the_query_s_error(monkeypatch, name):
     text = "SELECT regstat_r2(y, x), (SELECT n FROM regstat_summary_by('t', 'y ~ exp(x)')) FROM t"
     expected = query(text, DATA)
-    monkeypatch.setattr(f"{running.__name__}.{name}", lambda *_: 1 / 0)
+    monkeypatch.setattr(f"{worker.__name__}.{name}", lambda *_: 1 / 0)
     with pytest.raises(duckdb.Error, match="ZeroDivisionError"):
         query(text, DATA)
     monkeypatch.undo()
     assert_same(query(text, DATA), expected)
 
 
-def test_states_past_the_memory_limit_are_refused():
-    text = f"SELECT regstat_r2(y, {', '.join(['x'] * 30)}) FROM t GROUP BY i"
-    query(text, DATA)
-    before, table[HEAP_LIMIT] = table[HEAP_LIMIT], 10**6
-    try:
-        with pytest.raises(duckdb.OutOfMemoryException, match="states do not fit"):
-            query(text, DATA)
-    finally:
-        table[HEAP_LIMIT] = before
-    assert table[HEAP_USED] == 0
+@pytest.mark.parametrize("table", ["coefficients", "anova"])
+@pytest.mark.parametrize("rows", ["true", "false"])
+def test_terms_are_named_as_the_query_writes_them(table, rows):
+    data = DATA.with_columns(pl.col("z").alias('a.b "c"'))
+    written = {
+        "x": "x",
+        "t.x": "x",
+        "w * 2": "(w * 2)",
+        "ln(w + 0.5)": "ln((w + 0.5))",
+        '"a.b ""c"""': 'a.b "c"',
+        "(a = 't.a')::INT": "CAST((a = 't.a') AS INTEGER)",
+    }
+    call = f"regstat_{table}(y, {', '.join(written)})"
+    found = query(f"SELECT unnest({call}, recursive := true) FROM t WHERE {rows}", data)
+    assert [t for t in found["term"] if t not in ("(Intercept)", "Error")] == [*written.values()]
+
+
+@pytest.mark.parametrize(
+    "option", ["intercept := NULL::BOOLEAN", "level := NULL::DOUBLE", "weight_kind := NULL::TEXT"]
+)
+def test_a_typed_null_is_the_default(option):
+    found = query(f"SELECT regstat_coefficients(y, x, {option}) AS c FROM t", DATA)
+    assert found.equals(query("SELECT regstat_coefficients(y, x) AS c FROM t", DATA))
+
+
+@pytest.mark.parametrize(
+    ("call", "advice"),
+    [
+        ("coefficients(y, x, se := 'hc1')", "regstat_coefficients_by has"),
+        ("anova(y, x, cluster := g)", "regstat_anova_by has"),
+        ("anova(y, x, level := 0.9)", "choose from"),
+        ("summary(y, x, p_adjust := 'bh')", "regstat_summary_by has"),
+    ],
+)
+def test_an_option_of_another_call_gets_a_short_error(call, advice):
+    with pytest.raises(duckdb.BinderException, match=f"has no option .*; {advice}") as error:
+        query(f"SELECT regstat_{call} FROM t", DATA)
+    assert len(str(error.value)) < 250
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("SELECT regstat_coefficients(y, x, level := {})[2].conf_low FROM t", [0.5, 0.9]),
+        ("SELECT regstat_anova(y, x, z, ss_type := {})[1].ss FROM t", [1, 2]),
+        ("SELECT regstat_r2(y, x, intercept := {}) OVER () FROM t LIMIT 1", [True, False]),
+        ("SELECT regstat_ss_total(y, weights := {}) FROM t", [2, 0.5]),
+        ("SELECT regstat_ss_resid(y, {}) FROM t", [0, 1.5]),
+        ("SELECT regstat_coefficients(y, x * {})[2].estimate FROM t", [2, 4.0]),
+        ("SELECT regstat_summary(y, x, {}).df_model FROM t", [2, None]),
+        ("SELECT min(conf_low) FROM regstat_coefficients_by('t', 'y~x', level := {})", [0.5, 0.9]),
+        ("SELECT r2 FROM regstat_summary_by('t', {})", ["y ~ x", "y ~ z"]),
+    ],
+)
+def test_parameters_of_a_prepared_statement(text, values):
+    expected = [query(text.format(literal(value)), DATA).item() for value in values]
+    con = connection("native")
+    con.execute(f"PREPARE asked AS {text.format('?')}")
+    found = [con.execute(f"EXECUTE asked({literal(value)})").fetchone()[0] for value in values]
+    assert found == near(expected)
+    con.execute("CREATE OR REPLACE TEMP TABLE answers (value DOUBLE)")
+    con.executemany(f"INSERT INTO answers {text.format('?')}", [[value] for value in values])
+    assert con.table("answers").pl()["value"].to_list() == near(expected)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "stored register",
+        "register stored register",
+        "temporary register",
+        "temporary stored register",
+        "stored register stored register register",
+    ],
+)
+def test_register_brings_back_the_aggregates_that_macros_hide(steps):
+    con = duckdb.connect()
+    scripts = {"stored": "regstat_stored.sql", "temporary": "regstat.sql"}
+    for step in steps.split():
+        if step == "register":
+            rs.register(con)
+        else:
+            con.execute((ROOT / "sql" / scripts[step]).read_text(encoding="utf-8"))
+    con.from_arrow(DATA.to_arrow()).create("t")
+    calls = [
+        "regstat_r2(y, x, weights := w)",
+        "regstat_summary(y, x + 1e2, (x + 1e2) ^ 2, (x + 1e2) ^ 3)",
+        "regstat_coefficients(y, x)",
+        "regstat_ss_total(y)",
+        "regstat_r2_score(y, x, baseline := z)",
+    ]
+    text = f"SELECT {', '.join(f'{c} OVER (PARTITION BY h)' for c in calls)} FROM t ORDER BY i"
+    assert_same(con.sql(text).pl(), query(text, DATA), 1e-6)
+
+
+def test_the_macros_can_be_stored_after_register(tmp_path):
+    text = "SELECT regstat_r2(y, x), (SELECT r2 FROM regstat_summary_by('t', 'y ~ x')) FROM t"
+    expected = rs.fit(DATA, "y ~ x").summary()["r2"].item()
+    with duckdb.connect(tmp_path / "data.duckdb") as con:
+        con.from_arrow(DATA.to_arrow()).create("t")
+        rs.register(con)
+        con.execute((ROOT / "sql" / "regstat_stored.sql").read_text(encoding="utf-8"))
+        assert con.execute(text).fetchone() == near((expected, expected))
+        con.execute("CREATE VIEW fits AS SELECT regstat_summary(y, x).r2 FROM t")
+    with duckdb.connect(tmp_path / "data.duckdb") as con:
+        assert con.execute("FROM fits").fetchone() == near((expected,))
+        rs.register(con)
+        assert con.execute("FROM fits").fetchone() == near((expected,))
 
 
 SETUP = """
@@ -202,6 +293,48 @@ PROCESSES = {
             rs.register(con := duckdb.connect())
         assert "upgrade polars_regstat" in str(seen[0].message)
         assert con.sql("SELECT regstat_r2(range, range) FROM range(5)").fetchall() == [(1,)]
+    """,
+    "switched off": """
+        import os, sys, duckdb
+        os.environ["REGSTAT_NATIVE"] = "0"
+        import polars_regstat as rs
+        rs.register(con := duckdb.connect())
+        assert not con.sql("FROM duckdb_extensions() WHERE extension_name LIKE '%stat'").fetchall()
+        assert con.sql("SELECT regstat_r2(range, range) FROM range(5)").fetchall() == [(1,)]
+    """,
+    "reloading the package": SETUP
+    + """
+import importlib, sys, warnings
+first = duckdb.connect()
+rs.register(first)
+BY = f"WITH t AS {ROWS} SELECT round(r2, 1) FROM regstat_summary_by('t', 'y ~ x')"
+def check():
+    import polars_regstat as rs
+    for con in (first, duckdb.connect()):
+        rs.register(con)
+        assert con.sql(R2).fetchall() == con.sql(BY).fetchall() == [(0.5,)]
+check()
+importlib.reload(rs)
+check()
+warnings.filterwarnings("ignore", "(?i)overriding existing custom namespace")
+for name in [name for name in sys.modules if name.startswith("polars_regstat")]:
+    del sys.modules[name]
+check()
+    """,
+    "Ctrl-C while a database opens": SETUP
+    + """
+import signal
+if hasattr(signal, "setitimer"):
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    duckdb.connect()
+    for turn in range(60):
+        try:
+            signal.setitimer(signal.ITIMER_REAL, 0.0002 * (turn + 1))
+            while True:
+                duckdb.connect()
+        except KeyboardInterrupt:
+            pass
+assert duckdb.connect().sql(R2).fetchall() == [(0.5,)]
     """,
     "the default connection and cursors": SETUP
     + """
@@ -295,8 +428,4 @@ for call in ("regstat_r2(sin(range), range)", f"regstat_summary(sin(range), {wid
 @pytest.mark.parametrize("name", PROCESSES)
 def test_in_a_process_of_its_own(name, tmp_path):
     query("SELECT regstat_r2(y, x) FROM t", DATA)  # compiled once, for all of them
-    command = [sys.executable, "-c", textwrap.dedent(PROCESSES[name])]
-    done = subprocess.run(
-        command, cwd=tmp_path, capture_output=True, text=True, timeout=200, env=os.environ
-    )
-    assert (done.returncode, done.stderr) == (0, "")
+    run_python(PROCESSES[name], tmp_path)

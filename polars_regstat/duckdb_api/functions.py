@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from polars_regstat.duckdb_api.native.running import cells_of
+from polars_regstat.duckdb_api.native.worker import cells_of
 from polars_regstat.duckdb_api.request import Call, decoded, returned
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import arrange_lists

@@ -1,9 +1,10 @@
 """The temporary macros that `rs.register` creates, derived from the catalogue."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 
-from polars_regstat.duckdb_api.native.extension import AGGREGATES, MAX_NAMED, NAME_SEPARATOR, NAMED
+from polars_regstat.duckdb_api.native import labels
+from polars_regstat.duckdb_api.native.names import AGGREGATES, MAX_NAMED, NAMED, PUBLIC, SCORES
 from polars_regstat.duckdb_api.plain import script as plain
 from polars_regstat.duckdb_api.plain.script import MACRO
 from polars_regstat.duckdb_api.request import COMMON
@@ -23,6 +24,7 @@ _HELPERS = f"""
 {MACRO} _regstat_binary (x VARCHAR, text DATE) AS x COLLATE "binary", (x, text) AS x;
 {MACRO} _regstat_portable (x INTERVAL) AS regstat_number(x), (x) AS x;
 """
+_PREDICTORS = [f"x{at + 1}" for at in range(MAX_NAMED)]
 
 
 @cache
@@ -46,17 +48,49 @@ def _table_macro(entry: Entry, native: bool) -> str:
 
 def _named(table: str) -> str:
     """A macro around a native aggregate, which cannot see its arguments' names by itself."""
-    own = ["weight_kind", "intercept", *NAMED[table]]
+    own = {name: OPTIONS[name].default for name in ("weight_kind", "intercept", *NAMED[table])}
+    # DuckDB would answer an unknown option with all of the macro's parameters. So the macro takes
+    # the other tables' options too, and the aggregate refuses them.
+    refused = dict.fromkeys(name for name in (*OPTIONS, "formula", "keys") if name not in own)
+    names = f"names := {labels.carrier(_PREDICTORS)}, "
+    return _regression(f"regstat_{table}", AGGREGATES[table], own | refused, names)
+
+
+def _regression(name: str, aggregate: str, own: Mapping[str, object], more: str = "") -> str:
     # Arguments fill optional parameters in turn, so a guard stands between these and the weights.
-    defaults = {"too_many": None, "weights": None, **{name: OPTIONS[name].default for name in own}}
-    passed = ", ".join(f"{name} := {identifier(name)}" for name in defaults)
-    x = [f"x{at + 1}" for at in range(MAX_NAMED)]
-    names = f"concat_ws(chr({ord(NAME_SEPARATOR)}), {', '.join(f'alias({n})' for n in x)})"
-    optional = ", ".join(_optional(dict.fromkeys(x[1:]) | defaults))
+    defaults = {"too_many": None, "weights": None, **own}
+    optional = ", ".join(_optional(dict.fromkeys(_PREDICTORS[1:]) | defaults))
     return (
-        f"{MACRO} regstat_{table}(y, x1, {optional}) AS "
-        f"{AGGREGATES[table]}(y, {', '.join(x)}, names := {names}, {passed});\n"
+        f"{MACRO} {name}(y, x1, {optional}) AS "
+        f"{aggregate}(y, {', '.join(_PREDICTORS)}, {more}{_passed(defaults)});\n"
     )
+
+
+def unhiding(stored: Collection[str]) -> str:
+    """The statements after which each public name means its native aggregate.
+
+    Any macro of that name hides the aggregate. A temporary one is dropped, and one that is
+    `stored` is hidden in turn.
+    """
+    statements = []
+    for function, name in PUBLIC.items():
+        if name not in stored:
+            statements.append(f"DROP MACRO IF EXISTS temp.main.{name};\n")
+        elif function in SCORES:
+            inputs = "y" if function == "ss_total" else "y, pred"
+            defaults = dict.fromkeys(("weights", "weight_kind", "baseline"))
+            statements.append(
+                f"{MACRO} {name}({inputs}, {', '.join(_optional(defaults))}) AS "
+                f"system.main.{name}({inputs}, {_passed(defaults)});\n"
+            )
+        else:
+            own = dict.fromkeys(("weight_kind", "intercept"))
+            statements.append(_regression(name, f"system.main.{name}", own))
+    return "".join(statements)
+
+
+def _passed(parameters: Mapping[str, object]) -> str:
+    return ", ".join(f"{identifier(name)} := {identifier(name)}" for name in parameters)
 
 
 def _optional(defaults: Mapping[str, object]) -> list[str]:

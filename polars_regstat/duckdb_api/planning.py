@@ -107,7 +107,12 @@ class _Planner:
             )
             spread[name] = f"struct_pack({', '.join(parts)})"
         named = ", ".join(f"{value} AS {name}" for name, value in spread.items())
-        aligned = f"if(_regstat_r.entry = _regstat_s.{_ROW}, true, error('rows are out of step'))"
+        # Under a LIMIT the source stops early, and the join then pairs the other results with NULL.
+        aligned = (
+            f"CASE WHEN _regstat_s.{_ROW} IS NULL THEN false "
+            f"WHEN _regstat_r.entry = _regstat_s.{_ROW} THEN true "
+            "ELSE error('rows are out of step') END"
+        )
         return (
             f"{_numbered(self.source)} "
             f"SELECT _regstat_s.* EXCLUDE ({_ROW}), _regstat_r.* EXCLUDE (entry) "

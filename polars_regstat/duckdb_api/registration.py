@@ -10,7 +10,8 @@ import duckdb
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
 from polars_regstat.duckdb_api import macros, planning
-from polars_regstat.duckdb_api.native.extension import AGGREGATES
+from polars_regstat.duckdb_api.native import extension
+from polars_regstat.duckdb_api.native.names import AGGREGATES, PUBLIC
 from polars_regstat.duckdb_api.request import return_type
 from polars_regstat.errors import RegstatError
 from polars_regstat.kernels import duckdb_c
@@ -18,8 +19,8 @@ from polars_regstat.model.sql import type_name
 from polars_regstat.tables.catalogue import ENTRIES, Per
 
 _EXISTING = (
-    "SELECT function_name FROM duckdb_functions() "
-    "WHERE function_type IN ('scalar', 'aggregate') AND starts_with(function_name, '_regstat_')"
+    "SELECT DISTINCT function_name, function_type = 'macro', database_name = 'temp' "
+    "FROM duckdb_functions() WHERE contains(function_name, 'regstat_')"
 )
 
 
@@ -43,14 +44,18 @@ def register(connection: duckdb.DuckDBPyConnection) -> None:
     if not isinstance(connection, duckdb.DuckDBPyConnection):
         raise RegstatError(f"`register` takes a DuckDB connection, got {type(connection).__name__}")
     # Functions belong to the database instance, so a cursor may find them there already.
-    present = {name for (name,) in connection.execute(_EXISTING).fetchall()}
+    existing = connection.execute(_EXISTING).fetchall()
+    present = {name for name, is_macro, _ in existing if not is_macro}
     for name, (function, returns, kind) in _functions().items():
         if name not in present:
             _create(connection, name, function, returns, kind)
-    native = present >= {name for name in AGGREGATES.values() if name.startswith("_")}
-    if not native:
+    native = present >= set(AGGREGATES.values())
+    if not native and not extension.is_switched_off():
         _warn_once()
     connection.execute(macros.script(native=native))
+    hiding = [(name, temporary) for name, is_macro, temporary in existing if is_macro]
+    if native and any(name in PUBLIC.values() for name, _ in hiding):
+        connection.execute(macros.unhiding({name for name, temporary in hiding if not temporary}))
 
 
 def _create(

@@ -1,174 +1,118 @@
-"""The callbacks of DuckDB aggregates whose state is ours. Every argument is an address.
-
-A state is how many rows wait; each response's tallies, shifts and factor; then room for the rows
-that wait. Rows arrive one by one for each group, and are folded a block at a time.
-"""
+"""The callbacks of a DuckDB aggregate. Each takes its plan, DuckDB's `info` and its error slot."""
 
 import math
+from typing import Any
 
-from numba import carray
-
-from polars_regstat.kernels import duckdb_table as slots
-from polars_regstat.kernels.accumulate import DROPPED, INVALID, USED, Cells, add_cells, add_runs
-from polars_regstat.kernels.columns import Columns
-from polars_regstat.kernels.duckdb_c import INTERRUPT, MEMORY_ERROR
-from polars_regstat.kernels.duckdb_input import (
-    add_atomically,
-    call,
-    fetch,
-    read_vector,
+from polars_regstat.kernels.duckdb_c import INTERRUPT
+from polars_regstat.kernels.duckdb_heap import (
+    free,
+    free_block,
+    mark_placed,
+    new_scratch,
+    plan_at,
+)
+from polars_regstat.kernels.duckdb_input import read_vector, view_of
+from polars_regstat.kernels.duckdb_plan import (
+    AS_IT_IS,
+    DERIVE,
+    DISTANCE_FROM_RESPONSE,
+    FINISH,
+    PLAN_BYTES,
+    READ_BYTES,
+    REFUSE,
+    SHARE,
+    PythonTask,
+    Read,
+)
+from polars_regstat.kernels.duckdb_state import (
+    add_rows,
+    clear,
+    copy,
+    fold,
+    merge,
+    most_merged,
+    parts_of,
+    scratch_bytes,
+    start_parts,
+    state_at,
+    waiting_rows,
+)
+from polars_regstat.kernels.foreign import (
+    c_function,
+    duckdb_function,
+    record_address,
+    record_at,
     stack_words,
-    view_of,
 )
 from polars_regstat.kernels.jit import floats_at, inlined, ints_at, kernel
 
-# Slots of a plan, which binding writes. A row holds any weight, the numeric columns, the
-# covariates and the responses. With DERIVED, Python makes those from the columns that are read.
-SPEC, WIDTH, TALLIES, RESPONSES, COLUMNS, WEIGHTED, FREQUENCY = range(7)
-# In doubles: one response's part of a state, and all that comes before the waiting rows. Then how
-# many rows may wait, a state's bytes, and the shape of the block that is folded.
-PART, HEAD, CAPACITY, BYTES, BLOCK_COLUMNS, BLOCK_LENGTH = range(7, 13)
-# A run of SHARED_FROM rows or more goes to Python, which shares work among the responses.
-ON_HEAP, DERIVED, SHARED_FROM, NAMES_ARGUMENT, NAMES, READS, FIRST_READ = range(13, 20)
-# Each read has these slots.
-ARGUMENT, ELEMENT, DIVISOR, CHANGE, READ_SLOTS = range(5)
-AS_IT_IS, LESS_RESPONSE, DISTANCE_FROM_RESPONSE = range(3)
-_AT_ONCE = 64  # states merged in one call
+_read_at, _task_at = record_at(Read), record_at(PythonTask)
+_set_size = duckdb_function("aggregate_function_size_set_state_size")
+_set_code = duckdb_function("error_info_set_code")
+_take_gil = c_function("PyGILState_Ensure", gives_code=True)
+_give_gil = c_function("PyGILState_Release")
+_new_integer = c_function("PyLong_FromLongLong")
+_call_object = c_function("PyObject_CallOneArg")
+_drop_object = c_function("Py_DecRef")
+_clear_exception = c_function("PyErr_Clear")
 
 
-def fold(plan: int, room: int, state: int, rows: int, count: int) -> None:
-    """Fold `count` rows into each response's part of a state."""
-    own = ints_at(plan)
-    columns, first, response = own[COLUMNS], own[WEIGHTED], own[WIDTH] - 1
-    bounds, zero = carray(ints_at(room), 2), carray(ints_at(room + 16), 1)
-    starts = carray(ints_at(room + 8 * (2 + _AT_ONCE)), own[BLOCK_COLUMNS] - 1)
-    block = carray(floats_at(_block(plan, room)), (own[BLOCK_COLUMNS], own[BLOCK_LENGTH]))
-    bounds[0], bounds[1], zero[0], starts[0] = 0, count, 0, rows if first else 0
-    for j in range(1, len(starts)):
-        starts[j] = rows + 8 * (first + j - 1 - (j > response))
-    for r in range(own[RESPONSES]):
-        starts[response] = rows + 8 * (columns - own[RESPONSES] + r)
-        cells = _cells(plan, state + 8 * (1 + r * own[PART]), 1)
-        add_runs(Columns(starts, columns), own[FREQUENCY] != 0, bounds, zero, block, cells, zero)
+def _getter(name: str) -> Any:
+    """One of DuckDB's functions that read an `info`. They fail only on null arguments."""
+    function = duckdb_function(f"aggregate_function_{name}")
+
+    @inlined
+    def get(info: int) -> int:
+        out = stack_words()
+        function(info, out, 0)
+        return int(ints_at(out)[0])
+
+    return get
 
 
-def merge(plan: int, room: int, state: int, sources: int, count: int) -> None:
-    """Merge the folded rows of `count` states, whose addresses are listed at `sources`."""
-    own, copies = ints_at(plan), sources + 8 * _AT_ONCE
-    tallies, width = own[TALLIES], own[WIDTH]
-    block = carray(floats_at(_block(plan, room)), (own[BLOCK_COLUMNS], own[BLOCK_LENGTH]))
-    zeros = carray(ints_at(room + 16), count)
-    for r in range(own[RESPONSES]):
-        offset = 8 * (1 + r * own[PART])
-        for s in range(count):
-            part, zeros[s] = ints_at(sources)[s] + offset, 0
-            _copy(part, copies + 8 * s * tallies, tallies)
-            _copy(part + 8 * tallies, copies + 8 * (count * tallies + s * width), width)
-            factor = copies + 8 * (count * (tallies + width) + s * width * width)
-            _copy(part + 8 * (tallies + width), factor, width * width)
-        add_cells(_cells(plan, copies, count), zeros, block, _cells(plan, state + offset, 1))
+_init_count, _init_states = _getter("init_get_state_count"), _getter("init_get_states")
+_update_count, _update_states = _getter("update_get_row_count"), _getter("update_get_states")
+_combine_count = _getter("combine_get_state_count")
+_combine_sources, _combine_targets = _getter("combine_get_sources"), _getter("combine_get_targets")
+_final_count, _final_states = _getter("finalize_get_state_count"), _getter("finalize_get_states")
+_destroy_count, _destroy_states = _getter("destroy_get_state_count"), _getter("destroy_get_states")
 
 
 @inlined
-def _block(plan: int, room: int) -> int:
-    return int((room + 8 * (2 + _AT_ONCE + ints_at(plan)[BLOCK_COLUMNS]) + 63) // 64 * 64)
+def _ask_python(plan: Any, error: int, kind: int, source: int, target: int, count: int) -> bool:
+    """Hand Python a task. False means that the query's error is set.
+
+    Ctrl-C can be raised before Python enters any `try`, and a ctypes callback would print it.
+    """
+    address = stack_words()
+    task = _task_at(address)
+    task.kind, task.plan, task.error = kind, record_address(plan), error
+    task.source, task.target, task.count = source, target, count
+    task.succeeded = 0
+    held = _take_gil()
+    argument = _new_integer(address)
+    result = _call_object(plan.python, argument) if argument else 0
+    if result == 0:
+        _clear_exception()
+        _set_code(ints_at(error)[0], INTERRUPT)
+    _drop_object(argument)
+    _drop_object(result)
+    _give_gil(held)
+    return bool(result != 0 and task.succeeded)
 
 
 @inlined
-def _cells(plan: int, address: int, count: int) -> Cells:
-    """`count` states' tallies, then their shifts, then their factors."""
-    tallies, width = ints_at(plan)[TALLIES], ints_at(plan)[WIDTH]
-    return Cells(
-        carray(floats_at(address), (count, tallies)),
-        carray(floats_at(address + 8 * count * tallies), (count, width)),
-        carray(floats_at(address + 8 * count * (tallies + width)), (count, width, width)),
-    )
-
-
-@kernel
-def _copy(source: int, target: int, doubles: int) -> None:
-    for i in range(doubles):
-        floats_at(target)[i] = floats_at(source)[i]
-
-
-@kernel
-def _add(table: int, plan: int, room: int, state: int, rows: int, count: int) -> None:
-    """Let rows wait in a state, or fold them."""
-    own, waiting = ints_at(plan), ints_at(state)[0]
-    held, columns = state + 8 * own[HEAD], own[COLUMNS]
-    if count >= own[CAPACITY]:
-        call(ints_at(table)[slots.FOLD], (plan, room, state, rows, count))
-        return
-    if waiting + count > own[CAPACITY]:
-        call(ints_at(table)[slots.FOLD], (plan, room, state, held, waiting))
-        waiting = 0
-    _copy(rows, held + 8 * waiting * columns, count * columns)
-    ints_at(state)[0] = waiting + count
-
-
-@kernel
-def _claim(table: int, size: int, error: int) -> int:
-    """Memory within the limit, which `_release` frees. 0 sets the `error`."""
-    api, address = ints_at(table), 0
-    if add_atomically(table + 8 * slots.HEAP_USED, size) <= api[slots.HEAP_LIMIT]:
-        address = call(api[slots.MALLOC], (size,))
+def _scratch(plan: Any, error: int, size: int) -> int:
+    """Memory for one callback. 0 means that the query's error is set."""
+    address = new_scratch(plan, size)
     if address == 0:
-        add_atomically(table + 8 * slots.HEAP_USED, -size)
-        call(api[slots.SET_CODE], (ints_at(error)[0], MEMORY_ERROR))
-        call(api[slots.SET_TEXT], (ints_at(error)[0], table + 8 * slots.FULL))
+        _ask_python(plan, error, REFUSE, 0, 0, 0)
     return address
 
 
 @inlined
-def _release(table: int, address: int, size: int) -> None:
-    call(ints_at(table)[slots.FREE], (address,))
-    add_atomically(table + 8 * slots.HEAP_USED, -size)
-
-
-@inlined
-def _room(plan: int) -> int:
-    """The bytes that `fold` and `merge` need."""
-    columns = ints_at(plan)[BLOCK_COLUMNS]
-    return int(8 * (2 + _AT_ONCE + columns * (ints_at(plan)[BLOCK_LENGTH] + 1) + 8))
-
-
-@kernel
-def _on_heap(table: int, plan: int, slot: int, error: int) -> int:
-    """The state that a slot points to, made at its first use. 0 sets the `error`."""
-    if ints_at(slot)[0] == 0:
-        state = ints_at(slot)[0] = _claim(table, ints_at(plan)[BYTES], error)
-        if state:
-            for i in range(ints_at(plan)[HEAD]):
-                ints_at(state)[i] = 0
-    return int(ints_at(slot)[0])
-
-
-@inlined
-def _python(
-    table: int, hook: int, error: int, plan: int, first: int, second: int, count: int
-) -> bool:
-    """Call Python with the address of six words. In the first, it sets 1 for success.
-
-    Ctrl-C can be raised before Python enters any `try`, and a ctypes callback would print it.
-    """
-    api, address = ints_at(table), stack_words()
-    words = ints_at(address)
-    words[0], words[1], words[2] = 0, error, plan
-    words[3], words[4], words[5] = first, second, count
-    held = call(api[slots.TAKE_GIL], (0,))
-    argument = call(api[slots.NEW_INT], (address,))
-    result = call(api[slots.CALL_OBJECT], (api[hook], argument)) if argument else 0
-    if result == 0:
-        call(api[slots.CLEAR_EXCEPTION], (0,))
-        call(api[slots.SET_CODE], (ints_at(error)[0], INTERRUPT))
-    call(api[slots.DROP_OBJECT], (argument,))
-    call(api[slots.DROP_OBJECT], (result,))
-    call(api[slots.GIVE_GIL], (held,))
-    return bool(result != 0 and words[0] == 1)
-
-
-@inlined
 def _run_end(states: int, start: int, count: int) -> int:
+    """Where the neighbours that have one state end."""
     stop = start + 1
     while stop < count and ints_at(states)[stop] == ints_at(states)[start]:
         stop += 1
@@ -176,139 +120,113 @@ def _run_end(states: int, start: int, count: int) -> int:
 
 
 @kernel
-def _read(table: int, plan: int, info: int, error: int, count: int, rows: int) -> bool:
+def _read(plan: Any, info: int, error: int, count: int, rows: int) -> bool:
     """Read the arguments into `rows`, after which there is room for the columns as read."""
-    own, view, values = ints_at(plan), stack_words(), floats_at(rows)
-    columns, raw = own[COLUMNS], rows + 8 * count * own[COLUMNS]
-    if own[NAMES_ARGUMENT] >= 0 and own[NAMES] == 0:
-        seen = view_of(table, info, error, own[NAMES_ARGUMENT], view)
-        if not (seen and _python(table, slots.NAME, error, plan, view, 0, 0)):
+    view, values, columns = stack_words(), floats_at(rows), plan.columns
+    raw = rows + 8 * count * columns
+    for j in range(plan.reads - 1, -1, -1):  # the response first: errors are measured from it
+        read = _read_at(record_address(plan) + PLAN_BYTES + j * READ_BYTES)
+        if not view_of(info, error, read.argument, view):
             return False
-    for j in range(own[READS] - 1, -1, -1):  # the response first: errors are measured from it
-        read = plan + 8 * (FIRST_READ + j * READ_SLOTS)
-        if not view_of(table, info, error, ints_at(read)[ARGUMENT], view):
-            return False
-        out, stride = (raw + 8 * j * count, 1) if own[DERIVED] else (rows + 8 * j, columns)
-        read_vector(view, ints_at(read)[ELEMENT], floats_at(read)[DIVISOR], count, out, stride)
-        change = ints_at(read)[CHANGE]
-        if change != AS_IT_IS:
+        out, stride = (raw + 8 * j * count, 1) if plan.derived else (rows + 8 * j, columns)
+        read_vector(view, read.element, read.divisor, count, out, stride)
+        if read.change != AS_IT_IS:
             for at in range(0, count * columns, columns):
                 value, y = values[at + j], values[at + columns - 1]
                 gap = value if math.isinf(value) else value - y  # ∞ - ∞ is invalid, not missing
-                values[at + j] = abs(gap) if change == DISTANCE_FROM_RESPONSE else gap
-    return not own[DERIVED] or _python(table, slots.DERIVE, error, plan, raw, rows, count)
+                values[at + j] = abs(gap) if read.change == DISTANCE_FROM_RESPONSE else gap
+    return not plan.derived or _ask_python(plan, error, DERIVE, raw, rows, count)
 
 
-def size(table: int, info: int, error: int) -> None:
-    api, plan = ints_at(table), fetch(table, slots.SIZE_PLAN, info)
-    api[slots.IN_ROWS] = 0
-    if plan == 0:  # Ctrl-C cut the binding short
-        call(api[slots.SET_CODE], (ints_at(error)[0], INTERRUPT))
-    else:
-        call(
-            api[slots.SET_SIZE],
-            (info, 8 if ints_at(plan)[ON_HEAP] else ints_at(plan)[BYTES], error),
-        )
+def size(address: int, info: int, error: int) -> None:
+    plan = plan_at(address)
+    mark_placed(plan)
+    _set_size(info, plan.state_bytes, error)
 
 
-def init(table: int, info: int, _error: int) -> None:
-    own = ints_at(fetch(table, slots.INIT, info))
-    states = fetch(table, slots.INIT + slots.STATES, info)
-    words = 1 if own[ON_HEAP] else own[HEAD]
-    for s in range(fetch(table, slots.INIT + slots.COUNT, info)):
-        state = ints_at(ints_at(states)[s])
-        for i in range(words):
-            state[i] = 0
+def init(_plan: int, info: int, _error: int) -> None:
+    states = ints_at(_init_states(info))
+    for s in range(_init_count(info)):
+        state = state_at(states[s])
+        state.waiting, state.has_parts, state.block = 0, 0, 0
 
 
-def update(table: int, info: int, error: int) -> None:
-    plan, count = fetch(table, slots.UPDATE, info), fetch(table, slots.UPDATE + slots.COUNT, info)
-    own, states = ints_at(plan), fetch(table, slots.UPDATE + slots.STATES, info)
-    claimed = _room(plan) + 8 * count * (own[COLUMNS] + own[DERIVED] * own[READS])
-    room = _claim(table, claimed, error) if count else 0
-    if room == 0:
+def update(address: int, info: int, error: int) -> None:
+    plan, count, states = plan_at(address), _update_count(info), _update_states(info)
+    row_bytes = 8 * count * (plan.columns + plan.derived * plan.reads)
+    scratch = _scratch(plan, error, scratch_bytes(plan, 0) + row_bytes) if count else 0
+    if scratch == 0:
         return
-    rows = room + _room(plan)
-    start = 0 if _read(table, plan, info, error, count, rows) else count
+    rows = scratch + scratch_bytes(plan, 0)
+    start = 0 if _read(plan, info, error, count, rows) else count
     while start < count:
-        state, stop = ints_at(states)[start], _run_end(states, start, count)
-        if own[ON_HEAP]:
-            state = _on_heap(table, plan, state, error)
-            if state == 0:
+        state, stop = state_at(ints_at(states)[start]), _run_end(states, start, count)
+        run, length = rows + 8 * start * plan.columns, stop - start
+        if length < plan.shared_from:
+            has_room = add_rows(plan, scratch, state, run, length)
+        else:
+            has_room = start_parts(plan, scratch, state)
+            if has_room and not _ask_python(plan, error, SHARE, run, parts_of(plan, state), length):
                 break
-        run = rows + 8 * start * own[COLUMNS]
-        if stop - start < own[SHARED_FROM]:
-            _add(table, plan, room, state, run, stop - start)
-        elif not _python(table, slots.SHARE, error, plan, state, run, stop - start):
+        if not has_room:
+            _ask_python(plan, error, REFUSE, 0, 0, 0)
             break
         start = stop
-    _release(table, room, claimed)
+    free(scratch)
 
 
-def combine(table: int, info: int, error: int) -> None:
+def combine(address: int, info: int, error: int) -> None:
     """Windows share their sources among threads, so those are only read."""
-    plan, count = fetch(table, slots.COMBINE, info), fetch(table, slots.COMBINE + slots.COUNT, info)
-    own, targets = ints_at(plan), fetch(table, slots.COMBINE + slots.STATES, info)
-    sources, most = fetch(table, slots.GET_SOURCES, info), max(1, min(_AT_ONCE, 2**16 // own[PART]))
-    claimed = _room(plan) + 8 * (_AT_ONCE + most * own[PART])
-    room, start = _claim(table, claimed, error), 0
-    if room == 0:
+    plan, count = plan_at(address), _combine_count(info)
+    sources, targets, most = _combine_sources(info), _combine_targets(info), most_merged(plan)
+    scratch = _scratch(plan, error, scratch_bytes(plan, most) + 8 * most)
+    if scratch == 0:
         return
-    listed = room + _room(plan)
-    while start < count:
-        target, stop = ints_at(targets)[start], _run_end(targets, start, min(count, start + most))
-        if own[ON_HEAP]:
-            target = _on_heap(table, plan, target, error)
-            if target == 0:
-                break
-        folded = 0
+    listed = scratch + scratch_bytes(plan, most)
+    start, has_room = 0, True
+    while start < count and has_room:
+        target = state_at(ints_at(targets)[start])
+        stop, merged = _run_end(targets, start, min(count, start + most)), 0
         for s in range(start, stop):
-            source = ints_at(sources)[s]
-            source = ints_at(source)[0] if own[ON_HEAP] else source
-            if source == 0:
-                continue
-            _add(table, plan, room, target, source + 8 * own[HEAD], ints_at(source)[0])
-            tallies = floats_at(source + 8)
-            if tallies[USED] + tallies[DROPPED] + tallies[INVALID] > 0:
-                ints_at(listed)[folded] = source
-                folded += 1
-        if folded:
-            call(ints_at(table)[slots.MERGE], (plan, room, target, listed, folded))
+            source = state_at(ints_at(sources)[s])
+            has_room &= add_rows(plan, scratch, target, waiting_rows(source), source.waiting)
+            if source.has_parts:
+                ints_at(listed)[merged] = parts_of(plan, source)
+                merged += 1
+        if merged and has_room:
+            has_room = start_parts(plan, scratch, target)
+        if merged and has_room:
+            merge(plan, scratch, parts_of(plan, target), listed, merged)
         start = stop
-    _release(table, room, claimed)
+    if not has_room:
+        _ask_python(plan, error, REFUSE, 0, 0, 0)
+    free(scratch)
 
 
-def finalize(table: int, info: int, error: int) -> None:
-    """Hand Python a row for each state: the number of its spec, then each response's part."""
-    plan = fetch(table, slots.FINALIZE, info)
-    count = fetch(table, slots.FINALIZE + slots.COUNT, info)
-    own, states = ints_at(plan), fetch(table, slots.FINALIZE + slots.STATES, info)
-    claimed = _room(plan) + 8 * count * own[HEAD]
-    room = _claim(table, claimed, error) if count else 0
-    if room == 0:
+def finalize(address: int, info: int, error: int) -> None:
+    """Hand Python a row for each state: the plan's number, then each response's part."""
+    plan, count, states = plan_at(address), _final_count(info), _final_states(info)
+    row_bytes = 8 * (1 + plan.parts_size)
+    scratch = _scratch(plan, error, scratch_bytes(plan, 0) + count * row_bytes) if count else 0
+    if scratch == 0:
         return
-    out = room + _room(plan)
+    out = scratch + scratch_bytes(plan, 0)
     for s in range(count):
-        state, row = ints_at(states)[s], out + 8 * s * own[HEAD]
-        state = ints_at(state)[0] if own[ON_HEAP] else state
-        if state:
-            _copy(state, row, own[HEAD])
-            waiting, held = ints_at(state)[0], state + 8 * own[HEAD]
-            call(ints_at(table)[slots.FOLD], (plan, room, row, held, waiting))
+        state, parts = state_at(ints_at(states)[s]), out + s * row_bytes + 8
+        floats_at(parts)[-1] = plan.number
+        if state.has_parts:
+            copy(parts_of(plan, state), parts, plan.parts_size)
         else:
-            for i in range(own[HEAD]):
-                floats_at(row)[i] = 0.0
-        floats_at(row)[0] = own[SPEC]
-    _python(table, slots.FINISH, error, plan, info, out, count)
-    _release(table, room, claimed)
+            clear(parts, plan.parts_size)
+        fold(plan, scratch, parts, waiting_rows(state), state.waiting)
+    _ask_python(plan, error, FINISH, out, info, count)
+    free(scratch)
 
 
-def destroy(table: int, info: int, _error: int) -> None:
-    own = ints_at(fetch(table, slots.DESTROY, info))
-    if own[ON_HEAP]:
-        states = fetch(table, slots.DESTROY + slots.STATES, info)
-        for s in range(fetch(table, slots.DESTROY + slots.COUNT, info)):
-            slot = ints_at(ints_at(states)[s])
-            if slot[0]:
-                _release(table, slot[0], own[BYTES])
-                slot[0] = 0
+def destroy(address: int, info: int, _error: int) -> None:
+    plan, states = plan_at(address), ints_at(_destroy_states(info))
+    for s in range(_destroy_count(info)):
+        state = state_at(states[s])
+        if state.block:
+            free_block(plan, state.block)
+            state.block = 0

@@ -5,15 +5,26 @@ releases whose header has been read.
 """
 
 import ctypes
+import re
+import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from ctypes import byref, c_char_p, c_int32, c_size_t, c_uint32, c_void_p
+from ctypes import byref, c_char_p, c_int32, c_size_t, c_void_p
 from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
-KNOWN_RELEASES = (b"v2.0.",)
+_KNOWN_RELEASES = re.compile(rb"v2\.0\.[1-9]")  # 2.0.0 has another signature for one function
 BINDER_ERROR, INPUT_ERROR, MEMORY_ERROR, INTERRUPT = 5003, 2001, 3002, 8003
+UNRESOLVED_PARAMETER = 5010  # DuckDB then binds the query again, once it has the values
+
+
+class CallError(RuntimeError):
+    """One of DuckDB's functions has failed with this `code`."""
+
+    def __init__(self, name: str, code: int) -> None:
+        super().__init__(f"DuckDB's {name} failed with code {code}")
+        self.code = code
 
 
 class Text(ctypes.Structure):
@@ -22,24 +33,6 @@ class Text(ctypes.Structure):
 
 class _Opaque(ctypes.Structure):
     _fields_ = (("data", c_void_p), ("destroy", c_void_p), ("equals", c_void_p))
-
-
-class _EntryInput(ctypes.Structure):
-    _fields_ = tuple((name, c_void_p) for name in ("get_api", "extension", "context", "error"))
-
-
-class _Descriptor(ctypes.Structure):
-    _fields_ = (
-        ("version", c_uint32),
-        ("set_error", c_void_p),
-        ("internal", c_void_p),
-        ("name", c_char_p),
-        ("extension_version", c_char_p),
-        ("api_version", c_char_p),
-        ("entry_cpp", c_void_p),
-        ("entry_v1", c_void_p),
-        ("entry_v2", c_void_p),
-    )
 
 
 @cache
@@ -57,15 +50,13 @@ def is_known() -> bool:
     except (OSError, AttributeError):
         return False
     version.restype = c_char_p
-    return bool(version().startswith(KNOWN_RELEASES))
+    return bool(_KNOWN_RELEASES.match(version()))
 
 
 def address(name: str) -> int:
-    return ctypes.cast(getattr(library(), f"duckdb_{name}"), c_void_p).value or 0
-
-
-def python_address(name: str) -> int:
-    return ctypes.cast(getattr(ctypes.pythonapi, name), c_void_p).value or 0
+    """The address of one of DuckDB's C functions, or of Python's."""
+    home = ctypes.pythonapi if name.startswith("Py") else library()
+    return ctypes.cast(getattr(home, name), c_void_p).value or 0
 
 
 def kept_object(item: object) -> int:
@@ -78,7 +69,7 @@ def call(name: str, *arguments: Any) -> None:
     """Call `duckdb_v2_<name>`, with no slot for its error. An integer is a handle or an index."""
     given = (_argument(value) for value in arguments)
     if code := getattr(library(), f"duckdb_v2_{name}")(*given, None):
-        raise RuntimeError(f"DuckDB's {name} failed with code {code}")
+        raise CallError(name, code)
 
 
 def get(name: str, *arguments: Any) -> int:
@@ -94,9 +85,20 @@ def get_text(name: str, *arguments: Any) -> str:
     return ctypes.string_at(out[0] or 0, out[1] or 0).decode()
 
 
-def unused_text() -> Any:
-    """A place for text that a function gives and the caller does not want."""
-    return byref(Text())
+def parameter(kind: int, at: int) -> tuple[str, int]:
+    """The name of one of a type's parameters, and its value, which the caller owns."""
+    name = (c_void_p * 2)()
+    value = get("logical_type_get_param", kind, at, name)
+    return ctypes.string_at(name[0] or 0, name[1] or 0).decode(), value
+
+
+def setting(context: int, name: str) -> str:
+    """The value of one of the connection's settings, as text."""
+    value, scope = c_void_p(), c_int32()
+    config = get("context_get_config", context)
+    call("config_get_option_value", config, name, byref(value), byref(scope))
+    with owned("value", value.value or 0) as handle:
+        return printed("value_to_string", handle)
 
 
 def printed(name: str, handle: int) -> str:
@@ -122,10 +124,9 @@ def argument_counts(info: int) -> tuple[int, int]:
     return counts[0].value + counts[1].value, counts[2].value + counts[3].value
 
 
-def set_bind_data(info: int, content: bytes, *, shared: bool) -> None:
-    """Equal `shared` data is one object, so that DuckDB computes equal calls once."""
-    data = _Opaque(kept(content)) if shared else _Opaque(_copied(content), address("free"))
-    call("function_bind_set_bind_data", info, byref(data))
+def set_bind_data(info: int, data: int, destroy: int, equals: int) -> None:
+    """Give DuckDB the `data`, with the C functions that free it and compare it with another."""
+    call("function_bind_set_bind_data", info, byref(_Opaque(data, destroy, equals)))
 
 
 def fail(slot: int, code: int, message: str) -> None:
@@ -136,33 +137,10 @@ def fail(slot: int, code: int, message: str) -> None:
 
 
 def callback(function: Callable[..., Any], arguments: int) -> int:
-    """A C function that calls `function` with integers."""
-    return _forever(ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * arguments)(function))
-
-
-def on_every_open(name: str, entry: Callable[[int, int], None]) -> None:
-    """Have `entry(extension, context)` run in each database that is opened from now on."""
-
-    def enter(given: int) -> None:
-        fields = _EntryInput.from_address(given)
-        entry(fields.extension, fields.context)
-
-    start = callback(enter, 1)
-    texts = name.encode(), b"v2.0.0"
-
-    def describe(descriptor: Any) -> int:
-        fields = descriptor.contents
-        fields.version, fields.entry_v2 = 1, start
-        fields.name, fields.api_version = texts
-        return 0
-
-    describer = ctypes.CFUNCTYPE(c_int32, ctypes.POINTER(_Descriptor))(describe)
-    library().duckdb_register_static_extension(c_void_p(_forever(describer)))
-
-
-def _forever(function: Any) -> int:
-    kept_object(function)
-    return ctypes.cast(function, c_void_p).value or 0
+    """The address of a C function that calls `function` with integers. It is never freed."""
+    wrapped = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * arguments)(function)
+    kept_object(wrapped)
+    return ctypes.cast(wrapped, c_void_p).value or 0
 
 
 def _argument(value: Any) -> Any:
@@ -172,12 +150,16 @@ def _argument(value: Any) -> Any:
     return c_void_p(value) if isinstance(value, int) else value
 
 
-def _copied(content: bytes) -> int:
+def lasting_text(text: str) -> int:
+    """The address of text as DuckDB takes it, which is never freed."""
+    encoded = text.encode()
+    return allocated(struct.pack("2q", allocated(encoded), len(encoded)))
+
+
+def allocated(content: bytes) -> int:
+    """The address of a copy, which lasts until it is given to `duckdb_free`."""
     allocate = library().duckdb_malloc
     allocate.restype = c_void_p
     copy: int = allocate(c_size_t(len(content)))
     ctypes.memmove(copy, content, len(content))
     return copy
-
-
-kept = cache(_copied)  # the address of a copy that lasts

@@ -1,13 +1,10 @@
-"""Calls into DuckDB from compiled code, and its vectors read as doubles."""
+"""DuckDB's vectors, read as doubles."""
 
 import math
-from typing import Any
 
 import numba
-from llvmlite import ir
-from numba.extending import intrinsic
 
-from polars_regstat.kernels import duckdb_table as slots
+from polars_regstat.kernels.foreign import duckdb_function
 from polars_regstat.kernels.jit import floats_at, inlined, ints_at, kernel, pointer_to
 
 # How a vector's elements are stored.
@@ -17,69 +14,20 @@ FLOAT32, FLOAT64, DAYS, TICKS, INTERVAL = range(10, 15)
 _int8, _int16, _int32 = map(pointer_to, (numba.int8, numba.int16, numba.int32))
 _uint8, _uint16, _uint32 = map(pointer_to, (numba.uint8, numba.uint16, numba.uint32))
 _uint64, _float32 = pointer_to(numba.uint64), pointer_to(numba.float32)
-_WORD = ir.IntType(64)
-_CODE = 2**32 - 1  # the half of a returned word that holds an error's code
-
-
-def _call(_: Any, function: Any, arguments: Any) -> Any:
-    count = len(arguments)
-
-    def generate(_context: Any, builder: Any, _signature: Any, given: Any) -> Any:
-        pointer = builder.inttoptr(given[0], ir.FunctionType(_WORD, [_WORD] * count).as_pointer())
-        return builder.call(pointer, [builder.extract_value(given[1], at) for at in range(count)])
-
-    return numba.int64(numba.int64, numba.types.UniTuple(numba.int64, count)), generate
-
-
-def _stack_words(_: Any) -> Any:
-    def generate(_context: Any, builder: Any, _signature: Any, _given: Any) -> Any:
-        with builder.goto_entry_block():
-            words = builder.alloca(_WORD, 6)
-        return builder.ptrtoint(words, _WORD)
-
-    return numba.int64(), generate
-
-
-def _add_atomically(_: Any, address: Any, amount: Any) -> Any:
-    def generate(_context: Any, builder: Any, _signature: Any, given: Any) -> Any:
-        pointer = builder.inttoptr(given[0], _WORD.as_pointer())
-        return builder.add(builder.atomic_rmw("add", pointer, given[1], "monotonic"), given[1])
-
-    return numba.int64(numba.int64, numba.int64), generate
-
-
-call = intrinsic(_call)  # a C function, on a tuple of pointers and sizes
-stack_words = intrinsic(_stack_words)  # the address of six words that last as long as the kernel
-add_atomically = intrinsic(_add_atomically)  # gives the sum
-
-
-def _fetch(_: Any, _table: Any, _getter: Any, _info: Any) -> Any:
-    def generate(_context: Any, builder: Any, _signature: Any, given: Any) -> Any:
-        table, getter, info = given
-        with builder.goto_entry_block():
-            out = builder.alloca(_WORD)
-        entry = builder.load(builder.gep(builder.inttoptr(table, _WORD.as_pointer()), [getter]))
-        function = builder.inttoptr(entry, ir.FunctionType(_WORD, [_WORD] * 3).as_pointer())
-        builder.call(function, [info, builder.ptrtoint(out, _WORD), _WORD(0)])
-        return builder.load(out)
-
-    return numba.int64(numba.int64, numba.int64, numba.int64), generate
-
-
-fetch = intrinsic(_fetch)  # what a getter in the table gives; they fail only on null arguments
+_get_argument = duckdb_function("aggregate_function_update_get_arg")
+_get_view, _flatten = duckdb_function("vector_get_view"), duckdb_function("vector_flatten")
 
 
 @inlined
-def view_of(table: int, info: int, error: int, index: int, view: int) -> bool:
+def view_of(info: int, error: int, index: int, view: int) -> bool:
     """Fill `view` with an argument's data, validity and selection. False sets the `error`."""
-    api = ints_at(table)
-    if call(api[slots.GET_ARGUMENT], (info, index, view, error)) & _CODE:
+    if _get_argument(info, index, view, error):
         return False
     vector = ints_at(view)[0]
-    if call(api[slots.GET_VIEW], (vector, view, 0)) & _CODE == 0:
+    if _get_view(vector, view, 0) == 0:
         return True
-    call(api[slots.FLATTEN], (vector, error))  # a compressed vector has no view
-    return bool(call(api[slots.GET_VIEW], (vector, view, error)) & _CODE == 0)
+    _flatten(vector, error)  # a compressed vector has no view
+    return _get_view(vector, view, error) == 0
 
 
 @inlined

@@ -18,15 +18,6 @@ def array_at(address: int, count: int, dtype: type = np.float64) -> NDArray[Any]
     return np.frombuffer(memoryview((ctypes.c_char * size).from_address(address)), dtype)
 
 
-def first_text(view: int) -> str:
-    """The first string of a vector, given the address of its view."""
-    data, _, selection = array_at(view, 3, np.int64).tolist()
-    start = data + (16 * int(array_at(selection, 1, np.uint32)[0]) if selection else 0)
-    length = int(array_at(start, 1, np.uint32)[0])
-    text = start + 4 if length <= INLINE else int(array_at(start + 8, 1, np.int64)[0])
-    return ctypes.string_at(text, length).decode()
-
-
 def write(vector: int, offset: int, values: Any) -> None:
     """Copy an Arrow array of numbers, string views, structs or large lists, from `offset` on."""
     kind, count = values.type, len(values)

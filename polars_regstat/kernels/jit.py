@@ -35,9 +35,10 @@ def kernel(function: _Function) -> _Function:
 
 
 @cache
-def c_function(function: Callable[..., None]) -> int:
+def callback_address(function: Callable[..., int | None]) -> int:
     """The address of a function of whole numbers, compiled now for callers in C."""
-    signature = numba.void(*[numba.int64] * function.__code__.co_argcount)
+    result = numba.void if function.__annotations__["return"] is None else numba.int64
+    signature = result(*[numba.int64] * function.__code__.co_argcount)
     compiled = _cached(partial(numba.cfunc, signature), function)
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(compiled))  # it may be called as Python shuts down
     return int(compiled.address)

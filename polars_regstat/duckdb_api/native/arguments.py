@@ -1,16 +1,17 @@
 """The arguments of one call of an aggregate, as DuckDB has typed them."""
 
 import re
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 import polars as pl
 
-from polars_regstat.errors import ColumnError, RegstatError, suggest
+from polars_regstat.errors import ColumnError, RegstatError
 from polars_regstat.kernels import duckdb_c as c
 from polars_regstat.kernels import duckdb_input as db
 from polars_regstat.model.dtypes import ticks_per_unit
 
-_NULL = 1
+_NULL, _UNKNOWN = 1, 2
 _DECIMAL = 21
 # By DuckDB's type id: how the values are stored, and the type that Polars would give them.
 _TYPES: dict[int, tuple[int | None, pl.DataType]] = {
@@ -75,9 +76,18 @@ class Arguments:
         given = {c.get_text("function_bind_get_arg_name", info, at).lower(): at for at in places}
         self._named = {name: self._argument(at) for name, at in given.items()}
 
-    def allow(self, function: str, *names: str) -> None:
-        for name in self._named.keys() - set(names):
-            raise RegstatError(f"`{function}` has no option {name!r}; {suggest(name, list(names))}")
+    def others(self, *names: str) -> list[str]:
+        """The options that the call gives, apart from these."""
+        return [name for name in self._named if name not in names and self.column(name)]
+
+    def has(self, name: str) -> bool:
+        """Whether the call has this option, even as NULL."""
+        return name in self._named
+
+    def fields(self, name: str, count: int) -> list[str]:
+        """The names of the first fields of an option that is a struct."""
+        with self._type(self._named[name].place) as kind:
+            return [self._parameter(kind, at)[0] for at in range(count)]
 
     def column(self, name: str) -> Argument | None:
         argument = self._named.get(name)
@@ -88,9 +98,13 @@ class Arguments:
             return default
         try:
             value = c.get("function_bind_get_arg_value", self._info, argument.place)
-        except RuntimeError:
+        except c.CallError as error:
+            if error.code == c.UNRESOLVED_PARAMETER:
+                raise
             raise RegstatError(f"`{name}` must be a constant") from None
         with c.owned("value", value):
+            if c.get("value_is_null", value):
+                return default
             text = c.printed("value_to_string", value)
         if isinstance(argument.dtype, pl.Boolean):
             return text == "true"
@@ -99,19 +113,24 @@ class Arguments:
         return float(text) if argument.dtype.is_numeric() else text
 
     def _argument(self, place: int) -> Argument:
-        with c.owned(
-            "logical_type", c.get("function_bind_get_arg_type", self._info, place)
-        ) as kind:
+        with self._type(place) as kind:
             number = c.get("logical_type_get_id", kind)
+            if number == _UNKNOWN:  # a `?` of a statement that is being prepared
+                raise c.CallError("binding", c.UNRESOLVED_PARAMETER)
             text = c.printed("logical_type_to_text", kind)
             if number == _DECIMAL:
-                digits, scale = (self._parameter(kind, at) for at in range(2))
+                digits, scale = (int(self._parameter(kind, at)[1]) for at in range(2))
                 storage = next(element for most, element in _DECIMAL_STORAGE if digits <= most)
                 return Argument(place, text, storage, 10.0**scale, pl.Float64())
         element, dtype = _TYPES.get(number, (None, pl.Binary()))
         divisor = _OTHER_TICKS.get(number, ticks_per_unit(dtype))
         return Argument(place, re.sub(r"\(.*", "", text), element, divisor, dtype)
 
-    def _parameter(self, kind: int, at: int) -> int:
-        with c.owned("value", c.get("logical_type_get_param", kind, at, c.unused_text())) as value:
-            return int(c.printed("value_to_string", value))
+    def _type(self, place: int) -> AbstractContextManager[int]:
+        return c.owned("logical_type", c.get("function_bind_get_arg_type", self._info, place))
+
+    def _parameter(self, kind: int, at: int) -> tuple[str, str]:
+        """The name and the value of one of a type's parameters."""
+        name, value = c.parameter(kind, at)
+        with c.owned("value", value):
+            return name, c.printed("value_to_string", value)

@@ -8,14 +8,15 @@ import polars as pl
 from polars_regstat import options
 from polars_regstat.columns import SCORE
 from polars_regstat.duckdb_api.native.arguments import Argument, Arguments
-from polars_regstat.duckdb_api.native.extension import MAX_NAMED, NAMED, SCORES
+from polars_regstat.duckdb_api.native.labels import label_of
+from polars_regstat.duckdb_api.native.names import MAX_NAMED, NAMED, SCORES
 from polars_regstat.duckdb_api.request import decoded
-from polars_regstat.errors import LimitError, RegstatError
-from polars_regstat.kernels.aggregate import AS_IT_IS, DISTANCE_FROM_RESPONSE, LESS_RESPONSE
+from polars_regstat.errors import LimitError, RegstatError, suggest
+from polars_regstat.kernels.duckdb_plan import AS_IT_IS, DISTANCE_FROM_RESPONSE, LESS_RESPONSE
 from polars_regstat.model.formula import source_columns
 from polars_regstat.model.terms import Model, resolve
 from polars_regstat.sources.aggregated import numeric_model
-from polars_regstat.tables.catalogue import Per, Request
+from polars_regstat.tables.catalogue import TABLES, Per, Request
 
 _WEIGHTS = "(weights)"
 
@@ -33,7 +34,6 @@ class Spec:
     reads: tuple[Read, ...]
     derived: tuple[str, ...] = ()  # the names of the reads, if the rows are computed from them
     options: tuple[tuple[str, object], ...] = ()
-    names: Argument | None = None
 
     @property
     def request(self) -> Request:
@@ -59,14 +59,13 @@ def spec_of(function: str, given: Arguments) -> Spec:
 
 def _regression(function: str, given: Arguments) -> Spec:
     constants = NAMED.get(function, ())
-    own = ["names", "too_many", *constants] if function in NAMED else []
-    given.allow(f"regstat_{function}", "weights", "weight_kind", "intercept", *own)
+    _refuse_options(function, given, ["intercept", *constants], hidden=("names", "too_many"))
     if given.column("too_many") is not None:
         raise LimitError(
             f"`regstat_{function}` takes up to {MAX_NAMED} predictors; use regstat_{function}_by"
         )
     y, *x = given.positional
-    while function in NAMED and len(x) > 1 and x[-1].absent:
+    while given.has("too_many") and len(x) > 1 and x[-1].absent:  # a macro's unused places
         x.pop()
     if not x:
         raise RegstatError(f"`regstat_{function}` needs a response and at least one predictor")
@@ -76,15 +75,35 @@ def _regression(function: str, given: Arguments) -> Spec:
     model, reads = _numeric(given, {n: Read(a) for n, a in columns.items()}, y)
     model = replace(model, formula=replace(model.formula, intercept=intercept))
     values = tuple((n, given.constant(n, options.OPTIONS[n].default)) for n in constants)
-    return Spec(function, model, "", reads, options=values, names=given.column("names"))
+    labels = []
+    if given.has("names"):
+        labels = [label_of(field) for field in given.fields("names", len(x))]
+        model = _labelled(model, labels)
+    return Spec(function, model, repr(labels), reads, options=values)
+
+
+def _refuse_options(
+    function: str, given: Arguments, own: list[str], hidden: tuple[str, ...] = ()
+) -> None:
+    """Raise for an option that the aggregate does not have. Only macros pass `hidden` ones."""
+    known = ["weights", "weight_kind", *own]
+    for name in given.others(*known, *hidden):
+        table = "summary" if function == "r2" else function
+        in_macro = table in TABLES and name in (*TABLES[table].options, "formula", "keys")
+        advice = f"regstat_{table}_by has" if in_macro else suggest(name, known)
+        raise RegstatError(f"`regstat_{function}` has no option {name!r}; {advice}")
+
+
+def _labelled(model: Model, labels: list[str]) -> Model:
+    pairs = zip(model.formula.variables, labels, strict=True)
+    terms = tuple((replace(variable, wrapper="I", text=label),) for variable, label in pairs)
+    return replace(model, formula=replace(model.formula, terms=terms))
 
 
 def _score(function: str, given: Arguments) -> Spec:
     """The state's columns are the errors that the score needs, then the response."""
     compares = function in ("r2_score", "score")
-    given.allow(
-        f"regstat_{function}", "weights", "weight_kind", *(["baseline"] if compares else [])
-    )
+    _refuse_options(function, given, ["baseline"] if compares else [])
     y, *predictions = given.positional
     if len(predictions) != (function != "ss_total"):
         wanted = "a response" if function == "ss_total" else "a response and its predictions"

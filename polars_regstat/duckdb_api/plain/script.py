@@ -65,7 +65,12 @@ def temporary() -> str:
 def stored() -> str:
     where = "They are stored in the current database, for its views and for later connections."
     body = shared(aggregates()).replace(MACRO, "CREATE OR REPLACE MACRO")
-    return _HEADER.format(name="regstat_stored.sql", where=where) + body
+    helpers = re.findall(r"MACRO (_regstat_\w+|regstat_number|regstat_state)\b", body)
+    drops = "".join(f"DROP MACRO IF EXISTS temp.main.{name};\n" for name in dict.fromkeys(helpers))
+    note = (
+        "\n-- Temporary macros of these names would hide the ones below while they are created.\n"
+    )
+    return _HEADER.format(name="regstat_stored.sql", where=where) + note + drops + body
 
 
 FILES: dict[str, Callable[[], str]] = {"regstat.sql": temporary, "regstat_stored.sql": stored}
