@@ -30,6 +30,7 @@ SECTIONS = {
     "windows": (HEADER, windows.run),
     "startup": (HEADER, processes.startup),
     "memory": (HEADER, processes.memory),
+    "limited": (processes.LIMITED_HEADER, processes.limited),
     "passes": (HEADER, processes.second_passes),
     "inputs": (width.INPUT_HEADER, width.inputs),
     "width": (width.FEATURE_HEADER, width.features),

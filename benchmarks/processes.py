@@ -133,6 +133,40 @@ def memory() -> Iterator[Result]:
             yield Result(f"{name}: time, 100M rows", long, "10M rows", short, within=11)
 
 
+_LIMITED = """
+import sys, time, duckdb, polars_regstat as rs
+path, threads, predictors = sys.argv[1:]
+settings = {"threads": threads, "memory_limit": "1GB", "temp_directory": path + ".tmp"}
+con = duckdb.connect(path, read_only=True, config=settings)
+con.execute("SET enable_progress_bar = false")
+r2 = f"regstat_r2(y, {', '.join(f'x{at}' for at in range(int(predictors)))})"
+con.sql(f"SELECT {r2} FROM (FROM t LIMIT 9)").fetchall()
+start = time.perf_counter()
+con.sql(f"SELECT sum(r2) FROM (SELECT {r2} AS r2 FROM t GROUP BY g)").fetchall()
+peak = next(line for line in open('/proc/self/status') if line.startswith('VmHWM'))
+print(f"{int(peak.split()[1]) * 1024 / 1e6:,.0f} MB, {time.perf_counter() - start:.1f} s")
+"""
+_THREADS = (2, 4, 16)
+LIMITED_HEADER = ["Rows", "Predictors", *(f"{threads} threads" for threads in _THREADS)]
+
+
+def limited() -> Iterator[list[str]]:
+    """Peak memory of `regstat_r2` in 100,000 shuffled groups, under a `memory_limit` of 1 GB."""
+    columns = ", ".join(f"random() AS {name}" for name in ("y", *(f"x{at}" for at in range(15))))
+    for rows in (1_500_000, 15_000_000):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "rows.duckdb"
+            with duckdb.connect(path) as con:
+                con.execute("SET enable_progress_bar = false")
+                con.execute(
+                    f"CREATE TABLE t AS SELECT hash(range) % 100000 AS g, {columns} "
+                    f"FROM range({rows})"
+                )
+            for predictors in (3, 8, 15):
+                peaks = (python(_LIMITED, path, threads, predictors) for threads in _THREADS)
+                yield [f"{rows:,}", str(predictors), *map(str.strip, peaks)]
+
+
 _SECOND_PASSES = {
     "HC3": ("coefficients(se='hc3')", None),
     "100,000 clusters": ("coefficients(cluster='c')", None),

@@ -47,7 +47,7 @@ class Answers:
             return list(keys)
         groups, picks = np.divmod(np.arange(self.states.layout.n_groups * count), count)
         response = pl.Series("response", self.responses).gather(picks)
-        return [*(key.gather(groups) for key in keys), response]
+        return [*(key[groups] for key in keys), response]
 
     def table(self, request: Request) -> Table:
         """A table of groups, by entry."""
@@ -66,7 +66,7 @@ class Answers:
             return self.table(request).with_keys(self.keys())
         table = self.table(request)
         keys = [key for key in self.keys() if key.name != request.options["across"]]
-        pools = [key.gather(table.groups) for key in keys[: len(self.states.layout.by) - 1]]
+        pools = [key[table.groups] for key in keys[: len(self.states.layout.by) - 1]]
         order = np.argsort(number_rows(pools, len(table.groups)).numbers, kind="stable")
         return table.with_keys(keys)[order]
 
@@ -92,7 +92,9 @@ class Answers:
                 if most == 0:  # now, because Polars will not ask again
                     batches.close()
                 frame = frame if predicate is None else frame.filter(predicate)
-                yield frame if columns is None else frame[columns]
+                if columns is not None:  # with none, as for a count, the rows still count
+                    frame = frame[columns] if columns else pl.DataFrame(height=frame.height)
+                yield frame
 
         own = {"response": pl.String(), **request.schema}
         added = {name: own[name] for name in request.output}
@@ -162,7 +164,7 @@ class Answers:
             batches = (Rows.by_keys(model, columns_of(frame), by) for frame in frames)
         for rows in batches:
             table = running.with_response(running.by_row(request, fits, rows), self.model)
-            yield table.with_keys([rows.frame[name] for name in source.names])
+            yield table.with_keys([rows.frame[name].alias(name) for name in source.names])
 
 
 def _joined(frames: list[pl.DataFrame]) -> pl.DataFrame:

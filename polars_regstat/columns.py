@@ -16,6 +16,8 @@ STATUSES = {
     "no_resid_df": "As many coefficients as rows: no error variance, and so no tests.",
     "unbalanced": "Lost or unequal units mix the strata of `Error()`, so what would rest on a "
     "wrong error is null.",
+    "unordered": "Two rows share their value of `order_by`, or one has none, so what depends on "
+    "the order of the rows is null.",
     "no_reference": "The group lacks the `ref=` level, the `control` or a contrast's level, so "
     "what is measured against it is null.",
     "too_few_clusters": "One cluster, or too few to show this error.",

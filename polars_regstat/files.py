@@ -45,6 +45,12 @@ def replacing(path: PathLike) -> Iterator[Path]:
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
-        draft.replace(target)
+        try:
+            draft.replace(target)
+        except PermissionError as error:  # Windows replaces no file that a program has open
+            raise PermissionError(
+                f"cannot replace {str(path)!r}; close the file if another program has it open, "
+                "and check that you may change it"
+            ) from error
     finally:
         draft.unlink(missing_ok=True)

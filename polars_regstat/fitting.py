@@ -10,6 +10,7 @@ import polars.selectors as cs
 
 from polars_regstat import files
 from polars_regstat.errors import ColumnError, RegstatError, SourceError, require_columns
+from polars_regstat.kernels.threads import refuse_if_forked
 from polars_regstat.model.formula import parse, parse_right_side
 from polars_regstat.model.terms import resolve, weights_of
 from polars_regstat.model.tokens import backticked
@@ -116,6 +117,7 @@ def load(path: files.PathLike) -> Fit:
     >>> rs.load("day-*.parquet").summary()["n"].to_list()
     [4]
     """
+    refuse_if_forked()
     parts = _loaded(files.matching(path))
     first = next(parts)
     return Fit(merging.merge_stream(chain([first], parts), first.layout.by))

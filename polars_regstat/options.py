@@ -206,8 +206,10 @@ def check(**options: object) -> None:
 
 
 def errors_of(se: str, cluster: Sequence[str], lags: int | None, order_by: Sequence[str]) -> Errors:
-    if cluster and se != "classical":
+    if cluster and se not in ("classical", "hac"):
         raise RegstatError(f"`cluster` gives CR1 errors and cannot be combined with se={se!r}")
+    if len(cluster) > 1 and se == "hac":
+        raise RegstatError("with se='hac', `cluster` is the one column that names each series")
     if se != "hac" and (lags is not None or order_by):
         raise RegstatError("`lags` and `order_by` are for Newey-West errors; add se='hac'")
     return Errors(se, cluster, lags, order_by)

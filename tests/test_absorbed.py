@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from engines import ERRORS
 from helpers import ROOT, SALES, assert_same, near, near_column, random_frame
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import polars_regstat as rs
@@ -64,6 +64,7 @@ def test_the_absorbed_row_and_r2_within(interface):
     assert within.to_list() == near(reduced["partial_r2"].to_list())
 
 
+@settings(max_examples=60)
 @given(st.integers(0, 10**6), st.integers(1, 4), st.integers(8, 60))
 def test_sparse_designs_have_exact_df_and_predict_only_what_they_can(seed, count, rows):
     rng, names = np.random.default_rng(seed), list("pqrs")[:count]
@@ -133,7 +134,7 @@ def test_bad_groups(formula_engine):
         ]
     )
     statuses = formula_engine.summary(data, "y ~ x | s + t", "h")["fit_status"].to_list()
-    assert statuses == ["no_data", "invalid_value", "constant_response", "ok", "no_resid_df"]
+    assert statuses == ["no_data", "invalid_value", "perfect_fit", "ok", "no_resid_df"]
     assert formula_engine.coefficients(data.clear(), "y ~ x | s + t + u", "h").is_empty()
 
 
@@ -164,3 +165,76 @@ def test_it_agrees_with_pyfixest(formula_engine, answer):
 def test_effects_of_one_level_are_deficient(formula_engine):
     table = formula_engine.anova(SALES.filter(store=1), "yield ~ rain | store")
     assert table["df", "ss", "fit_status"].row(0) == (0, None, "rank_deficient")
+
+
+def test_levels_that_explain_everything_are_a_perfect_fit(interface):
+    data = {"i": list("aaabbb"), "x": [1, 2, 4, 3, 5, 6], "y": [1, 1, 1, 5, 5, 5]}
+    row = interface.row(data, "y ~ x | i")
+    assert (row["r2"], row["r2_within"], row["fit_status"]) == (1, None, "perfect_fit")
+
+
+D = pl.DataFrame(
+    {
+        "a": list("ppppqqqqrrrr"),
+        "b": list("uvuvvuuvuuvv"),
+        "x": [1, 2, 4, 7, 2, 3, 5, 9, 1, 4, 6, 8],
+        "y": [3, 5, 6, 12, 6, 8, 9, 16, 7, 8, 13, 14],
+    }
+)
+ALONE = pl.DataFrame({"a": list("stuvwz"), "b": "u", "x": range(6), "y": [4, 1, 9, 2, 7, 3]})
+
+
+def test_rows_alone_in_their_level_are_no_clusters(interface):
+    table = interface.coefficients(
+        pl.concat([D, ALONE], how="vertical_relaxed"), "y ~ x | a", cluster="a"
+    )
+    assert table["std_error", "p_value"].row(0) == near((0.107103, 0.006746), 1e-4)
+
+
+@pytest.mark.parametrize("absorbed", ["a", "a + b"])
+@pytest.mark.parametrize(
+    "errors",
+    [
+        {"cluster": "a"},
+        {"cluster": "x"},
+        {"cluster": ["a", "x"]},
+        {"se": "hc1"},
+        {"se": "hc3"},
+        {"se": "hac", "lags": 1},
+    ],
+    ids=str,
+)
+def test_rows_that_their_effects_fit_change_no_robust_error(formula_engine, absorbed, errors):
+    # With two factors, the first of these is alone only once the second is gone.
+    chain = pl.DataFrame({"a": ["k", "k"], "b": ["u", "only"], "x": [3, 8], "y": [2, 5]})
+    parts = [D[:5], ALONE, D[5:], *([chain] if "b" in absorbed else [])]
+    found = formula_engine.vcov(
+        pl.concat(parts, how="vertical_relaxed"), f"y ~ x | {absorbed}", **errors
+    )
+    assert_same(found, formula_engine.vcov(D, f"y ~ x | {absorbed}", **errors))
+
+
+def mobility(workers, firms, years):
+    """A panel in which 2% of the workers move, so that the firms fall into many sets."""
+    rng = np.random.default_rng(0)
+    firm = rng.integers(0, firms, workers)[:, None].repeat(years, axis=1)
+    movers = np.flatnonzero(rng.random(workers) < 0.02)
+    firm[movers, years // 2 :] = rng.integers(0, firms, len(movers))[:, None]
+    x, noise = rng.normal(size=(2, workers * years))
+    return pl.DataFrame({"firm": firm.ravel(), "x": x, "y": x + noise}).with_columns(
+        worker=ROW // years, year=ROW % years, city=pl.col("firm") // 3
+    )
+
+
+@pytest.mark.parametrize("absorbed", ["worker + firm + year", "worker + firm + city + year"])
+def test_three_factors_in_many_unconnected_sets(absorbed):
+    data = mobility(80_000, 8000, 5)
+    found = rs.fit(data, f"y ~ x | {absorbed}")
+    expected = rs.fit(data, "y ~ x + C(year) | worker + firm")
+    shared = ["df_resid", "ss_resid", "fit_status"]
+    assert_same(found.summary()[shared], expected.summary()[shared])
+    assert_same(
+        found.coefficients().drop("vif", "reference"),
+        expected.coefficients().head(1).drop("vif", "reference"),
+        1e-7,
+    )

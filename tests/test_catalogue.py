@@ -26,7 +26,7 @@ VALUES = {
     "ss_type": 3, "level": 0.8, "se": "hc2", "cluster": "c", "p_adjust": "holm", "factor": "a",
     "within": "b", "interval": "prediction", "order_by": "z", "alpha": 0.9, "lags": 1,
     "reduced": "a", "hypothesis": ["a[a2] = 1", "a[a2] = a[a3]; (Intercept) = 0"], "across": "h",
-    "control": "a2", "adjust": "holm", "contrasts": "poly",
+    "control": "a2", "adjust": "holm", "contrasts": {"gap": {"a1": 1, "a3": -1}},
 }  # fmt: skip
 REQUIRED = {"factor", "reduced", "hypothesis", "across", "contrasts"}
 FORMULAS = {

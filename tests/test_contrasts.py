@@ -8,6 +8,7 @@ from helpers import DESIGNS, REFERENCE, assert_same, near, require_reference
 from scipy import integrate, stats
 
 import polars_regstat as rs
+from polars_regstat.cli import main
 from polars_regstat.distributions.dunnett import dunnett
 
 ONEWAY = DESIGNS["oneway"]
@@ -91,9 +92,36 @@ def test_a_trend_follows_the_levels_values_or_else_their_order():
         trends(pl.col("a").cast(pl.Enum(ONEWAY["a"].unique().sort()))),
         trends(pl.col("a").rank("dense")),
     )
-    assert rs.fit(NESTED, "y ~ a").contrast("a", "poly")["contrast", "estimate"].rows() == near(
-        [("linear", 7 / 2**0.5)]
-    )
+
+
+def rising(levels):
+    """Means of 2, 6 and 10 at three levels."""
+    return pl.DataFrame({"a": [level for level in levels for _ in "12"], "y": [1, 3, 5, 7, 9, 11]})
+
+
+@pytest.mark.parametrize("levels", [["Month 6", "Month 12", "Month 18"], ["low", "medium", "high"]])
+def test_a_trend_along_text_is_refused(interface, levels):
+    with pytest.raises(ERRORS, match="numbers, times or an Enum, but 'a' is text"):
+        interface.contrast(rising(levels), "y ~ a", factor="a", contrasts="poly")
+    ordered = rising(levels).cast({"a": pl.Enum(levels)})
+    found = interface.contrast(ordered, "y ~ a", factor="a", contrasts="poly")
+    assert found["estimate"][0] == near(5.656854, 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("days", "expected"),
+    [
+        (["28/01/2024", "04/02/2024", "11/02/2024"], 5.656854),
+        (["2024-01-01", "2024-01-11", "2024-02-10"], 5.434930),
+    ],
+)
+@pytest.mark.parametrize("factor", ["a", "C(a)"])
+def test_the_command_reads_the_dates_of_a_trend(days, expected, factor, tmp_path):
+    source, output = tmp_path / "in.csv", tmp_path / "out.parquet"
+    rising(days).write_csv(source)
+    options = ["--show", "contrast", "--factor", factor, "--contrasts", "poly", "-o", str(output)]
+    assert main([str(source), "y ~ C(a)", *options]) == 0
+    assert pl.read_parquet(output)["estimate"][0] == near(expected, 1e-6)
 
 
 def test_contrasts_take_robust_errors_and_absorbed_effects():

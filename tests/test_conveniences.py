@@ -41,9 +41,9 @@ def test_merged_fits_are_centred_anew(tmp_path):
     ours = rs.load(tmp_path / "fit").rollup("g")
     theirs = rs.fit(centred(DATA, "g"), "y ~ x * a", by="g", weights="w")
     assert_same(ours.coefficients().drop("term"), theirs.coefficients().drop("term"))
-    assert_same(ours.homogeneity("g"), theirs.homogeneity("g"))
     plain = rs.fit(DATA, "y ~ x * a", by="g", weights="w")
     assert_same(ours.means("a"), plain.means("a"))
+    assert_same(ours.homogeneity("g"), plain.homogeneity("g"))
 
 
 def test_a_centred_constant_is_aliased(formula_engine):

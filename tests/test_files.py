@@ -2,17 +2,20 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
+import sysconfig
 import time
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import pandas as pd
 import polars as pl
 import pytest
 import xlsxwriter
-from helpers import EXAMPLES, near, random_frame
+from helpers import EXAMPLES, near, random_frame, run_python
 
 from polars_regstat.cli import main, text_file
 
@@ -257,3 +260,82 @@ def test_being_terminated_leaves_nothing(tmp_path):
         time.sleep(0.02)
     child.send_signal(signal.SIGTERM)
     assert (child.communicate()[1], list(folder.iterdir())) == ("regstat: terminated\n", [])
+
+
+@pytest.mark.parametrize(
+    ("options", "cells"),
+    [
+        (["--decimal", ",", "--na", "-200"], ["-200", "-200,0", "-2,0e2"]),
+        (["--decimal", ",", "--na=-99.9"], ["-99,9", "-99,90", "-99.9"]),
+        (["--na", "-200"], ["-200", "-200.0", "-200.00"]),
+    ],
+)
+def test_a_missing_number_is_missing_however_it_is_written(run, options, cells):
+    rows = [*zip([1, 2, 3, 4], Y, strict=True), *((cell, 1) for cell in cells), (5, cells[1])]
+    table = run("x;y\n" + "".join(f"{x};{y}\n" for x, y in rows), "y ~ x", *options)
+    assert table["n", "n_dropped"].row(0) == (4, 4)
+
+
+@pytest.mark.parametrize("header", ["   x     y", '"x" "y"', "x y z"])
+def test_columns_lined_up_with_spaces_are_refused_for_that(run, header):
+    assert "parted by spaces" in run(f"{header}\n   1     1\n   2     3\n", "y ~ x")
+
+
+def test_a_title_may_name_the_columns(run):
+    assert run("Of y against x\n" + csv("x,y", *enumerate(Y)), "y ~ x")["n"].item() == 4
+
+
+@pytest.mark.parametrize("dates", [1, 2, 3])
+def test_dates_beside_serial_numbers_are_refused(run, tmp_path, dates):
+    days = [datetime(2024, 1, day + 1) if day < dates else 45292 + day for day in range(4)]
+    workbook(tmp_path / "data.xlsx", sheet=[[("x", "y"), *zip(days, Y, strict=True)]])
+    assert "'x' should hold" in run("data.xlsx", "y ~ x")
+
+
+def test_the_command_orders_rows_by_dates_and_not_by_other_text(run):
+    days = [f"{month}/15/2023" for month in range(1, 13)]
+    rows = [(day, at % 5, at * at % 7) for at, day in enumerate(days)]
+    options = ["--se", "hac", "--lags", "2"]
+    expected = run(csv("t,x,y", *rows), "y ~ x", *options, show="coefficients")
+    found = run(
+        csv("t,x,y", *sorted(rows)), "y ~ x", *options, "--order-by", "t", show="coefficients"
+    )
+    assert found["std_error"].to_list() == near(expected["std_error"].to_list())
+    months = [(datetime(2023, at + 1, 1).strftime("%b"), x, y) for at, (_, x, y) in enumerate(rows)]
+    refusal = run(csv("t,x,y", *months), "y ~ x", "--order-by", "t", show="diagnostics")
+    assert "needs numbers, times or an Enum" in refusal
+
+
+def test_a_ragged_row_ends_the_command_with_one_line(tmp_path):
+    """Arrow's own threads outlast the error, and may not meet Python's shutdown."""
+    (tmp_path / "data.csv").write_text("x,y\n1,2\n2,3,4\n3,4\n")
+    program = shutil.which("regstat", path=sysconfig.get_path("scripts"))
+    command = [program, tmp_path / "data.csv", "y ~ x"]
+    crowd = [subprocess.Popen(command, stderr=subprocess.PIPE, text=True) for _ in range(8)]
+    for process in crowd:
+        (line,) = process.communicate()[1].splitlines()
+        assert (process.returncode, "row 3 of 'data.csv' has 3 cells" in line) == (1, True)
+
+
+def test_a_file_that_another_program_holds_open(run, monkeypatch, tmp_path):
+    def refuse(_draft, _target):
+        raise PermissionError(13, "Access is denied")  # as Windows does
+
+    monkeypatch.setattr(Path, "replace", refuse)
+    message = run(csv("x,y", *enumerate(Y)), "y ~ x")
+    assert re.search(r"out\.parquet.*close the file", message)
+    assert [path.name for path in tmp_path.iterdir()] == ["data.csv"]
+
+
+def test_a_closed_pipe_as_windows_reports_it():
+    code = f"""
+        import errno, sys
+        from polars_regstat.cli import main
+        class Closed:
+            fileno, flush = sys.stdout.fileno, sys.stdout.flush
+            def write(self, text):
+                raise OSError(errno.EINVAL, "Invalid argument")
+        sys.stdout = Closed()
+        sys.exit(main([{str(EXAMPLES / "data" / "anscombe.csv")!r}, "y ~ x", "--show", "summary"]))
+    """
+    assert run_python(code) == ""

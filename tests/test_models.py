@@ -171,6 +171,8 @@ def test_newey_west_with_no_lags_is_hc1_and_streams():
         ("y ~ poly(x, 2)", r"I\(x\^2\)"),
         ("y ~ x + offset(z)", r"I\(y - z\)"),
         ("y ~ x + (1 | a)", r"write Error\(a\)"),
+        ("y ~ x + (x | a)", r"\| a and give cluster='a'"),
+        ("y ~ x + (1 + x | a)", r"\| a and give cluster='a'"),
         ("y ~ scale(x)", r"center\(x\)"),
     ],
 )
@@ -188,3 +190,11 @@ def test_factor_is_c():
 def test_more_lags_than_rows(formula_engine):
     table = formula_engine.coefficients(B, "y ~ x", se="hac", lags=4)
     assert table["std_error", "fit_status"].rows() == [(None, "too_few_rows")] * 2
+
+
+def test_each_hypothesis_has_its_own_status(interface):
+    data, hypotheses = random_frame(0), ["x = 0; z = 0; w = 0", "x = 0"]
+    for order in (hypotheses, hypotheses[::-1]):
+        table = interface.test(data, "y ~ x + z + w", hypothesis=order, cluster="g")
+        statuses = dict(table["hypothesis", "fit_status"].rows())
+        assert statuses == dict(zip(hypotheses, ["too_few_clusters", "ok"], strict=True))

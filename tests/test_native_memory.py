@@ -84,7 +84,7 @@ def test_a_query_that_ends_early_frees_its_states(con, ending, predictors, group
     elif ending == "limit":
         assert len(con.sql(f"{watched} LIMIT 5").fetchall()) == 5
     else:
-        with pytest.raises(duckdb.Error, match="further on|(?i:interrupt)"):
+        with pytest.raises(duckdb.Error, match=r"further on|(?i:interrupt)"):
             con.sql(watched).fetchall()
     assert max(held) > 0
     assert on_heap() == 0

@@ -28,7 +28,10 @@ def test_no_table_is_left_out():
 )
 def test_table(engine, answer):
     call = getattr(engine, answer["table"])
-    table = call(R_SETS[answer["data"]], answer["formula"], **answer["options"])
+    data, options = R_SETS[answer["data"]].with_row_index("row"), dict(answer["options"])
+    if "order_by" in options:  # R takes ties in the order of the rows
+        options["order_by"] = [options["order_by"], "row"]
+    table = call(data, answer["formula"], **options)
     for name, values in answer["columns"].items():
         expected = near_column(name, values)
         if answer["table"] == "pairwise" and name != "diff":

@@ -1,5 +1,6 @@
 """Every window equals a fit to its own rows."""
 
+from calendar import monthrange
 from datetime import date, datetime, timedelta
 
 import numpy as np
@@ -28,8 +29,19 @@ def roll(request):
     return call
 
 
+MONTHS = {"1mo": 1, "3mo": 3, "1y": 12}
+
+
+def months_before(time, months):
+    """The same day, or the nearest one; from a month's last day, a last day."""
+    year, month = divmod(12 * time.year + time.month - 1 - months, 12)
+    last = monthrange(year, month + 1)[1]
+    at_end = time.day == monthrange(time.year, time.month)[1]
+    return time.replace(year, month + 1, last if at_end else min(time.day, last))
+
+
 def by_refitting(data, formula, by, window_size, order_by, min_samples, **model):
-    """Polars says which rows are in each window, and `rs.fit` fits them."""
+    """`rs.fit` on each window's rows. Except for months, Polars says which those are."""
     data = data.with_row_index("row").with_columns(one=0)
     by, order = by or "one", order_by or "row"
     data = data.sort(by, order, "row").with_columns(rank=pl.int_range(pl.len()).over(by))
@@ -38,9 +50,15 @@ def by_refitting(data, formula, by, window_size, order_by, min_samples, **model)
     elif window_size is None:
         data = data.with_columns(tie=pl.col(order).rank("dense").cast(int))
         windows = data.rolling("tie", period="1000000i", group_by=by)
+    elif window_size in MONTHS:
+        starts = [months_before(time, MONTHS[window_size]) for time in data[order]]
+        ends = data.select(by, end=order, window="row").with_columns(start=pl.Series(starts))
+        inside = pl.col(order).is_between(pl.col("start"), pl.col("end"), closed="right")
+        members = ends.join(data, on=by).filter(inside).select("window", "row")
     else:
         windows = data.rolling(order, period=window_size, group_by=by)
-    members = windows.agg(member="row").select(window=data["row"], row="member").explode("row")
+    if window_size not in MONTHS:
+        members = windows.agg(member="row").select(window=data["row"], row="member").explode("row")
     fit = rs.fit(members.join(data, on="row"), formula, by="window", **model)
     needed = pl.col(*{"x", "y", "z"} & set(formula), *([model["weights"]] if model else []))
     complete = pl.all_horizontal(needed.is_not_null() & needed.is_not_nan())
@@ -208,7 +226,7 @@ def test_no_rows(roll):
         ({"window_size": "9d", "order_by": "x"}, "needs dates or datetimes"),
         ({"window_size": "9i", "order_by": "t"}, "needs integers"),
         ({"window_size": "999999999y", "order_by": "t"}, "past the calendar"),
-        ({"window_size": 5, "order_by": "text"}, "must be a number, a time"),
+        ({"window_size": 5, "order_by": "text"}, "needs numbers, times or an Enum"),
         ({"window_size": 5, "order_by": "holed"}, "has missing values"),
         ({"window_size": 5, "min_samples": 6}, "holds only 5 rows"),
         ({"min_samples": 0}, "`min_samples` must be"),
@@ -259,7 +277,7 @@ def test_windows_of_states_equal_fits(formula, window_size):
         if from_states and "a" in formula and not entry.needs_strata:
             values = {"factor": "a", "reduced": "x", "hypothesis": "x = 1", "across": "g"}
             given = {name: value for name, value in values.items() if name in entry.options}
-            given |= {"weights": "poly"} if entry.name == "contrast" else {}
+            given |= {"weights": {"rise": {"a1": -1, "a2": 1}}} if entry.name == "contrast" else {}
             assert_same(*(getattr(fit, entry.name)(**given) for fit in (found, expected)), 1e-8)
     assert_same(found.summary(), expected.summary())
     assert_same(found.predict(data), expected.predict(data))
@@ -282,3 +300,65 @@ def test_windows_are_never_counted_twice(tmp_path):
         fit.rolling("mnth")
     with pytest.raises(rs.RegstatError, match="has missing values"):
         fit.rolling("g")
+
+
+W = pl.DataFrame({"x": [1, 2, 4, 3, 6, 5, 9], "y": [1, 3, 2, 5, 4, 8, 7]})
+MONTH_ENDS = pl.date_range(date(2023, 1, 1), date(2023, 7, 1), "1mo", eager=True).dt.month_end()
+HOURS = [(2, 27, 12), (2, 28, 6), (2, 28, 12), (2, 28, 20), (3, 29, 22), (3, 30, 1), (3, 31, 9)]
+
+
+@pytest.mark.parametrize(
+    ("times", "window_size", "row", "n", "slope"),
+    [
+        (MONTH_ENDS, "3mo", 3, 3, -0.5),
+        (MONTH_ENDS, "1q", 3, 3, -0.5),
+        (pl.Series([datetime(2023, *own) for own in HOURS]), "1mo", 5, 5, 0.5),
+    ],
+)
+def test_months_of_different_lengths(roll, times, window_size, row, n, slope):
+    data = W.with_columns(t=times)
+    found = roll(data, "y ~ x", window_size=window_size, order_by="t").row(row, named=True)
+    assert (found["n"], found["estimate"]["x"]) == near((n, slope))
+    fit = rs.fit(data.rename({"t": "end"}), "y ~ x", by="end").rolling(
+        "end", window_size=window_size
+    )
+    assert fit.summary()["n"][row] == n
+    assert fit.coefficients().filter(term="x")["estimate"][row] == near(slope)
+
+
+@pytest.mark.parametrize("constant", [False, True])
+def test_windows_whose_starts_fall(roll, constant):
+    hours = np.random.default_rng(0).integers(0, 24 * 70, 2400)
+    data = series(rows=2400, groups=1).with_columns(
+        t=datetime(2023, 1, 25) + pl.duration(hours=pl.Series(hours)), a=pl.col("z") > 2
+    )
+    # With a constant column, no window is left to the quick solver.
+    check(roll, data.with_columns(z=1.0) if constant else data, "y ~ x + z", "1mo", order_by="t")
+
+
+def test_windows_of_states_whose_starts_fall():
+    hours = np.random.default_rng(0).integers(0, 24 * 70, 500)
+    data = series(rows=500).with_columns(
+        t=datetime(2023, 1, 25) + pl.duration(hours=pl.Series(hours)), a=pl.col("z") > 2
+    )
+    ends = data.select(end=pl.col("t").unique())
+    ends = ends.with_columns(start=pl.Series([months_before(end, 1) for end in ends["end"]]))
+    rows = ends.join_where(data, pl.col("t") > pl.col("start"), pl.col("t") <= pl.col("end"))
+    expected = rs.fit(rows.with_columns(t="end"), "y ~ x + a", by="t")
+    found = rs.fit(data, "y ~ x + a", by="t").rolling("t", window_size="1mo")
+    assert_same(found.summary(), expected.summary(), 1e-7, 1e-9)
+
+
+def test_a_huge_value_in_an_interaction_gives_the_digits_of_a_fit(roll):
+    data = series(rows=70, groups=1)
+    data[34, "x"] = 1e13
+    found = roll(data, "y ~ x * z", window_size=20)
+    for end in range(35, 55):
+        expected = rs.fit(data[end - 20 : end], "y ~ x * z").coefficients()["estimate"]
+        assert list(found["estimate"][end - 1].values()) == near(expected.to_list())
+
+
+def test_windows_of_states_refuse_an_order_of_text():
+    fit = rs.fit(W.with_columns(month=MONTH_ENDS.dt.strftime("%b")), "y ~ x", by="month")
+    with pytest.raises(rs.ColumnError, match="needs numbers, times or an Enum"):
+        fit.rolling("month", window_size=3)

@@ -33,7 +33,7 @@ def in_small_batches(monkeypatch):
         lambda fit: fit.coefficients(se="hc3"),
         lambda fit: fit.anova(cluster=["c", "h"]),
         lambda fit: fit.diagnostics(),
-        lambda fit: fit.diagnostics(order_by=["h", "z"]),
+        lambda fit: fit.diagnostics(order_by=["w", "z"]),
         lambda fit: fit.augment(),
         lambda fit: fit.predict(DATA, interval="prediction"),
     ],
@@ -121,3 +121,11 @@ def test_a_pass_that_stops_early_frees_the_connection(in_small_batches):
     with pytest.raises(rs.SourceError, match="groups are not") as held:
         rs.fit(DATA, "y ~ x", by="g").augment(data=con.table("t"))
     assert (held.traceback is not None, con.sql("SELECT 1").fetchall()) == (True, [(1,)])
+
+
+def test_a_lazy_result_keeps_its_rows_when_no_column_is_wanted():
+    fit = rs.fit(DATA, "y ~ x", by="g")
+    for rows in (fit.augment(lazy=True), fit.predict(DATA, lazy=True)):
+        assert rows.with_row_index().select(pl.len()).collect().item() == DATA.height
+        crossed = rows.join(pl.LazyFrame({"other": [1, 2]}), how="cross").select("other")
+        assert crossed.collect().height == 2 * DATA.height

@@ -41,7 +41,7 @@ def test_spark_and_polars_give_the_same_tables(spark):
         assert_same(ours.importance(), expected.importance())
         for table in (
             lambda fit: fit.pairwise("a", control="a1"),
-            lambda fit: fit.contrast("a", "poly"),
+            lambda fit: fit.contrast("a", {"gap": {"a1": 1, "a3": -1}}),
             lambda fit: fit.test("x = 1"),
             lambda fit: fit.compare("x"),
         ):

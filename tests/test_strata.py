@@ -40,6 +40,9 @@ def test_oats(interface):
     assert table["f"].gather([1, 3]).to_list() == near([1.48534, 37.68565], 1e-5)
     pairs = interface.pairwise(oats, formula, factor="V")
     assert pairs["std_error", "df"].rows() == near([(7.08, 10)] * 3, 1e-3)
+    oats = oats.with_columns(
+        pl.col("N").cast(str).cast(pl.Enum(oats["N"].cast(str).unique().sort()))
+    )
     assert interface.contrast(oats, formula, factor="N", contrasts="poly")["t"][0] == near(
         10.503, 1e-4
     )
@@ -72,7 +75,8 @@ def test_a_lost_plot_leaves_only_the_bottom_tests(interface):
     )
     for name, options in [
         ("means", {"factor": "v"}), ("pairwise", {"factor": "n"}), ("coefficients", {}),
-        ("contrast", {"factor": "n", "contrasts": "poly"}), ("test", {"hypothesis": "v[v2] = 0"}),
+        ("contrast", {"factor": "n", "contrasts": {"gap": {"n1": 1, "n2": -1}}}),
+        ("test", {"hypothesis": "v[v2] = 0"}),
     ]:  # fmt: skip
         found = getattr(interface, name)(data, PLOTS, "g", **options)
         outcomes = found.select("g", pl.col("conf_low").is_null(), "fit_status")
@@ -204,3 +208,18 @@ def test_each_stratum_s_term_is_its_own_family(interface):
 def test_bad_calls(interface, table, formula, options, message):
     with pytest.raises(ERRORS, match=message):
         getattr(interface, table)(SPLIT, formula, **options)
+
+
+@pytest.mark.parametrize("strata", ["id / t", "id * t", "id + id:t"])
+@pytest.mark.parametrize("terms", ["g * t", "log(t + 1)", "C(t) + g:t"])
+def test_a_slope_is_not_tested_against_the_error_of_a_factor(interface, terms, strata):
+    data = layout(id=6, t=4).with_columns(g=pl.col("id") % 2 == 0, y=pl.row_index().sin())
+    with pytest.raises(ERRORS, match=r"write C\(t\) or, for its slope, … \| id with cluster='id'"):
+        interface.anova(data, f"y ~ {terms} + Error({strata})")
+
+
+def test_a_number_may_help_to_name_the_units(interface):
+    data = layout(dose=3, tank=3, reading=2).with_columns(y=pl.row_index().sin())
+    found = interface.anova(data, "y ~ dose + Error(dose:tank)")
+    means = data.group_by("dose", "tank").agg(pl.col("y").mean())
+    assert found["p_value"][0] == near(rs.fit(means, "y ~ dose").anova()["p_value"][0])

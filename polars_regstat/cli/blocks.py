@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from polars_regstat.cli import header
+from polars_regstat.model.dtypes import usable
 
 
 class Block(NamedTuple):
@@ -31,7 +32,7 @@ def block_of(
         rows = rows.filter(~skipped)
         columns = columns.filter(~skipped)
         cells = cells.filter(~skipped)
-    named = {name: column.alias(name) for name, column in zip(wanted, columns, strict=True)}
+    named = {name: usable(column.alias(name)) for name, column in zip(wanted, columns, strict=True)}
     return Block(file, rows, named, cells)
 
 

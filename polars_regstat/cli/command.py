@@ -1,13 +1,14 @@
 """The `regstat` command: from a data file to tables or a report."""
 
 import argparse
+import errno
 import io
 import os
 import signal
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -81,6 +82,22 @@ def _flag(option: str) -> str:
     return "--" + option.replace("_", "-")
 
 
+def run() -> NoReturn:
+    """The installed command. It ends the process without shutting Python down.
+
+    After an error, Arrow's and Polars' threads may still call into Python, and one that does so
+    during the shutdown aborts the process.
+    """
+    try:
+        code = main()
+    except SystemExit as stop:
+        code = stop.code if isinstance(stop.code, int) else 1
+    with suppress(OSError):
+        sys.stderr.flush()
+        sys.stdout.flush()
+    os._exit(code)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     import duckdb
@@ -90,8 +107,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with _cleaning_up_when_terminated():
             _run(arguments)
-    except BrokenPipeError:  # the reader, such as `head`, has had enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         return 130
     except (
@@ -109,7 +124,12 @@ def _cleaning_up_when_terminated() -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    before = signal.signal(signal.SIGTERM, lambda *_: sys.exit("regstat: terminated"))
+
+    def terminate(*_: object) -> NoReturn:
+        print("regstat: terminated", file=sys.stderr)
+        sys.exit(1)
+
+    before = signal.signal(signal.SIGTERM, terminate)
     try:
         yield
     finally:
@@ -154,9 +174,19 @@ def _run(arguments: argparse.Namespace) -> None:
             data = new.open(roles)
         printed = _deliver(fitted, request, data, arguments)
     if printed is not None:
-        if isinstance(sys.stdout, io.TextIOWrapper):  # whatever the locale, labels stay whole
-            sys.stdout.reconfigure(encoding="utf-8")
-        print(printed, flush=True)
+        _print(printed)
+
+
+def _print(text: str) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # whatever the locale, labels stay whole
+        sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        print(text, flush=True)
+    except OSError as error:
+        # The reader, such as `head`, has had enough. Windows calls that an invalid argument.
+        if error.errno not in (errno.EPIPE, errno.EINVAL):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _check_output(output: str, inputs: list[Path], show: str | None) -> None:
@@ -232,7 +262,12 @@ def _roles(formula: Formula, arguments: argparse.Namespace, weights: Sequence[st
     bare = [variable.columns[0] for variable in formula.variables if not variable.wrapper]
     named = _given(arguments, _COLUMN_OPTIONS)
     wanted = [*arguments.by, *formula.columns, *numbers, *chain(*named.values())]
-    return Roles(list(dict.fromkeys(wanted)), numbers, [*bare, *named.get("order_by", ())])
+    ordered = list(named.get("order_by", ()))
+    if arguments.contrasts == "poly":  # a trend follows its levels' values, which may be dates
+        factors = (v for v in formula.variables if v.wrapper == "C")
+        given = arguments.factor or ()
+        ordered += [v.columns[0] for v in factors if v.label in given or v.columns[0] in given]
+    return Roles(list(dict.fromkeys(wanted)), numbers, [*bare, *ordered])
 
 
 def _deliver(

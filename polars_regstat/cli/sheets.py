@@ -57,7 +57,7 @@ class SheetSource(Source):
         points.check(semicolons=any(file.separator == ";" for file in texts))
 
     def empty(self, columns: Sequence[str]) -> pl.DataFrame:
-        texts = {name: pl.Series(name, [], pl.String) for name in self.names}
+        texts = {name: pl.Series([], dtype=pl.String) for name in self.names}
         return self._typed(Block("", pl.Series([], dtype=pl.Int64), texts, pl.DataFrame()), columns)
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
@@ -77,7 +77,7 @@ class SheetSource(Source):
         def typed(name: str) -> pl.Series:
             if name == self.numbered_by:
                 return block.rows.cast(pl.Int64).alias(name)
-            return self._readers[name](block.columns[name])
+            return self._readers[name](block.columns[name]).alias(name)
 
         return pl.DataFrame([typed(name) for name in columns])
 

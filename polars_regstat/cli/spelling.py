@@ -5,12 +5,14 @@ A column is first shown all its blocks, so that it reads each of them the same w
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
 from polars_regstat.cli.blocks import Block
 from polars_regstat.cli.times import LOOKS_LIKE_TIME, Times
 from polars_regstat.errors import ColumnError
+from polars_regstat.model.dtypes import usable
 from polars_regstat.states.limits import NUMBER
 
 _MISSING = ("NA", "NaN", "nan")  # in numbers and dates. As a label, NA may be Namibia.
@@ -30,15 +32,31 @@ class Spelling:
         return _without(column, self.missing)
 
     def known(self, column: pl.Series) -> pl.Series:
-        """The text that is not missing where a number or a date is due."""
-        return _without(column, (*self.missing, *_MISSING))
+        """The text that is not missing where a number or a date is due.
+
+        A marker that is a number stands for that number however it is written.
+        """
+        text = _without(column, (*self.missing, *_MISSING))
+        if self._missing_numbers:
+            marked = self._parsed(text).is_in(self._missing_numbers)
+            text = text.set(marked.fill_null(False), None)
+        return text
 
     def floats(self, column: pl.Series) -> pl.Series:
         """Null for whatever is not a number."""
-        plain = self.text(column).cast(pl.Float64, strict=False)
-        if self.decimal != "," and plain.count() == column.count():
-            return plain
-        text = self.known(column)
+        if self.decimal != "," and not self._missing_numbers:
+            plain = self.text(column).cast(pl.Float64, strict=False)
+            if plain.count() == column.count():
+                return plain
+        return self._parsed(self.known(column))
+
+    @cached_property
+    def _missing_numbers(self) -> list[float]:
+        markers = pl.Series(self.missing, dtype=pl.String)
+        numbers = self._parsed(markers).fill_null(markers.cast(pl.Float64, strict=False))
+        return numbers.drop_nulls().drop_nans().to_list()
+
+    def _parsed(self, text: pl.Series) -> pl.Series:
         text = text.str.replace("−", "-", literal=True)
         if self.decimal is not None:
             other = "." if self.decimal == "," else ","
@@ -71,7 +89,7 @@ class Labels:
 
     def __init__(self, name: str, spelling: Spelling) -> None:
         self._name, self._spelling = name, spelling
-        self._distinct = pl.Series(name, [], pl.String)
+        self._distinct = usable(pl.Series(name, [], pl.String))
 
     def add(self, block: Block) -> None:
         seen = pl.concat([self._distinct, block.columns[self._name]])
@@ -133,13 +151,15 @@ class Values:
         spelling, words, rows = self._spelling, self._words["text"], int(self._words["count"].sum())
         if not rows and not self._timelike:
             return spelling.floats
-        if self._timelike > self._numbers and (self._timelike > rows or len(words) < 3):
+        mostly_times = self._timelike > self._numbers and (self._timelike > rows or len(words) < 3)
+        # A spreadsheet shows a date whose format is lost as a number.
+        if mostly_times or (self._timelike == self._numbers and 2 * self._timelike > rows):
             if rows or self._numbers:
                 raise self._mixed("dates or times", self._first_untimely, rows + self._numbers)
             self._times.require_one_reading(self._misfit_place)
             return lambda text: self._times.read(spelling.known(text))
         if self._may_be_factor and not self._mostly_numbers():
-            spelling.refuse_alike(words.alias(self._name))
+            spelling.refuse_alike(usable(words.alias(self._name)))
             return spelling.labels
         if (
             not self._timelike

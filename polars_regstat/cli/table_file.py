@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from polars_regstat import files
-from polars_regstat.model.dtypes import is_text
+from polars_regstat.model.dtypes import is_text, usable
 
 SUFFIXES = (".csv", ".parquet")
 # A sign starts a formula too, but one without an operator or a call, such as -80C, does nothing.
@@ -22,7 +22,7 @@ def write(table: pl.DataFrame, path: str) -> int:
             return guarded
         names, guarded = _guarded(pl.Series(table.columns))
         columns = []
-        for name, column in zip(names, table, strict=True):
+        for name, column in zip(names, map(usable, table), strict=True):
             if column.dtype == pl.List(pl.String):
                 column = column.list.join(" ")
             elif column.dtype == pl.Duration:

@@ -29,6 +29,12 @@ class TextFile:
         readings = {mark: _header(lines, mark, wanted) for mark in SEPARATORS}
         self.separator = max(readings, key=lambda m: header.likeness(readings[m][1], wanted))
         self._lines_above, self.names = readings[self.separator]
+        found = header.likeness(self.names, wanted)[0]
+        if any(header.likeness(_words(line), wanted)[0] > max(found, 1) for line in lines):
+            raise SourceError(
+                f"the columns of {self._name} are parted by spaces, which leaves missing cells "
+                "unclear; save it with commas or tabs between them"
+            )
         self._sound = False  # until it has been read to the end once
         self._has_rows = len(lines) > self._lines_above
 
@@ -126,6 +132,11 @@ class TextFile:
             f"cannot read {self._name} as {self._encoding} text ({error}); name its encoding, "
             "such as --encoding cp1252 or --encoding utf-16"
         )
+
+
+def _words(line: str) -> list[str]:
+    """The cells of a line that has no separator but spaces."""
+    return [] if any(mark in line for mark in ",;|") else line.replace('"', "").split()
 
 
 def _header(lines: list[str], separator: str, wanted: Sequence[str]) -> tuple[int, header.Row]:

@@ -13,6 +13,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 from polars_regstat.cli import header
 from polars_regstat.cli.blocks import Block, block_of
 from polars_regstat.errors import SourceError, suggest
+from polars_regstat.model.dtypes import usable
 
 _ROWS_SPANNED = re.compile(rb'number-rows-spanned="(?!1")')
 
@@ -50,7 +51,7 @@ class Workbook:
                 yield block_of(place, rows, cells, names, wanted)
                 continue
             block = block_of(place, rows, cells, names, [n for n in wanted if n != self._key])
-            key = pl.repeat(sheet, len(block.rows), eager=True).alias(self._key)
+            key = usable(pl.repeat(sheet, len(block.rows), eager=True).alias(self._key))
             yield block._replace(columns={**block.columns, self._key: key})
 
     def _chosen(self, sheets: list[CalamineSheet], wanted: Sequence[str]) -> list[CalamineSheet]:

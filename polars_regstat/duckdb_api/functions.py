@@ -157,7 +157,7 @@ def _rows(
     if (numbers[1:] > numbers[:-1]).all():
         return bounds, frame, numbers
     order = np.lexsort((numbers, ragged.owners(ragged.sizes_of(bounds))))
-    return bounds, {name: values.gather(order) for name, values in frame.items()}, numbers[order]
+    return bounds, {name: values[order] for name, values in frame.items()}, numbers[order]
 
 
 def _opened(lists: Arrow) -> tuple[Ints, dict[str, Arrow]]:

@@ -109,7 +109,7 @@ def arrange(
     model: Model, keys: Sequence[pl.Series], factors: Sequence[pl.Series], height: int
 ) -> tuple[Layout, Placement]:
     """Lay out rows that come in any order."""
-    bounds = _runs([*keys, *factors], height)
+    bounds = _runs([*map(dtypes.usable, keys), *factors], height)
     if bounds is not None:
         keys, factors = ([c[bounds[:-1]] for c in part] for part in (keys, factors))
         height = len(bounds) - 1
@@ -174,7 +174,7 @@ def _subdivide(
 
 def _code(column: pl.Series, reference: str | None) -> tuple[Ints, Ints, pl.Series]:
     """Each row's number, each number's code, and the levels in the order of their codes."""
-    column = as_labels(column)
+    column = as_labels(dtypes.usable(column))
     numbers, examples = number_column(column)
     levels = column[examples].drop_nulls()
     order = np.arange(len(levels))

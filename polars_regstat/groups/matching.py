@@ -15,6 +15,10 @@ _FINEST_FIRST = ("ns", "us", "ms")
 
 def stack(columns: Sequence[pl.Series]) -> pl.Series:
     """Columns end to end, in a type that holds all their values as they are."""
+    return _stacked([dtypes.usable(column) for column in columns]).alias(columns[0].name)
+
+
+def _stacked(columns: Sequence[pl.Series]) -> pl.Series:
     types = [column.dtype for column in columns if column.null_count() < len(column)]
     types = types or [columns[0].dtype]
     common = types[0]

@@ -12,6 +12,7 @@ from polars_regstat.kernels import grouping, threads
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.jit import Ints
 from polars_regstat.kernels.views import INLINE, text_views
+from polars_regstat.model.dtypes import usable
 
 _DIRECT = 8  # a table indexed by the key itself may be this many times longer than the keys
 _GLANCE = 1 << 16  # rows that often show every key of a short range
@@ -25,7 +26,7 @@ class Numbering(NamedTuple):
 def number_column(column: pl.Series, *, borrow: bool = False) -> Numbering:
     if column.is_empty():
         return number_integers(np.zeros(0, dtype=np.int64))
-    dtype = column.dtype
+    column, dtype = usable(column), column.dtype
     counts = dtype.is_integer() or dtype.is_temporal() or isinstance(dtype, pl.Enum | pl.Boolean)
     if counts and not column.has_nulls():
         physical = column if dtype.is_integer() else column.to_physical()  # that runs a query

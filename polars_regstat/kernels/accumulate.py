@@ -100,13 +100,14 @@ def _keep_complete(
 def add_runs(
     columns: Columns,
     frequency: bool,
-    bounds: Ints,
+    starts: Ints,
+    stops: Ints,
     targets: Ints,
     block: Floats,
     cells: Cells,
     halt: Ints,
 ) -> None:
-    """Fold rows `bounds[r]:bounds[r + 1]` into the cell `targets[r]`, for each run r.
+    """Fold rows `starts[r]:stops[r]` into the cell `targets[r]`, for each run r.
 
     `columns` are the weights (if there are any), the numeric columns, the response and the
     covariates.
@@ -117,7 +118,7 @@ def add_runs(
     base, pitch, side = address_of(block), block.strides[0], factors.strides[0]
     zero, one, weights = lanes.spread(0.0), lanes.spread(1.0), row_of(block, 0)
     for run in range(len(targets)):
-        cell, low, high = targets[run], bounds[run], bounds[run + 1]
+        cell, low, high = targets[run], starts[run], stops[run]
         tally, shift, row = row_of(tallies, cell), row_of(shifts, cell), low * stride
         if high == low + 1 and tally[USED] == 0:
             # A cell's only row is its shift. Panels have millions of such cells.

@@ -1,17 +1,18 @@
-"""How many of some crossed factors' levels are redundant, counted in exact arithmetic.
+"""How the cells link the levels of crossed factors: which levels are redundant, and which alone.
 
-Each kernel marks one level in `spare` for each redundancy. It fills `gauge` with effects that add
-up to 0 modulo `PRIME` in every cell and, but for a chance of 1 / `PRIME`, in no combination of
-levels that the cells cannot estimate.
+Redundancies are counted in exact arithmetic. `spare` counts them, at levels of their group. `gauge`
+gets effects that add up to 0 modulo `PRIME` in every cell and, but for a chance of
+1 / `PRIME`, in no combination of levels that the cells cannot estimate.
 """
 
 import numpy as np
 
-from polars_regstat.kernels.jit import Floats, Ints, inlined, kernel
+from polars_regstat.kernels.jit import Bools, Floats, Ints, inlined, kernel
 
 PRIME = 2**31 - 1
 _MAX_TABLE = 2**28  # entries of four bytes
 UNKNOWN = -1  # in `spare`: the count would take more than that
+_FREE, _PINNED = -1, -2  # in place of the cell that fixes an effect
 
 
 @inlined
@@ -23,35 +24,47 @@ def _root(parents: Ints, level: int) -> int:
 
 
 @kernel
-def join_two(levels: Ints, weights: Floats, spare: Ints, gauge: Ints) -> None:
-    """Two factors lose one level for each set of levels that the cells connect."""
-    parents = np.arange(len(gauge))
-    for cell in range(len(weights)):
-        if weights[cell] > 0.0:
-            a, b = _root(parents, levels[0, cell]), _root(parents, levels[1, cell])
-            parents[min(a, b)] = max(a, b)
-            gauge[levels[0, cell]], gauge[levels[1, cell]] = 1, -1
-    for level in range(len(gauge)):
-        root = _root(parents, level)
-        spare[level] = root == level
-        gauge[level] *= root + 1
+def link(first: Ints, second: Ints, roots: Ints) -> None:
+    """Each cell links its `first` and `second` level. Give each level the lowest in its set."""
+    for level in range(len(roots)):
+        roots[level] = level
+    for cell in range(len(first)):
+        a, b = _root(roots, first[cell]), _root(roots, second[cell])
+        roots[max(a, b)] = min(a, b)
+    for level in range(len(roots)):
+        roots[level] = roots[roots[level]]
+
+
+@inlined
+def _next_free(levels: Ints, cell: int, place: Ints, sets: Ints, pinned: Bools) -> int:
+    """A level of the cell that may become a parameter or be pinned, or -1 if there is none."""
+    for k in range(len(levels) - 1, 0, -1):  # the last terms have the fewest levels
+        level = levels[k, cell]
+        if place[level] < 0 and (k > 1 or not pinned[sets[level]]):
+            return int(level)
+    return -1
 
 
 @kernel
-def join_many(levels: Ints, bounds: Ints, members: Ints, spare: Ints, gauge: Ints) -> None:
+def join_many(
+    levels: Ints, bounds: Ints, members: Ints, sets: Ints, spare: Ints, gauge: Ints, halt: Ints
+) -> None:
     """`members[bounds[level]:bounds[level + 1]]` are a level's cells.
 
     A cell with one unknown effect fixes it. Where none has, one effect becomes a free parameter.
     The other cells then constrain those parameters, and what stays free is redundant.
+
+    Past the first term, each level is in one of the `sets` that an earlier term links. Such a set
+    is known to hold a redundancy, so one of its effects is pinned at 0, and needs no parameter.
     """
     terms, n_cells = levels.shape
     unknown, place = np.full(n_cells, terms), np.full(len(gauge), -1)
     order, fixed_by = np.empty(len(gauge), np.int64), np.empty(len(gauge), np.int64)
-    touched, seed = np.empty(n_cells, np.int64), 1
+    touched, pinned, seed = np.empty(n_cells, np.int64), np.zeros(len(gauge), np.bool_), 1
     for start in range(len(gauge)):
         if place[start] >= 0:
             continue
-        place[start], order[0], fixed_by[0] = 0, start, -1
+        place[start], order[0], fixed_by[0] = 0, start, _FREE
         found, done, n_touched, tried, free = 1, 0, 0, 0, 1
         while done < found:
             for cell in members[bounds[order[done]] : bounds[order[done] + 1]]:
@@ -68,20 +81,30 @@ def join_many(levels: Ints, bounds: Ints, members: Ints, spare: Ints, gauge: Int
                         found += 1
             done += 1
             while done == found and tried < n_touched:
-                for k in range(terms - 1, -1, -1):  # the last terms have the fewest levels
-                    level = levels[k, touched[tried]]
-                    if place[level] < 0 and done == found:
-                        place[level], order[found], fixed_by[found] = found, level, -1
-                        found, free = found + 1, free + 1
-                tried += done == found
+                level = _next_free(levels, touched[tried], place, sets, pinned)
+                if level < 0:
+                    tried += 1
+                    continue
+                place[level], order[found] = found, level
+                if pinned[sets[level]]:
+                    fixed_by[found] = _FREE
+                    free += 1
+                else:
+                    fixed_by[found] = _PINNED
+                    pinned[sets[level]] = True
+                    spare[level] += 1
+                found += 1
         if found * free > _MAX_TABLE:
             spare[start] = UNKNOWN
             continue
         table, total, used = np.zeros((found, free), np.int32), np.empty(free, np.int64), 0
         for step in range(found + n_touched):
+            if halt[0]:
+                return
             if step < found and fixed_by[step] < 0:
-                table[step, used] = 1
-                used += 1
+                if fixed_by[step] == _FREE:
+                    table[step, used] = 1
+                    used += 1
                 continue
             cell, pivot = fixed_by[step] if step < found else touched[step - found], -1
             total[:] = 0
@@ -103,5 +126,32 @@ def join_many(levels: Ints, bounds: Ints, members: Ints, spare: Ints, gauge: Int
             seed = seed * 48271 % PRIME
             for i in range(found):
                 gauge[order[i]] = (gauge[order[i]] + seed * table[i, f]) % PRIME
-        for i in range(used):
-            spare[order[i]] = 1
+        spare[start] += used
+
+
+@kernel
+def mark_singletons(levels: Ints, counts: Floats, n_levels: int, alone: Bools) -> None:
+    """Mark each cell whose one observation is alone in a level, once those marked are gone."""
+    left, sums = np.zeros(n_levels), np.zeros(n_levels, np.int64)
+    for cell in range(len(counts)):
+        for k in range(len(levels) if counts[cell] > 0 else 0):
+            left[levels[k, cell]] += counts[cell]
+            sums[levels[k, cell]] += cell  # with one cell left, this is that cell
+    pending, size = np.empty(n_levels, np.int64), 0
+    for level in range(n_levels):
+        if left[level] == 1:
+            pending[size] = level
+            size += 1
+    while size:
+        size -= 1
+        if left[pending[size]] != 1:
+            continue
+        cell = sums[pending[size]]
+        alone[cell] = True
+        for k in range(len(levels)):
+            level = levels[k, cell]
+            left[level] -= 1
+            sums[level] -= cell
+            if left[level] == 1:
+                pending[size] = level
+                size += 1

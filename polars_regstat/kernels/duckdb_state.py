@@ -19,7 +19,7 @@ from polars_regstat.kernels.jit import Floats, floats_at, inlined, ints_at, kern
 
 _MOST_MERGED = 64  # states in one merge
 _MOST_UNPACKED = 2**16  # doubles in one merge
-_WORDS = 2 + _MOST_MERGED  # at the start of the scratch: a run's bounds, then zeros
+_WORDS = 1 + _MOST_MERGED  # at the start of the scratch: where a run stops, then zeros
 
 state_at = record_at(State)
 
@@ -111,8 +111,8 @@ def fold(plan: Any, scratch: int, parts: int, rows: int, count: int) -> None:
     """Fold `count` rows into each response's part."""
     if count == 0:
         return
-    bounds, zero = carray(ints_at(scratch), 2), carray(ints_at(scratch + 16), 1)
-    bounds[0], bounds[1], zero[0] = 0, count, 0
+    stop, zero = carray(ints_at(scratch), 1), carray(ints_at(scratch + 8), 1)
+    stop[0], zero[0] = count, 0
     # The update takes the weights, the numeric columns, one response and then the covariates.
     starts = carray(ints_at(scratch + 8 * _WORDS), plan.scratch_columns - 1)
     starts[0] = rows if plan.weighted else 0
@@ -125,14 +125,14 @@ def fold(plan: Any, scratch: int, parts: int, rows: int, count: int) -> None:
         starts[response] = rows + 8 * (plan.columns - plan.responses + r)
         part = parts + 8 * r * plan.part_size
         _unpack(plan, part, cells, 0)
-        add_runs(columns, plan.frequency != 0, bounds, zero, block, cells, zero)
+        add_runs(columns, plan.frequency != 0, zero, stop, zero, block, cells, zero)
         _pack(plan, cells, part)
 
 
 @kernel
 def merge(plan: Any, scratch: int, parts: int, sources: int, count: int) -> None:
     """Merge into `parts` the parts of `count` other states, whose addresses are at `sources`."""
-    zeros = carray(ints_at(scratch + 16), count)
+    zeros = carray(ints_at(scratch + 8), count)
     target, others = _cells(plan, scratch, 0, 1), _cells(plan, scratch, 1, count)
     for r in range(plan.responses):
         offset = 8 * r * plan.part_size

@@ -1,8 +1,8 @@
 """A least-squares fit for every row's window, sixteen windows at a time.
 
-A job is a run of windows that all hold one usable row, whose values are their shift. Each window
-is a suffix of the rows before the job's core, merged with the core and a prefix of the rows after
-it. Each lane works on one job.
+A job is a run of windows whose starts never fall, and that all hold one usable row, whose values
+are their shift. Each window is a suffix of the rows before the job's core, merged with the core and
+a prefix of the rows after it. Each lane works on one job.
 
 A state here is a QR factor without square roots (Gentleman, 1973): a unit upper triangle, with the
 squared pivots on its diagonal. Only windows far from any degeneracy are solved.
@@ -62,10 +62,16 @@ def count(first: int, last: int, inputs: Inputs, frequency: bool, least: int, ou
     low = high = bounds[0, first]
     rows = invalid = total = 0
     for i in range(first, last):
-        while high < bounds[1, i] or low < bounds[0, i]:
-            sign = 1 if high < bounds[1, i] else -1
-            weight = weights[high if sign > 0 else low]
-            high, low = high + (sign > 0), low + (sign < 0)
+        while high < bounds[1, i] or low != bounds[0, i]:
+            if high < bounds[1, i]:
+                sign, weight = 1, weights[high]
+                high += 1
+            elif low < bounds[0, i]:
+                sign, weight = -1, weights[low]
+                low += 1
+            else:
+                low -= 1
+                sign, weight = 1, weights[low]
             rows += sign * (weight != 0.0)
             invalid += sign * (weight != weight)
             if frequency and weight > 0.0:
@@ -92,7 +98,7 @@ def split(inputs: Inputs, outcomes: NDArray[np.int8], longest: int, jobs: Ints) 
                 usable = row
                 break
         seen, stop = bounds[1, first], min(first + longest, len(outcomes))
-        while i < stop and bounds[0, i] <= usable:
+        while i < stop and bounds[0, i - 1] <= bounds[0, i] <= usable:
             i += 1
         if found < len(jobs):
             jobs[found, FIRST], jobs[found, LAST] = first, i

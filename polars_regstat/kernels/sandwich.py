@@ -13,7 +13,8 @@ class Past(NamedTuple):
     """Each group's latest scores, in a ring."""
 
     lags: Floats
-    seen: Ints
+    seen: Ints  # how many scores the group's current series has had
+    series: Ints  # which series that is
     starts: Ints  # (groups + 1): where each ring is in `scores`
     scores: Floats
 
@@ -96,11 +97,19 @@ def norms(space: Space, matrices: Floats, out: Floats) -> None:
 
 @kernel
 def add_lagged(
-    first: int, last: int, points: Points, space: Space, amounts: Floats, past: Past, out: Floats
+    first: int,
+    last: int,
+    points: Points,
+    space: Space,
+    amounts: Floats,
+    series: Ints,
+    past: Past,
+    out: Floats,
 ) -> None:
     """Add s s' for each point's score s, and Bartlett's share of its products with earlier ones.
 
-    Points come in order within their groups. Only `first:last` count, and no NaN amount.
+    Points come in order within their groups, and no lag reaches into another of the `series`.
+    Only the groups `first:last` count, and no NaN amount.
     """
     row, q = np.empty(2 * space.widest), np.empty(space.widest + LANES)
     mixed = np.empty(space.widest)
@@ -108,6 +117,8 @@ def add_lagged(
         g, amount = points.groups[points.cells[point]], amounts[point]
         if g < first or g >= last or amount != amount:
             continue
+        if past.series[g] != series[point]:
+            past.series[g], past.seen[g] = series[point], 0
         size, lags, seen = space.offsets[g + 1] - space.offsets[g], past.lags[g], past.seen[g]
         start, count = design_row(point, points, space, row)
         own = address_of(space.basis) + 8 * space.squares[g]

@@ -4,6 +4,7 @@ The engines call in from many threads at once, which Numba's own parallel layer 
 so kernels release the GIL and a plain pool runs them.
 """
 
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -16,6 +17,7 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
+from polars_regstat.errors import RegstatError
 from polars_regstat.kernels.jit import Ints
 
 MIN_SHARE = 40_000  # rows, or the like; on less, waking a thread costs more than it saves
@@ -23,6 +25,7 @@ LONG = 20_000_000  # in the same units: about a tenth of a second
 PIECE = 1 << 17
 _PATIENCE = 0.1  # seconds. Polars' signal handler resumes a wait, so a long one misses Ctrl-C.
 
+_started_in: int | None = None  # the process that has the threads
 _lent = ContextVar("lent", default=False)
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -30,12 +33,29 @@ _Result = TypeVar("_Result")
 
 @cache
 def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(pl.thread_pool_size(), thread_name_prefix="regstat")
+    return ThreadPoolExecutor(_size(), thread_name_prefix="regstat")
+
+
+@cache
+def _size() -> int:
+    """Asking this starts Polars' threads, which a forked child then lacks."""
+    global _started_in
+    _started_in = os.getpid()
+    return pl.thread_pool_size()
+
+
+def refuse_if_forked() -> None:
+    """Raise in a child that was forked after a fit. It would wait for ever for lost threads."""
+    if _started_in not in (None, os.getpid()):
+        raise RegstatError(
+            "this process was forked after a fit, and Polars' threads do not survive a fork; "
+            "start workers with multiprocessing.get_context('spawn')"
+        )
 
 
 def shares(work: float) -> int:
     """How many threads `work` deserves."""
-    return max(1, min(pl.thread_pool_size(), int(work // MIN_SHARE)))
+    return max(1, min(_size(), int(work // MIN_SHARE)))
 
 
 @contextmanager
@@ -69,6 +89,7 @@ def each(
     own = 0 if halt is not None and work > LONG else 1
     if own and (len(items) < 2 or shares(work) == 1):
         return [task(item) for item in items]
+    refuse_if_forked()
     futures = [_pool().submit(task, item) for item in items[own:]]
     try:
         first = list(map(task, items[:own]))

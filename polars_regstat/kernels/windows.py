@@ -2,7 +2,7 @@
 
 from polars_regstat.kernels.accumulate import Cells, add_cell
 from polars_regstat.kernels.columns import Columns
-from polars_regstat.kernels.jit import Floats, Ints, ints_at, kernel
+from polars_regstat.kernels.jit import Bools, Floats, Ints, ints_at, kernel
 
 
 @kernel
@@ -13,6 +13,16 @@ def is_sorted(first: int, last: int, groups: Ints, order: Columns) -> bool:
         for i in range(groups[g] + 1, groups[g + 1]):
             falls += at[i] < at[i - 1]
     return falls == 0
+
+
+@kernel
+def mark_ties(groups: Ints, places: Ints, used: Bools, latest: Ints, tied: Bools) -> None:
+    """Mark each group in which a used row has the place of the one before it, or has none."""
+    for i in range(len(groups)):
+        if used[i]:
+            g = groups[i]
+            tied[g] |= places[i] == latest[g] or places[i] < 0
+            latest[g] = places[i]
 
 
 @kernel
@@ -34,6 +44,8 @@ def find_bounds(first: int, last: int, groups: Ints, order: Columns, size: int, 
                     end += 1
             while timed and start < i and at[start] <= before[i]:
                 start += 1
+            while timed and start > low and at[start - 1] > before[i]:  # months differ in length
+                start -= 1
             out[0, i] = max(low, i + 1 - size) if size else start
             out[1, i] = i + 1 if size else end
             out[2, i] = tied - 1 if tied > low else -1
@@ -43,15 +55,16 @@ def find_bounds(first: int, last: int, groups: Ints, order: Columns, size: int, 
 def merge_windows(
     first: int, last: int, items: Cells, bounds: Ints, block: Floats, stack: Cells, out: Cells
 ) -> None:
-    """Merge `items[bounds[0, w]:bounds[1, w]]` into `out[w]`. Neither bound may ever fall.
+    """Merge `items[bounds[0, w]:bounds[1, w]]` into `out[w]`. It is quick if neither bound falls.
 
     A window is a suffix of the items before `middle` and a prefix of those after it, so nothing is
     ever taken out of a state. `stack[0]` is the prefix, and `stack[k]` the suffix of k items.
     """
-    middle = reached = -1
+    lowest = middle = reached = -1
     for w in range(first, last):
         start, end = bounds[0, w], bounds[1, w]
-        if start > middle:
+        if not lowest <= start <= middle or end < reached:
+            lowest = start
             middle = reached = end
             stack.tallies[: end - start + 1] = 0.0
             for k in range(1, end - start + 1):

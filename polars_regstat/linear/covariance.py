@@ -22,8 +22,9 @@ from polars_regstat.linear.status import Status, also
 from polars_regstat.model.dtypes import is_text
 from polars_regstat.options import Errors
 from polars_regstat.states.memory import require_memory
-from polars_regstat.states.ordering import in_order
+from polars_regstat.states.ordering import Ties, in_order
 from polars_regstat.states.rows import Rows
+from polars_regstat.states.state import observations
 
 _LEVERAGE_POWER = {"hc0": 0, "hc1": 0, "hc2": 1, "hc3": 2}
 _ROUNDING = 1e-14  # of the size of a group's middle matrix: a variance below it is rounding
@@ -40,12 +41,35 @@ class Covariance(NamedTuple):
     why_not: Ints | None = None  # per group: the status if one does not
 
 
+class _Counted:
+    """The rows that a robust covariance counts.
+
+    A row that is alone in an absorbed level has no residual and says nothing of the coefficients.
+    As in fixest, it counts neither as a row nor toward the clusters.
+    """
+
+    def __init__(self, fit: Fitted) -> None:
+        self.n, self.alone = fit.n, np.zeros(fit.states.layout.n_cells, dtype=bool)
+        if fit.absorbed is not None:
+            counts = observations(fit.model, fit.states.cells.tallies) * fit.states.filled
+            self.alone = fit.absorbed.singletons(counts)
+            self.n = fit.n - np.bincount(fit.states.layout.groups[self.alone], None, fit.n_groups)
+        self._some_alone = self.alone.any()
+
+    def projected(self, fit: Fitted, rows: Rows, *, leverage: bool) -> Projected:
+        """A batch in which the other rows are not used."""
+        batch = Projected(fit, rows, leverage=leverage)
+        if self._some_alone:
+            batch.resid[self.alone[batch.points.cells]] = np.nan
+        return batch
+
+
 def covariance(fit: Fitted, errors: Errors) -> Covariance:
     """Any kind but the classical one reads the rows."""
+    if errors.se == "hac":
+        return _newey_west(fit, errors)
     if errors.cluster:
         return _clustered(fit, errors.cluster)
-    if errors.se == "hac":
-        return _newey_west(fit, errors.lags, errors.order_by)
     if errors.se != "classical":
         return _heteroscedastic(fit, errors.se)
     return Covariance(fit.mse, fit.df_error, fit.status)
@@ -53,10 +77,12 @@ def covariance(fit: Fitted, errors: Errors) -> Covariance:
 
 @quietly
 def _heteroscedastic(fit: Fitted, kind: str) -> Covariance:
-    space = fit.space()
+    space, counted = fit.space(), _Counted(fit)
     crosses, pinned = np.zeros_like(space.basis), np.zeros(fit.n_groups, dtype=bool)
     for rows in fit.rows():
-        batch = Projected(fit, rows, leverage=fit.has_leverages or _LEVERAGE_POWER[kind] > 0)
+        batch = counted.projected(
+            fit, rows, leverage=fit.has_leverages or _LEVERAGE_POWER[kind] > 0
+        )
         leverage = batch.leverage()
         pinned[batch.groups()[leverage == 1]] = True
         amounts = batch.weights() * batch.precision() * batch.resid**2
@@ -64,7 +90,7 @@ def _heteroscedastic(fit: Fitted, kind: str) -> Covariance:
             amounts /= np.where(leverage < 1, 1 - leverage, np.nan) ** power
         by_groups(fit, sandwich.add_crosses, len(amounts), batch.points, space, amounts, crosses)
     middle = finished(fit, crosses)
-    scale = fit.n / fit.df_error if kind == "hc1" else np.ones(fit.n_groups)
+    scale = counted.n / fit.df_error if kind == "hc1" else np.ones(fit.n_groups)
     undefined = pinned & (_LEVERAGE_POWER[kind] > 0)
     why_not = np.where(pinned, Status.leverage_one, Status.perfect_fit)
     return Covariance(
@@ -78,32 +104,41 @@ def _heteroscedastic(fit: Fitted, kind: str) -> Covariance:
 
 
 @quietly
-def _newey_west(fit: Fitted, given: int | None, order_by: Sequence[str]) -> Covariance:
+def _newey_west(fit: Fitted, errors: Errors) -> Covariance:
+    """With a cluster, each of its values is a series of its own, and no lag reaches across."""
     if fit.model.frequency:
         raise RegstatError("se='hac' needs rows in an order, which frequency weights do not have")
-    default = np.floor(4 * (fit.n / 100) ** (2 / 9))
-    lags = default if given is None else np.full(fit.n_groups, float(given))
+    counted, space, ties = _Counted(fit), fit.space(), Ties(fit.n_groups)
+    lags = np.floor(4 * (counted.n / 100) ** (2 / 9))
+    if errors.lags is not None:
+        lags[:] = errors.lags
     starts = ragged.offsets_of(np.minimum(lags, fit.n_rows).astype(np.int64) * fit.widths)
     require_memory(8.0 * starts[-1], "the lagged scores", "use fewer lags")
-    past = sandwich.Past(lags, np.zeros(fit.n_groups, np.int64), starts, np.zeros(starts[-1]))
-    space = fit.space()
+    seen, series = np.zeros((2, fit.n_groups), np.int64)
+    past = sandwich.Past(lags, seen, series, starts, np.zeros(starts[-1]))
     middle = np.zeros_like(space.basis)
 
     def read() -> Iterator[Rows]:
-        for rows in fit.rows(order_by):
-            for name in order_by:
+        named = dict.fromkeys(errors.cluster, "cluster") | dict.fromkeys(
+            errors.order_by, "order_by"
+        )
+        for rows in fit.rows(list(named)):
+            for name, option in named.items():
                 if as_labels(rows.frame[name]).has_nulls():
-                    raise ColumnError(f"`order_by` {name!r} has missing values; drop those rows")
+                    raise ColumnError(f"`{option}` {name!r} has missing values; drop those rows")
             yield rows
 
-    for rows in in_order(read, order_by, fit.n_rows, len(fit.model.products) + 2):
-        batch = Projected(fit, rows, leverage=False)
-        arguments = batch.points, space, batch.weights() * batch.resid, past, middle
+    columns = len(fit.model.products) + 2
+    for ordered in in_order(read, errors.order_by, fit.n_rows, columns, errors.cluster):
+        batch = counted.projected(fit, ordered.rows, leverage=False)
+        ties.add(ordered, batch.groups(), batch.used())
+        arguments = batch.points, space, batch.weights() * batch.resid, ordered.series, past, middle
         by_groups(fit, sandwich.add_lagged, len(batch.resid), *arguments)
     why_not = np.full(fit.n_groups, Status.too_few_rows.value)
-    short = lags >= fit.n  # the scores add up to 0, so with all lags little is left of them
-    scale = np.where(short, np.nan, fit.n / fit.df_error + 0 * fit.mse)
-    status = also(fit.status, short, Status.too_few_rows)
+    short = lags >= counted.n  # the scores add up to 0, so with all lags little is left of them
+    unordered = ties.found & (lags > 0)
+    scale = np.where(short | unordered, np.nan, counted.n / fit.df_error + 0 * fit.mse)
+    status = also(also(fit.status, short, Status.too_few_rows), unordered, Status.unordered)
     return Covariance(scale, fit.df_error, status, middle, _floor(fit, middle), why_not)
 
 
@@ -145,7 +180,8 @@ class _Scores(NamedTuple):
 def _clustered(fit: Fitted, names: Sequence[str]) -> Covariance:
     """CR1. With two names, the sum of each one's less their intersection's."""
     nesting = None if fit.swept is None else _Nesting(fit.swept.terms, len(names))
-    scores = _cluster_scores(fit, names, nesting)
+    counted = _Counted(fit)
+    scores = _cluster_scores(fit, names, counted, nesting)
     ways = [(scores, 1)]
     if len(names) == 2:
         ways = [(_merged([scores], [0]), 1), (_merged([scores], [1]), 1), (scores, -1)]
@@ -163,9 +199,11 @@ def _clustered(fit: Fitted, names: Sequence[str]) -> Covariance:
 
         threads.over_segments(add, bounds, space.widest**2 / 8)
     df = np.where(fewest > 1, fewest - 1, np.nan) + 0 * fit.mse
-    spare = fit.df_error if nesting is None else fit.df_error + fit.df_absorbed - nesting.counted()
+    spare = fit.df_error
+    if nesting is not None:
+        spare = counted.n - (fit.n - fit.df_error - fit.df_absorbed) - nesting.counted()
     return Covariance(
-        (fit.n - 1) / positive(spare) + 0 * df,
+        (counted.n - 1) / positive(spare) + 0 * df,
         df,
         also(fit.status, fewest < 2, Status.too_few_clusters),
         middle,
@@ -196,12 +234,15 @@ class _Nesting:
         """Per group, the levels of the other terms, less one each."""
         total = np.zeros(len(self._terms[0].counts))
         for units, ends in zip(self._terms, self._ends, strict=True):
-            straddling = units.total((ends[:, 0] != ~ends[:, 1]).T.astype(float))
-            total += (straddling > 0).all(axis=1) * (units.counts - 1)
+            seen = ends[0].any(axis=0)
+            straddling = units.total((seen & (ends[:, 0] != ~ends[:, 1])).T.astype(float))
+            total += (straddling > 0).all(axis=1) * (units.total(seen.astype(float)) - 1)
         return total
 
 
-def _cluster_scores(fit: Fitted, names: Sequence[str], nesting: _Nesting | None) -> _Scores:
+def _cluster_scores(
+    fit: Fitted, names: Sequence[str], counted: _Counted, nesting: _Nesting | None
+) -> _Scores:
     """Batches are merged as they come, so memory grows with the clusters and not with the rows."""
     ways, missing = range(len(names)), dict.fromkeys(names, 0)
     held: list[_Scores] = []
@@ -210,7 +251,7 @@ def _cluster_scores(fit: Fitted, names: Sequence[str], nesting: _Nesting | None)
             rows = rows.take(
                 sort_by_number(rows.placement.per_row(), rows.layout.n_cells)[0], names
             )
-        batch = Projected(fit, rows, leverage=False)
+        batch = counted.projected(fit, rows, leverage=False)
         labels = [as_labels(rows.frame[name]) for name in names]
         for name, label in zip(names, labels, strict=True):
             if label.has_nulls():

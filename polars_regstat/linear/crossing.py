@@ -12,7 +12,7 @@ from polars_regstat.groups.layout import Layout
 from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.groups.units import Units
 from polars_regstat.kernels import connect, sweep, threads
-from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.kernels.jit import Bools, Floats, Ints
 from polars_regstat.kernels.stack import Problem
 from polars_regstat.linear.totals import by_level
 from polars_regstat.model.formula import MAX_COLUMNS
@@ -107,16 +107,57 @@ class Crossing:
             own.take(picks, out=out, mode="wrap")
         return levels
 
+    def singletons(self, counts: Floats) -> Bools:
+        """The cells whose effects fit their one observation exactly. `counts` has each cell's."""
+        alone = np.zeros(len(counts), dtype=bool)
+        connect.mark_singletons(self.levels, counts, len(self._crossed.totals), alone)
+        return alone
+
     @cached_property
     def _redundancy(self) -> tuple[Ints, Ints]:
-        spare, gauge = np.zeros((2, len(self._crossed.totals)), np.int64)
-        if len(self.terms) == 2:
-            connect.join_two(self.levels, self._crossed.weights, spare, gauge)
-        elif len(self.terms) > 2:
-            levels = np.ascontiguousarray(self.levels[:, self._crossed.weights > 0])
-            order, bounds = sort_by_number(levels.ravel(), len(gauge))
-            connect.join_many(levels, bounds, order % max(levels.shape[1], 1), spare, gauge)
+        """`spare` and `gauge`, as `kernels/connect.py` describes them."""
+        spare, gauge, sets = np.zeros((3, len(self._crossed.totals)), np.int64)
+        if len(self.terms) == 1:
+            return spare, gauge
+        filled = self._crossed.weights > 0
+        levels = self.levels if filled.all() else np.ascontiguousarray(self.levels[:, filled])
+        random = np.random.default_rng(0)
+        for at in range(1, len(levels)):
+            # In a set that two terms link, one's effects can rise by what the other's fall.
+            partner, roots = self._linked_sets(levels, at)
+            own, theirs = self._levels[at][:-1], self._levels[partner][:-1]
+            moves = random.integers(1, connect.PRIME, len(roots))
+            gauge[own] += moves[roots[own]]
+            gauge[theirs] -= moves[roots[theirs]]
+            example = np.empty_like(roots)
+            example[roots[own]] = own
+            sets[own] = example[roots[own]]
+        if len(levels) == 2:
+            spare[sets[self._levels[1][:-1]]] = 1
+            return spare, gauge
+        order, bounds = sort_by_number(levels.ravel(), len(gauge))
+        members, halt = order % max(levels.shape[1], 1), threads.new_halt()
+        threads.each(
+            lambda _: connect.join_many(levels, bounds, members, sets, spare, gauge, halt),
+            [None],
+            levels.shape[1] * self._others,
+            halt,
+        )
         return spare, gauge
+
+    def _linked_sets(self, levels: Ints, at: int) -> tuple[int, Ints]:
+        """The earlier term with which a term falls into the most sets, and each level's set."""
+
+        def linked(partner: int) -> tuple[int, Ints]:
+            roots = np.empty(len(self._crossed.totals), np.int64)
+            connect.link(levels[partner], levels[at], roots)
+            return partner, roots
+
+        def n_sets(pair: tuple[int, Ints]) -> int:
+            theirs = self._levels[pair[0]][:-1]
+            return int((pair[1][theirs] == theirs).sum())
+
+        return max(map(linked, range(at)), key=n_sets)
 
     @cached_property
     def _others(self) -> int:

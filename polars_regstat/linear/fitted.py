@@ -57,7 +57,7 @@ class Fitted:
 
         Without `sweep`, the formula's absorbed effects or strata are left out of the model.
         """
-        self._given, self.model, self.centring = states, states.model, Centring(states)
+        self.uncentred, self.model, self.centring = states, states.model, Centring(states)
         if self.model.centred:
             states = replace(states, per_response=(self.centring.of_cells(states.cells),))
         self.states = states
@@ -175,10 +175,10 @@ class Fitted:
 
     def subset(self, terms: tuple[Term, ...], *, sum_to_zero: bool = False) -> Fitted:
         """Some of the terms, or all in another coding, fitted on the same rows."""
-        return Fitted(self._given, terms, sum_to_zero=sum_to_zero).reading(self._reread)
+        return Fitted(self.uncentred, terms, sum_to_zero=sum_to_zero).reading(self._reread)
 
     def without_swept(self, *, basis: bool = False) -> Fitted:
-        return Fitted(self._given, self.terms, basis=basis, sweep=False)
+        return Fitted(self.uncentred, self.terms, basis=basis, sweep=False)
 
     def stacked(self, terms: tuple[Term, ...], *, cells: Cells | None = None) -> Stack:
         """Other terms, or other `cells` of the same rows, less the same absorbed factors."""
@@ -214,7 +214,7 @@ class Fitted:
 
     def of_groups(self, groups: Ints) -> Fitted:
         coding = self.stack.design.sum_to_zero
-        return Fitted(take_groups(self._given, groups), self.terms, sum_to_zero=coding)
+        return Fitted(take_groups(self.uncentred, groups), self.terms, sum_to_zero=coding)
 
     def space(self) -> Space:
         """The design in orthonormal coordinates, for projections and robust covariances."""

@@ -1,5 +1,6 @@
 """The groups along one key as parts of a pool, in which they share one design."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +16,7 @@ from polars_regstat.linear.stacking import Stack
 from polars_regstat.model.formula import Formula
 from polars_regstat.model.terms import Model
 from polars_regstat.model.variables import Variable
+from polars_regstat.states.centring import Centring
 from polars_regstat.states.folding import add_cells
 from polars_regstat.states.state import States, each_alone, empty_cells, take_groups
 
@@ -31,13 +33,14 @@ class Pools:
 
     @cached_property
     def parts(self) -> Cells:
-        """Each part's state. With factors, its columns are those of its pool's design."""
+        """Each part's state, in the columns of its pool's design and centred as its pool is."""
         states, model = self._states, self._states.model
         if not model.factors and not model.centred:
             return states.cells
         runs, layout = states.layout.offsets, states.layout
         pooled = Layout((), runs[self.bounds], layout.codes, layout.levels)
         whole = States(model, pooled, states.per_response)
+        whole = replace(whole, per_response=(Centring(whole).of_cells(whole.cells),))
         factors = dense(Stack(whole, model.terms).of_runs(runs, self.owners)).factors
         if not model.intercept:  # a state has a constant column, whether or not it is fitted
             factors = np.pad(factors, ((0, 0), (1, 0), (1, 0)))
@@ -47,6 +50,17 @@ class Pools:
     def total(self, values: Floats) -> Floats:
         """Values by group, added up by pool."""
         return ragged.sums(values[self.groups], self.bounds)
+
+    def separate(self, fit: Fitted) -> tuple[Floats, Floats]:
+        """The residual sum and df of a fit to each of a pool's parts, added up.
+
+        A group's own centre could span other columns than its pool's does.
+        """
+        own, order = fit, self.groups
+        if fit.model.centred:
+            own, order = self.fitted(self.parts), np.arange(len(self.groups))
+        ss, df = (np.where(own.n > 0, values, 0)[order] for values in (own.ss_resid, own.df_resid))
+        return ragged.sums(ss, self.bounds), ragged.sums(df, self.bounds)
 
     def merged(self, parts: Cells) -> Cells:
         pooled = empty_cells(self.n_pools, parts.shifts.shape[1])

@@ -17,12 +17,13 @@ class Status(IntEnum):
     ill_conditioned = 4
     no_resid_df = 5
     unbalanced = 6
-    no_reference = 7
-    too_few_clusters = 8
-    leverage_one = 9
-    rank_deficient = 10
-    perfect_fit = 11
-    ok = 12
+    unordered = 7
+    no_reference = 8
+    too_few_clusters = 9
+    leverage_one = 10
+    rank_deficient = 11
+    perfect_fit = 12
+    ok = 13
 
 
 def also(status: Ints, applies: Bools, other: Status | Ints) -> Ints:

@@ -16,6 +16,16 @@ def is_factor(dtype: pl.DataType) -> bool:
     return is_text(dtype) or isinstance(dtype, pl.Boolean)
 
 
+def is_pattern(name: str) -> bool:
+    """Whether Polars reads this name as a pattern for other names."""
+    return name == "*" or (name.startswith("^") and name.endswith("$"))
+
+
+def usable(column: pl.Series) -> pl.Series:
+    """The column under a name that is no pattern. With one, most of a Series' methods fail."""
+    return column.alias(f"`{column.name}`") if is_pattern(column.name) else column
+
+
 def ticks_per_unit(dtype: pl.DataType) -> float:
     """What a column cast to Float64 is divided by, so that time counts in days."""
     if isinstance(dtype, pl.Datetime | pl.Duration):

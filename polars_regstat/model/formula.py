@@ -277,7 +277,12 @@ class _Algebra:
         tokens.descend()
         terms = self.sum()
         if tokens.accept("|"):
-            tokens.fail(f"mixed models are not fitted; write Error({tokens.peek().text}) instead")
+            unit = tokens.peek().text
+            if terms:  # Error() would leave out the variance of the slopes
+                tokens.fail(
+                    f"random slopes are not fitted; write … | {unit} and give cluster={unit!r}"
+                )
+            tokens.fail(f"for a random intercept, write Error({unit})")
         tokens.expect(")")
         tokens.depth -= 1
         return terms

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import permutations
 
 import polars as pl
 
@@ -12,6 +13,7 @@ from polars_regstat import options
 from polars_regstat.errors import ColumnError, LimitError, require_columns
 from polars_regstat.model import dtypes
 from polars_regstat.model.formula import MAX_COLUMNS, Formula, Product, source_columns
+from polars_regstat.model.tokens import backticked
 from polars_regstat.model.variables import CENTER, Variable, calculation
 
 INTERCEPT, ABSORBED, WITHIN = "(Intercept)", "(absorbed)", "Within"
@@ -178,11 +180,31 @@ def resolve(
             raise ColumnError(f"the response must be numeric, but {response.label} is a factor")
         for name in response.columns:
             dtypes.require_number(name, schema[name], "the response")
-    factors = tuple(variable for variable in formula.variables if _is_factor(variable, schema))
+    factors = factors_of(formula, schema)
+    _refuse_slopes_of_strata(formula, factors)
     numbers = (v for v in (*formula.responses, *formula.variables) if v not in factors)
     found = ((name, dtypes.kind_of(schema[name])) for name in source_columns(numbers))
     kinds = tuple((name, kind) for name, kind in found if kind is not None)
     return _shared(Model(formula, factors, weighting, weight_kind, kinds), (str(formula), weights))
+
+
+def factors_of(formula: Formula, schema: Mapping[str, pl.DataType]) -> tuple[Variable, ...]:
+    """The formula's variables that are factors, given the types of its columns."""
+    return tuple(variable for variable in formula.variables if _is_factor(variable, schema))
+
+
+def _refuse_slopes_of_strata(formula: Formula, factors: Sequence[Variable]) -> None:
+    """In `t + Error(id / t)`, the slope's error would be pooled with that of every bend in t."""
+    numbers = source_columns(v for term in formula.terms for v in term if v not in factors)
+    strata = [source_columns(term) for term in formula.strata]
+    for coarse, fine in permutations(strata, 2):
+        added = [name for name in fine if name not in coarse]
+        if len(fine) == len(coarse) + 1 and len(added) == 1 and added[0] in numbers:
+            name, unit = added[0], ":".join(map(backticked, coarse))
+            raise ColumnError(
+                f"{name!r} is a number in the terms but a factor in Error(); write "
+                f"C({backticked(name)}) or, for its slope, … | {unit} with cluster={coarse[-1]!r}"
+            )
 
 
 def weights_of(text: str | None, names: Collection[str]) -> Variable | None:

@@ -11,6 +11,7 @@ import polars.selectors as cs
 
 from polars_regstat import options
 from polars_regstat.errors import ColumnError, RegstatError, require_columns
+from polars_regstat.model.dtypes import is_pattern
 from polars_regstat.model.formula import Formula, parse_right_side
 from polars_regstat.model.terms import Model, resolve
 from polars_regstat.model.variables import Variable, unused_name
@@ -146,8 +147,7 @@ def _gathered(output: Output, inputs: dict[str, Typed], response: pl.Expr) -> pl
 
 
 def _column(name: str) -> pl.Expr:
-    is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
-    return cs.by_name(name).as_expr() if is_pattern else pl.col(name)
+    return cs.by_name(name).as_expr() if is_pattern(name) else pl.col(name)
 
 
 def _per_row(expr: pl.Expr, response: pl.Expr) -> pl.Expr:

@@ -118,7 +118,7 @@ def _styled(chart: Any) -> dict[str, Any]:
 
 def _names(contents: Contents, entries: list[int]) -> pl.Series:
     """Short ones for an axis that is titled with the keys."""
-    columns = (numbers.keys(key.gather(entries)) for key in contents.keys)
+    columns = (numbers.keys(key[entries]) for key in contents.keys)
     names = [", ".join(row) for row in zip(*columns, strict=True)] or ["All rows"] * len(entries)
     return chart_data.wrapped(pl.Series(names, dtype=pl.String))
 

@@ -75,7 +75,7 @@ def _overview(contents: Contents, overview: Overview) -> list[Column]:
         reasons = [sections.reason(row["entry"], row) for row in odd.iter_rows(named=True)]
         blank = pl.repeat(None, contents.size, dtype=pl.String, eager=True)
         columns.append(Column("Reason", blank.scatter(odd["entry"], reasons)))
-    return [column._replace(values=column.values.gather(overview.order)) for column in columns]
+    return [column._replace(values=column.values[overview.order]) for column in columns]
 
 
 def _findings(contents: Contents) -> Sheets:
@@ -91,7 +91,7 @@ def _findings(contents: Contents) -> Sheets:
     sheets, own = {}, own_headings(contents)
     for name, table in tables.items():
         if table is not None:
-            keys = [Column(k.name, k.gather(table.groups), is_key=True) for k in contents.keys]
+            keys = [Column(k.name, k[table.groups], is_key=True) for k in contents.keys]
             sheets[name] = keys + [Column(own.get(c.name, c.name), c) for c in table.frame]
     return sheets
 

@@ -15,6 +15,7 @@ from jinja2 import Environment, PackageLoader
 from markupsafe import Markup, escape
 
 from polars_regstat.groups.numbering import number_column
+from polars_regstat.model.dtypes import usable
 from polars_regstat.report import across, chart_data, charts, markup, method, numbers
 from polars_regstat.report.contents import Contents
 from polars_regstat.report.overview import Overview, tallies
@@ -122,7 +123,7 @@ def _settings(contents: Contents, overview: Overview) -> dict[str, Any]:
         values = (
             column.values.list.len()
             if column.values.name == "flags" and not column.is_key
-            else column.values
+            else usable(column.values)
         )
         # Sorting goes by value, and not by rounded text. What has no rank goes last.
         last = values.is_null() if column.is_key else values.is_null() | ~testable

@@ -75,10 +75,11 @@ def _errors(contents: Contents) -> str:
     errors = contents.errors
     if contents.model.formula.strata:
         return "Each test and interval uses the error of its own stratum."
+    if errors.se == "hac":
+        within = f" within each {listed(errors.cluster)}" if errors.cluster else ""
+        return f"Standard errors and tests allow for related neighbours{within} (Newey-West)."
     if errors.cluster:
         return f"Standard errors and tests allow for clusters of {listed(errors.cluster)}."
-    if errors.se == "hac":
-        return "Standard errors and tests allow for related neighbours (Newey-West)."
     if errors.se != "classical":
         return f"Standard errors and tests allow for unequal variances ({errors.se.upper()})."
     return "Standard errors assume independent rows of equal variance."

@@ -47,7 +47,7 @@ class Section(NamedTuple):
 
 
 def entry_names(contents: Contents, entries: Sequence[int]) -> list[str]:
-    columns = [(key.name, numbers.keys(key.gather(list(entries)))) for key in contents.keys]
+    columns = [(key.name, numbers.keys(key[list(entries)])) for key in contents.keys]
     return [
         ", ".join(f"{name} = {values[at]}" for name, values in columns) or "All rows"
         for at in range(len(entries))

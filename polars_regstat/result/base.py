@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from polars_regstat.answers import Answers
+from polars_regstat.kernels.threads import refuse_if_forked
 from polars_regstat.sources.base import Source
 from polars_regstat.sources.derived import Derived, deriving
 from polars_regstat.sources.dispatch import source_of
@@ -20,8 +21,17 @@ class Methods:
         self, states: States, source: Source | None = None, derived: Derived | None = None
     ) -> None:
         self._derived = derived or {}
-        self._states, self._source = limits.checked(states), source
-        self._answers = Answers(states, source)
+        self._source = source
+        self._own_answers = Answers(limits.checked(states), source)
+
+    @property
+    def _answers(self) -> Answers:
+        refuse_if_forked()
+        return self._own_answers
+
+    @property
+    def _states(self) -> States:
+        return self._answers.states
 
     def _reading(self, data: Any) -> Answers:
         return self._answers.reading(

@@ -86,7 +86,8 @@ class Models(Methods):
 
         `se="hc0"` to `"hc3"` allow for unequal variances, and `cluster` names one or two columns
         within whose values errors may be related (CR1). `se="hac"` allows for errors related over
-        `lags` rows along `order_by` (Newey-West). All read the rows again.
+        `lags` rows along `order_by` (Newey-West), within each `cluster` if one is given. All read
+        the rows again.
 
         Examples
         --------

@@ -55,7 +55,7 @@ def summaries(frame: pl.DataFrame) -> tuple[list[pl.Series], list[Floats]]:
         dtypes.require_number(name, holder[name].dtype, "a sum of squares or df")
     keys = [column for column in frame if found or column.name not in _NOT_KEYS]
     order = np.argsort(number_rows(keys, holder.height).numbers, kind="stable")
-    return [key.gather(order) for key in keys], [as_floats(holder[name])[order] for name in SUMS]
+    return [key[order] for key in keys], [as_floats(holder[name])[order] for name in SUMS]
 
 
 def comoment_cells(state: pl.Series) -> Cells:

@@ -25,7 +25,7 @@ def to_frame(table: Any, *, ranked: bool = False) -> pl.DataFrame:
 def to_series(name: str, values: Any, *, ranked: bool) -> pl.Series:
     values = values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
     if isinstance(values.type, pa.Bool8Type):  # this and the next: DuckDB's lossless types
-        return pl.Series(name, values.combine_chunks().storage) != 0
+        return (pl.Series(values.combine_chunks().storage) != 0).alias(name)
     if isinstance(values.type, pa.OpaqueType) and values.type.type_name.endswith("hugeint"):
         values = pa.chunked_array([values.combine_chunks().storage.view(pa.decimal128(38, 0))])
     if not (pa.types.is_dictionary(values.type) and (ranked or values.type.ordered)):

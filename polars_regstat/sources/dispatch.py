@@ -5,11 +5,13 @@ from typing import Any
 import polars as pl
 
 from polars_regstat.errors import SourceError
+from polars_regstat.kernels.threads import refuse_if_forked
 from polars_regstat.sources.base import Source
 from polars_regstat.sources.frames import FrameSource, ScanSource
 
 
 def source_of(data: Any) -> Source:
+    refuse_if_forked()
     if isinstance(data, Source):
         return data
     if isinstance(data, pl.DataFrame):

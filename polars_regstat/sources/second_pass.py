@@ -16,7 +16,8 @@ from polars_regstat.kernels import threads
 from polars_regstat.kernels.accumulate import DROPPED, INVALID, ROUGH, USED, Cells
 from polars_regstat.kernels.jit import Ints
 from polars_regstat.kernels.sameness import differ
-from polars_regstat.model.terms import resolve
+from polars_regstat.model.dtypes import require_number
+from polars_regstat.model.terms import factors_of
 from polars_regstat.sources.base import BATCH_ROWS, Source, needed
 from polars_regstat.states.folding import add_cells
 from polars_regstat.states.rows import Rows
@@ -36,8 +37,9 @@ def read_again(states: States, source: Source, extra: Sequence[str]) -> Iterator
     columns = needed(model, extra, by)
     source.require(columns)
     schema = source.empty(columns).schema
-    weights = None if model.weights is None else model.weights.label
-    factors = resolve(model.formula, schema, weights).factors
+    for name in (*model.formula.number_columns, *model.weight_columns):
+        require_number(name, schema[name], "a column that was fitted as a number")
+    factors = factors_of(model.formula, schema)
     if changed := set(factors) ^ set(model.factors):
         _refuse(f"{changed.pop().label!r} has another type")
     model.require_kinds(schema)

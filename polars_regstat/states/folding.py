@@ -46,7 +46,7 @@ def fold_rows(
 
     def add(cells: Cells, source: Columns, bounds: Ints, targets: Ints) -> None:
         block = new_block(len(values) + 1)
-        accumulate.add_runs(source, frequency, bounds, targets, block, cells, halt)
+        accumulate.add_runs(source, frequency, bounds[:-1], bounds[1:], targets, block, cells, halt)
 
     def add_unsorted(
         cells: Cells, source: Columns, keys: Keys, size: int, low: int, high: int
@@ -98,6 +98,22 @@ def fold_rows(
             )
 
     threads.over_segments(own_buckets, ends, cost, halt)
+    return cells
+
+
+def fold_spans(
+    columns: Sequence[Floats], bounds: Ints, weights: Floats | None, frequency: bool
+) -> Cells:
+    """One state for each span `bounds[0]:bounds[1]` of the rows. Spans may overlap."""
+    given, halt = Columns.of([weights, *columns]), threads.new_halt()
+    starts, stops = np.ascontiguousarray(bounds[:2])
+    cells, targets = empty_cells(len(starts), len(columns) + 1), np.arange(len(starts))
+
+    def add(low: int, high: int) -> None:
+        spans = starts[low:high], stops[low:high], targets[low:high]
+        accumulate.add_runs(given, frequency, *spans, new_block(len(columns) + 2), cells, halt)
+
+    threads.over_range(add, len(starts), (stops - starts).max(initial=0), halt)
     return cells
 
 

@@ -49,9 +49,7 @@ def merge(parts: Sequence[States], by: Sequence[str]) -> States:
     layouts = [part.layout for part in parts]
     model = shared_model(parts)
     keys = [
-        stack(
-            [k.gather(layout.groups) for layout in layouts for k in layout.keys if k.name == name]
-        )
+        stack([k[layout.groups] for layout in layouts for k in layout.keys if k.name == name])
         for name in by
     ]
     levels = zip(*(layout.cell_levels() for layout in layouts), strict=True)

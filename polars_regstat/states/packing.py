@@ -95,7 +95,7 @@ def unpack(model: Model, keys: Sequence[pl.Series], packed: Sequence[pl.Series])
         for at, variable in enumerate(model.factors)
     ]
     cells = [_cells(model, frame, len(owners)) for frame in frames]
-    return merge_cells(model, [key.gather(owners) for key in keys], levels, [cells])
+    return merge_cells(model, [key[owners] for key in keys], levels, [cells])
 
 
 def _cells(model: Model, frame: pl.DataFrame, count: int) -> Cells:

@@ -10,6 +10,7 @@ from polars_regstat.groups.layout import MISSING, Layout, Placement, arrange, ar
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.accumulate import DROPPED, INVALID, USED, WEIGHT, Cells
 from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.model.dtypes import usable
 from polars_regstat.model.formula import source_columns
 from polars_regstat.model.terms import Model
 from polars_regstat.states import limits, values
@@ -43,6 +44,7 @@ class Rows:
     @classmethod
     def _read(cls, model: Model, frame: Frame, layout: Layout, placement: Placement) -> "Rows":
         limits.check_room(model, layout)
+        frame = {name: usable(column) for name, column in frame.items()}
         responses = model.formula.responses
         names = (*source_columns(responses), *model.product_columns)
         sources = values.read(frame, (*names, *model.weight_columns))
@@ -93,7 +95,7 @@ class Rows:
 
 
 def factor_columns(model: Model, frame: Frame) -> list[pl.Series]:
-    return [frame[variable.columns[0]] for variable in model.factors]
+    return [usable(frame[variable.columns[0]]) for variable in model.factors]
 
 
 def drop_missing_levels(cells: Cells, layout: Layout) -> Cells:

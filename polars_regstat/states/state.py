@@ -113,5 +113,5 @@ def _of_groups(layout: Layout, groups: Ints) -> tuple[Layout, Ints]:
     sizes = ragged.sizes_of(layout.offsets)[groups]
     owner, within = ragged.expand(sizes)
     cells = layout.offsets[groups][owner] + within
-    keys = tuple(key.gather(groups) for key in layout.keys)
+    keys = tuple(key[groups] for key in layout.keys)
     return Layout(keys, ragged.offsets_of(sizes), layout.codes[:, cells], layout.levels), cells

@@ -1,5 +1,6 @@
 """Trailing windows: their bounds, and their states from rows or from other states."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -16,16 +17,23 @@ from polars_regstat.kernels.accumulate import COVARIATES, Cells
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.householder import new_block
 from polars_regstat.kernels.jit import Ints
+from polars_regstat.model.dtypes import usable
 from polars_regstat.options import WindowSize
 from polars_regstat.states import limits
-from polars_regstat.states.folding import fold_rows
+from polars_regstat.states.folding import fold_rows, fold_spans
+from polars_regstat.states.ordering import require_order
 from polars_regstat.states.rows import Rows
 from polars_regstat.states.state import States, empty_cells, taken
+
+_MONTHS = {"mo": 1, "q": 3, "y": 12}
+_IN_MONTHS = re.compile(r"(\d+)(mo|q|y)")
+_SHORT = 1024  # rows in a window that is folded anew; a longer one is merged from its pieces
 
 
 def check_order(column: pl.Series, window_size: WindowSize) -> None:
     """Raise unless every value has a place in the order, of a kind that the window can measure."""
     name, dtype = column.name, column.dtype
+    require_order(column)
     if isinstance(window_size, str) and window_size.endswith("i"):
         if not dtype.is_integer():
             raise ColumnError(
@@ -88,14 +96,25 @@ def _spans(order: pl.Series, window_size: str | timedelta) -> tuple[Ints, Ints]:
         window_size = f"{window_size.days}d{window_size.seconds}s{window_size.microseconds}us"
     times = order.cast(pl.Datetime("ms")) if order.dtype == pl.Date else order
     with suppress(pl.exceptions.ComputeError):
-        places, before = places_of(times), places_of(times.dt.offset_by(f"-{window_size}"))
+        places, before = places_of(times), places_of(_earlier(times, window_size))
         if (before <= places).all():
             return places, before
     raise RegstatError(f"a window of {window_size!r} reaches past the calendar; None expands")
 
 
+def _earlier(times: pl.Series, span: str) -> pl.Series:
+    """The times less the span. From a month's last day, months count back to a last day."""
+    months = sum(int(count) * _MONTHS[unit] for count, unit in _IN_MONTHS.findall(span))
+    if months:
+        next_days = times.dt.offset_by("1d")
+        last_days = next_days.dt.offset_by(f"-{months}mo").dt.offset_by("-1d")
+        times = last_days.zip_with(next_days.dt.day() == 1, times.dt.offset_by(f"-{months}mo"))
+    rest = _IN_MONTHS.sub("", span)
+    return times.dt.offset_by(f"-{rest}") if rest else times
+
+
 def merged(items: Cells, bounds: Ints) -> Cells:
-    """The state of each window `bounds[0]:bounds[1]` of the items. Neither bound may ever fall."""
+    """The state of each window `bounds[0]:bounds[1]` of the items."""
     width, extra = items.shifts.shape[1], items.tallies.shape[1] - COVARIATES
     bounds = np.ascontiguousarray(bounds[:2])
     out = empty_cells(bounds.shape[1], width, extra)
@@ -111,9 +130,17 @@ def merged(items: Cells, bounds: Ints) -> Cells:
 
 def of_rows(rows: Rows, bounds: Ints) -> Cells:
     """The same for windows of rows, in a model without factors."""
-    cuts = np.unique(bounds[:2])
-    if len(cuts) == 0:
-        return empty_cells(0, len(rows.numeric) + 2)
+    columns, short = (*rows.numeric, *rows.responses), bounds[1] - bounds[0] <= _SHORT
+    # Each merge rounds again, which shows beside a huge value. A fold gives what `rs.fit` gives.
+    cells = fold_spans(columns, bounds[:2] * short, rows.weights, rows.model.frequency)
+    if not short.all():
+        for whole, part in zip(cells, _merged_from_pieces(rows, bounds[:2, ~short]), strict=True):
+            whole[~short] = part
+    return cells
+
+
+def _merged_from_pieces(rows: Rows, bounds: Ints) -> Cells:
+    cuts = np.unique(bounds)
     own = slice(cuts[0], cuts[-1])
     pieces = fold_rows(
         [column[own] for column in (*rows.numeric, *rows.responses)],
@@ -122,13 +149,13 @@ def of_rows(rows: Rows, bounds: Ints) -> Cells:
         weights=None if rows.weights is None else rows.weights[own],
         frequency=rows.model.frequency,
     )
-    return merged(pieces, np.searchsorted(cuts, bounds[:2]))
+    return merged(pieces, np.searchsorted(cuts, bounds))
 
 
 def of_states(states: States, key: str, window_size: WindowSize) -> States:
     """Each group merged with those that precede it along `key`, and share its other keys."""
     layout = states.layout
-    along = layout.key(key)
+    along = usable(layout.key(key))
     states.model.require_disjoint(key, "windows of them")
     check_order(along, window_size)
     series, examples = layout.number_without(key)
@@ -142,7 +169,8 @@ def of_states(states: States, key: str, window_size: WindowSize) -> States:
     by_strand = np.argsort(marks := strands * size + positions)
     marks, positions, strands = marks[by_strand], positions[by_strand], strands[by_strand]
     # A cell is its strand's latest in the windows from its own up to the next cell's.
-    reach = np.searchsorted(starts, positions, side="right") - positions
+    lowest_starts = np.minimum.accumulate(starts[::-1])[::-1]  # a window's start can fall
+    reach = np.searchsorted(lowest_starts, positions, side="right") - positions
     reach = np.minimum(reach, np.diff(marks, append=np.iinfo(np.int64).max))
     limits.check_cells(states.model, int(reach.sum()), "use a shorter window, or fewer groups")
     latest, step = ragged.expand(reach)

@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from polars_regstat.distributions.tails import t_critical, t_tails
-from polars_regstat.errors import RegstatError
+from polars_regstat.errors import ColumnError, RegstatError
 from polars_regstat.groups import ragged
 from polars_regstat.kernels.combine import Mixtures
 from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.status import Status, also
+from polars_regstat.model.dtypes import is_text
 from polars_regstat.options import Contrasts, Errors, Names
 from polars_regstat.states import values
 from polars_regstat.tables.families import Families
@@ -100,17 +101,24 @@ def _trends(families: Families) -> _Planned:
 
 
 def _spacing(families: Families) -> Floats:
-    """The levels' values, where all of a family's are distinct numbers; otherwise their order."""
+    """The levels' values, where they are numbers or times; an Enum's places otherwise."""
     if len(families.factors) > 1:
         raise RegstatError("a trend runs along one factor; name the others as `within`")
     levels, codes = families.levels(families.factors[0])
-    order = families.position
-    if isinstance(levels.dtype, pl.Enum):  # a level that a group lacks keeps its place
-        order = levels.to_physical().to_numpy()[codes]
-    if not (levels.dtype.is_numeric() or levels.dtype.is_temporal()):
-        levels = levels.cast(pl.String).cast(pl.Float64, strict=False)
-    x = values.as_floats(levels)[codes]
+    numbers = levels
+    if is_text(levels.dtype):
+        numbers = levels.cast(pl.String).cast(pl.Float64, strict=False)
+    x = values.as_floats(numbers)[codes]
     ranked = np.lexsort((x, families.family))
     unusable = ~np.isfinite(x)
     unusable[ranked[1:]] |= (np.diff(x[ranked]) == 0) & (np.diff(families.family) == 0)
+    order = families.position
+    if isinstance(levels.dtype, pl.Enum):  # a level that a group lacks keeps its place
+        order = levels.to_physical().to_numpy()[codes]
+    elif is_text(levels.dtype) and unusable.any():
+        name = families.fit.model.factors[families.factors[0]].columns[0]
+        raise ColumnError(
+            f"a trend needs levels that are numbers, times or an Enum, but {name!r} is text such "
+            f"as {levels[int(codes[unusable][0])]!r}; cast it, or give each contrast's weights"
+        )
     return np.where(ragged.sums(unusable * 1.0, families.offsets)[families.family] > 0, order, x)

@@ -16,7 +16,7 @@ from polars_regstat.tables.table import Table, frame_of
 
 @quietly
 def cross_validate(fit: Fitted, *, across: str) -> Table:
-    pools = Pools(fit.states, across)
+    pools = Pools(fit.uncentred, across)
     parts, each = pools.parts, np.arange(fit.n_groups)
     rest = windows.merged(parts, np.array([pools.bounds[pools.owners], each]))
     later = windows.merged(parts, np.array([each + 1, pools.bounds[pools.owners + 1]]))

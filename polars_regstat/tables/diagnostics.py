@@ -41,6 +41,7 @@ def diagnostics(fit: Fitted, *, order_by: Sequence[str], alpha: float) -> Table:
     }
     status = also(fit.status, testable & (sums.tested < fit.n), Status.leverage_one)
     status = also(status, testable & (crowded | (fit.df_resid < 2)), Status.too_few_rows)
+    status = also(status, testable & sums.ties.found, Status.unordered)
     more: Values = {
         "flags": flags(fit, checks, alpha, ordered=bool(order_by)),
         "fit_status": status,
@@ -81,7 +82,7 @@ def _normality(fit: Fitted, sums: ResidualSums) -> Checks:
 
 def _independence(fit: Fitted, sums: ResidualSums) -> Checks:
     n, df, traces = fit.n, fit.df_error, sums.serial_traces()
-    statistic = np.where(n > 1, sums.jumps / df, np.nan)
+    statistic = np.where((n > 1) & ~sums.ties.found, sums.jumps / df, np.nan)
     # Durbin and Watson (1971): the exact mean and variance under independent normal errors.
     first = 2 * (n - 1) - traces[0]
     second = 2 * (3 * n - 4) - 2 * traces[1] + traces[2]

@@ -16,9 +16,9 @@ from polars_regstat.tables.table import Row, Table, named_rows
 @quietly
 def homogeneity(fit: Fitted, *, across: str) -> Table:
     """Three nested fits: one model, an intercept for each group, and a model for each."""
-    pools, filled = Pools(fit.states, across), fit.n > 0
+    pools, filled = Pools(fit.uncentred, across), fit.n > 0
     pooled, count = pools.fitted(pools.merged(pools.parts)), pools.total(filled.astype(float))
-    separate = tuple(pools.total(np.where(filled, v, 0)) for v in (fit.ss_resid, fit.df_resid))
+    separate = pools.separate(fit)
     ss_error, df_error = (np.where(pooled.trusted, value, np.nan) for value in separate)
     parallel = one = pooled.ss_resid, pooled.df_resid
     if fit.model.intercept:

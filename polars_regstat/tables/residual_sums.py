@@ -17,7 +17,7 @@ from polars_regstat.linear.solution import Solution
 from polars_regstat.model.terms import Term
 from polars_regstat.states.folding import add_cells, fold_rows
 from polars_regstat.states.memory import require_memory
-from polars_regstat.states.ordering import in_order
+from polars_regstat.states.ordering import Ordered, Ties, in_order
 from polars_regstat.states.rows import Rows
 
 
@@ -44,8 +44,9 @@ class ResidualSums:
         )
         self._curves, self._spreads = _Auxiliary(fit), _Auxiliary(fit)
         width = len(fit.model.products) + 3
-        for rows in in_order(lambda: fit.rows(order_by), order_by, fit.n_rows, width):
-            self._add(rows)
+        self.ties = Ties(fit.n_groups)
+        for ordered in in_order(lambda: fit.rows(order_by), order_by, fit.n_rows, width):
+            self._add(ordered)
 
         # Sums of the residuals' powers about their mean, and of their squares' squared gaps.
         self.mean, self.second = sums[:, kernel.MEAN], sums[:, kernel.SECOND]
@@ -73,9 +74,11 @@ class ResidualSums:
         bends = sums[:, kernel.BENDS] + ragged.sums(last_step**2, fit.offsets)
         return sums[:, kernel.STEPS], bends, squared_norms(fit, finished(fit, crosses))
 
-    def _add(self, rows: Rows) -> None:
-        fit, batch = self._fit, Projected(self._fit, rows)
+    def _add(self, ordered: Ordered) -> None:
+        fit, rows = self._fit, ordered.rows
+        batch = Projected(fit, rows)
         groups, roots = batch.groups(), np.sqrt(batch.precision())
+        self.ties.add(ordered, groups, batch.used())
         plain = batch.resid / self._sigma[groups]
         scaled = plain * roots
         counts = batch.weights() if fit.model.frequency else np.ones(len(groups))

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from polars_regstat.errors import ColumnError
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import Placement
 from polars_regstat.groups.numbering import number_integers, number_rows
@@ -61,12 +60,6 @@ def rolling(
 
 def _order_of(columns: list[pl.Series], window_size: WindowSize) -> pl.Series | None:
     for series in columns:
-        dtype = series.dtype
-        if not (dtype.is_numeric() or dtype.is_temporal() or isinstance(dtype, pl.Enum)):
-            raise ColumnError(
-                f"`order_by` must be a number, a time or an Enum, but {series.name!r} is {dtype}; "
-                "cast it"
-            )
         windows.check_order(series, window_size)
     if len(columns) > 1:
         return pl.Series(number_rows(columns, len(columns[0])).numbers)

@@ -5,7 +5,6 @@ import numpy as np
 from polars_regstat.distributions.tails import f_test
 from polars_regstat.kernels.jit import Floats, quietly
 from polars_regstat.linear.fitted import Fitted
-from polars_regstat.linear.status import Status, also
 from polars_regstat.tables.table import Table, frame_of
 
 
@@ -52,6 +51,4 @@ def summary(fit: Fitted) -> Table:
     }
     if fit.model.formula.absorbed:
         values["r2_within"] = r2_within(fit)
-        flat = (fit.ss_terms + fit.ss_resid == 0) & (fit.df_resid > 0)
-        values["fit_status"] = also(fit.status, flat, Status.constant_response)
     return Table(np.arange(fit.n_groups), frame_of("summary", values))

@@ -1,5 +1,6 @@
 """Wald tests of linear hypotheses: one row per group and hypothesis."""
 
+import copy
 from collections.abc import Sequence
 
 import numpy as np
@@ -29,7 +30,9 @@ def test(fit: Fitted, *, hypothesis: str | Sequence[str], level: float, errors: 
     names = column("term", coefficient_names(fit)["term"])
     columns = [np.array([_places(fit, names, name) for name in one.names]).T for one in parsed]
     inference = Inference(fit, errors)
-    rows = [_tested(inference, *both, level) for both in zip(parsed, columns, strict=True)]
+    # Each row has its own status, so each starts from the inference as it is now.
+    pairs = zip(parsed, columns, strict=True)
+    rows = [_tested(copy.copy(inference), *both, level) for both in pairs]
     return named_rows("test", {"hypothesis": texts}, rows)
 
 
