@@ -116,7 +116,7 @@ def main() -> None:
         data = pl.read_csv(NIST / problem["data"], infer_schema=False).cast(pl.Float64)
         score = regression if problem["kind"] == "regression" else anova
         rows[problem["kind"]].append([name, *score(data, problem)])
-    ours, others = ["Problem", "Polars", "`_by` macros"], ["R", "statsmodels", "Ceiling"]
+    ours, others = ["StackInput", "Polars", "`_by` macros"], ["R", "statsmodels", "Ceiling"]
     plugins = ["Aggregates", "Plain SQL", "polars-ds", "polars-ols", "polars-statistics"]
     blocks = {
         "regression": markdown(

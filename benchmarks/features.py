@@ -20,7 +20,7 @@ from benchmarks import shapes
 from benchmarks.regressions import grouped, handed_over
 from benchmarks.timing import Result, agree, best, both, shown
 from polars_regstat.duckdb_api.plain import script
-from polars_regstat.linear.fitted import Fitted
+from polars_regstat.linear.choosing import fit_states
 from polars_regstat.states.windows import merged
 
 X = ["x0", "x1", "x2"]
@@ -101,7 +101,7 @@ def first_shape() -> Iterator[Result]:
     name = "`regstat_r2` over frames of 252 rows, 1M rows"
     each = rs.fit(data.with_columns(g=pl.row_index() // 5), "y ~ x0 + x1 + x2", by="g")._states
     bounds = np.array([np.arange(-15, 10**6 - 15).clip(0), np.arange(1, 10**6 + 1)])
-    merging, solving = best(lambda: merged(each.cells, bounds)), best(lambda: Fitted(each))
+    merging, solving = best(lambda: merged(each.cells, bounds)), best(lambda: fit_states(each))
     floor = f"three merges a row {shown(merging)}, solving {shown(solving)}"
     yield Result(name, best(ours), "`regr_r2`, one predictor", best(bare), within=3, floor=floor)
 

@@ -7,7 +7,7 @@ import polars as pl
 import polars_regstat as rs
 from benchmarks import shapes
 from benchmarks.timing import Result, best, shown
-from polars_regstat.linear.fitted import Fitted
+from polars_regstat.linear.choosing import fit_states
 
 FROM_STATES = {
     "`homogeneity`": lambda fit: fit.homogeneity("period"),
@@ -33,7 +33,7 @@ def timed(groups: int) -> dict[str, float]:
 
     states = fitted()._states
     times = {name: best(lambda f=call: f(rs.Fit(states))) for name, call in FROM_STATES.items()}
-    return {"fit": best(fitted), "solving": best(lambda: Fitted(states, basis=True)), **times}
+    return {"fit": best(fitted), "solving": best(lambda: fit_states(states, basis=True)), **times}
 
 
 def run() -> Iterator[Result]:

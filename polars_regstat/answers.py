@@ -3,42 +3,41 @@
 Each group and response is one numbered entry. `Fit` and the reports both ask here.
 """
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from functools import cache, partial
 
 import numpy as np
 import polars as pl
 from polars.io.plugins import register_io_source
 
+from polars_regstat.catalogue import Per, Request
+from polars_regstat.distributions.multiplicity import with_adjusted
+from polars_regstat.driver import Driver, check_new_rows, for_new_rows
 from polars_regstat.errors import SourceError
 from polars_regstat.groups.matching import stack
 from polars_regstat.groups.numbering import number_rows
-from polars_regstat.linear.fitted import Fitted
+from polars_regstat.linear.sample import Reread
 from polars_regstat.sources.base import BATCH_ROWS, Source, needed
 from polars_regstat.sources.second_pass import read_again, read_grouped
-from polars_regstat.states.responses import MANY
 from polars_regstat.states.rows import Rows
 from polars_regstat.states.state import States
 from polars_regstat.states.values import columns_of
-from polars_regstat.tables import running
-from polars_regstat.tables.adjust import with_adjusted
-from polars_regstat.tables.catalogue import Needs, Per, Request
-from polars_regstat.tables.table import Table
+from polars_regstat.tabulating import Table
 
 _STREAMED = 4  # responses that each take a pass of their own; more share one, which is held
 
 
 class Answers:
-    def __init__(
-        self, states: States, source: Source | None, solved: dict[bool, list[Fitted]] | None = None
-    ) -> None:
+    def __init__(self, states: States, source: Source | None, solved: Driver | None = None) -> None:
+        """`solved` may bring the fits that have already been made of these states."""
         self.states, self.source, self.model = states, source, states.model
         self.responses = [response.label for response in states.model.formula.responses]
-        self._solved = {} if solved is None else solved
+        driver = Driver(states, has_all_groups=True) if solved is None else solved
+        self.driver = driver.reading(partial(_readers, states, source))
 
     def reading(self, source: Source | None) -> "Answers":
         """The same fit, with its rows from another source if one is given."""
-        return self if source is None else Answers(self.states, source, self._solved)
+        return self if source is None else Answers(self.states, source, self.driver)
 
     def keys(self) -> list[pl.Series]:
         """Each entry's keys and, if there are several responses, its response."""
@@ -51,18 +50,13 @@ class Answers:
 
     def table(self, request: Request) -> Table:
         """A table of groups, by entry."""
-        request.check_size(self.states)
-        if request.needs == Needs.ROWS:
-            fits = self.fits_with_rows(request.name, again=request.ordered)
-        else:
-            fits = self._fits(request.needs, for_groups=True)
-        entries, frame = running.by_group(request, fits)
+        entries, frame = self.driver.by_entry(request)
         return Table(entries, with_adjusted(frame, request.p_adjust))
 
     def frame(self, request: Request) -> pl.DataFrame:
-        """The same, with the keys first."""
+        """A table of groups as users get it, with the keys first."""
         request.refuse_clashes(self.states.layout.by)
-        if request.entry.per != Per.POOL:
+        if request.declared.per != Per.POOL:
             return self.table(request).with_keys(self.keys())
         table = self.table(request)
         keys = [key for key in self.keys() if key.name != request.options["across"]]
@@ -74,11 +68,11 @@ class Answers:
         """Each row of the source beside its results; with several responses, once for each."""
         source = self.require_source(request.name)
         request.refuse_clashes(source.names)
-        if request.entry.per == Per.NEW_ROW:
+        if request.declared.per == Per.NEW_ROW:
             source.require([source.key(name) for name in self.states.layout.by])
-            model = running.for_new_rows(request, self.model)
+            model = for_new_rows(request, self.model)
             present = [name for name in model.columns if source.has(name)]
-            running.check_new_rows(model, source.empty(present).schema)
+            check_new_rows(model, source.empty(present).schema)
         if not lazy:
             return _joined(list(self._batches(request, source)))
 
@@ -101,74 +95,55 @@ class Answers:
         return register_io_source(scan, schema={**source.empty(source.names).schema, **added})
 
     def require_source(self, name: str) -> Source:
-        if self.model.rolled and name != "predict":
-            raise SourceError(
-                f"`{name}` needs each group's own rows, and windows share theirs; "
-                "fit the window that you want from its rows"
-            )
-        if self.source is None:
-            raise SourceError(
-                f"`{name}` needs the rows, and a fit that was loaded, merged or made from states "
-                "has none; give them as `data=`"
-            )
-        return self.source
-
-    def fits(self) -> list[Fitted]:
-        """Each response's, without a way to its rows."""
-        return self._fits(Needs.BASIS)
-
-    def computed(self, function: Callable[[Fitted], Table], *, reads_rows: bool = False) -> Table:
-        """A table by entry that the catalogue does not have."""
-        fits = (
-            self.fits_with_rows("report")
-            if reads_rows
-            else self._fits(Needs.BASIS, for_groups=True)
-        )
-        return running.stacked([function(fit) for fit in fits])
-
-    def fits_with_rows(self, name: str, *, again: bool = False) -> list[Fitted]:
-        """Each response's fit, able to read its rows: once, or `again` and again."""
-        source, fits = self.require_source(name), self._fits(Needs.ROWS)
-        once = len(fits) == 1 and not again
-        if once or (source.repeatable and len(fits) <= _STREAMED):
-            pairs = zip(fits, self.states.split(), strict=True)
-            return [fit.reading(partial(read_grouped, own, source)) for fit, own in pairs]
-
-        @cache
-        def held(extra: tuple[str, ...]) -> list[Rows]:
-            return list(read_grouped(self.states, source, extra))
-
-        def reread(at: int, extra: Sequence[str]) -> list[Rows]:
-            return [rows.of_response(at) for rows in held(tuple(extra))]
-
-        return [fit.reading(partial(reread, at)) for at, fit in enumerate(fits)]
-
-    def _fits(self, needs: Needs, *, for_groups: bool = False) -> list[Fitted]:
-        """With `for_groups`, many responses may come as one fit whose groups are the entries."""
-        together = for_groups and len(self.responses) >= MANY
-        if together not in self._solved:
-            solve = running.solve_for_groups if together else running.solve
-            self._solved[together] = fits = solve(self.states, needs)
-            for fit in fits:
-                fit.all_in_view = True
-        return self._solved[together]
+        return _required(self.states, self.source, name)
 
     def _batches(self, request: Request, source: Source) -> Generator[pl.DataFrame]:
-        fits, by = self._fits(request.needs), [source.key(name) for name in self.states.layout.by]
-        if request.entry.per == Per.ROW:
+        by = [source.key(name) for name in self.states.layout.by]
+        if request.declared.per == Per.ROW:
             batches = read_again(self.states, source, source.names)
         else:
-            model = running.for_new_rows(request, self.model)
+            model = for_new_rows(request, self.model)
             most = max(BATCH_ROWS, 8 * self.states.layout.n_groups)
             frames = source.pieces(needed(model, source.names, by), most)
             batches = (Rows.by_keys(model, columns_of(frame), by) for frame in frames)
         for rows in batches:
-            table = running.with_response(running.by_row(request, fits, rows), self.model)
+            table = self.driver.by_row(request, rows)
             yield table.with_keys([rows.frame[name].alias(name) for name in source.names])
 
 
+def _required(states: States, source: Source | None, name: str) -> Source:
+    if states.model.rolled and name != "predict":
+        raise SourceError(
+            f"`{name}` needs each group's own rows, and windows share theirs; "
+            "fit the window that you want from its rows"
+        )
+    if source is None:
+        raise SourceError(
+            f"`{name}` needs the rows, and a fit that was loaded, merged or made from states "
+            "has none; give them as `data=`"
+        )
+    return source
+
+
+def _readers(states: States, source: Source | None, name: str, again: bool) -> list[Reread]:
+    """Each response's way to its rows, which the table `name` reads once or `again` and again."""
+    source, count = _required(states, source, name), len(states.per_response)
+    once = count == 1 and not again
+    if once or (source.repeatable and count <= _STREAMED):
+        return [partial(read_grouped, single, source) for single in states.split()]
+
+    @cache
+    def held(extra: tuple[str, ...]) -> list[Rows]:
+        return list(read_grouped(states, source, extra))
+
+    def reread(at: int, extra: Sequence[str]) -> list[Rows]:
+        return [rows.of_response(at) for rows in held(tuple(extra))]
+
+    return [partial(reread, at) for at in range(count)]
+
+
 def _joined(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    """A stream's batches may differ in the levels of an Enum."""
+    """Concatenate a stream's batches, whose Enums may have different levels."""
     if all(frame.schema == frames[0].schema for frame in frames):
         return pl.concat(frames)
     return pl.DataFrame([stack([frame[name] for frame in frames]) for name in frames[0].columns])

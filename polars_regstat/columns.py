@@ -161,7 +161,7 @@ GLOSSARY = {
 
 @cache
 def schema_of(names: str) -> dict[str, pl.DataType]:
-    """The types of some columns, whose names have spaces between them."""
+    """The types of the named columns. `names` has spaces between the names."""
     return {name: GLOSSARY[name].dtype for name in names.split()}
 
 

@@ -9,6 +9,7 @@ import polars as pl
 import polars.selectors as cs
 
 from polars_regstat import files
+from polars_regstat.catalogue import Request
 from polars_regstat.errors import ColumnError, RegstatError, SourceError, require_columns
 from polars_regstat.kernels.threads import refuse_if_forked
 from polars_regstat.model.formula import parse, parse_right_side
@@ -24,7 +25,6 @@ from polars_regstat.sources.dispatch import frame_of, source_of
 from polars_regstat.states import limits, merging, storage
 from polars_regstat.states.state import States
 from polars_regstat.tables.anova_table import from_sums
-from polars_regstat.tables.catalogue import Request
 
 
 def fit(
@@ -79,7 +79,9 @@ def _named(
         if not isinstance(item, pl.Expr):
             return item
         if item.meta.has_multiple_outputs() or not item.meta.root_names():
-            raise ColumnError(f"a key or weight must be one column, from others; got {item}")
+            raise ColumnError(
+                f"a key or a weight must be one expression of the data's columns; got {item}"
+            )
         if item.meta.is_column():
             return item.meta.output_name()
         name = computed or item.meta.output_name()

@@ -136,10 +136,14 @@ OPTIONS = {
     "ss_type": _choice(get_args(SsType), 2, "the type of sums of squares"),
     "level": _probability(0.95, "the confidence level"),
     "se": _choice(get_args(StdErrorKind), "classical", "the kind of standard errors"),
-    "cluster": _columns("one or two columns within whose values errors may be related", 2),
-    "p_adjust": _choice((*get_args(Adjustment), None), None, "how to adjust p across groups"),
+    "cluster": _columns("one or two columns; rows that share a value may have related errors", 2),
+    "p_adjust": _choice(
+        (*get_args(Adjustment), None), None, "how to adjust p-values for testing many groups"
+    ),
     "factor": _factor("the factor whose levels are compared", needed=True),
-    "within": _factor("another factor, at each of whose levels they are", needed=False),
+    "within": _factor(
+        "a second factor; the levels are compared separately at each of its levels", needed=False
+    ),
     "control": Option(
         None,
         "the level that the others are compared with",
@@ -149,20 +153,22 @@ OPTIONS = {
     "adjust": _choice(
         (*get_args(Comparison), None),
         None,
-        "how to allow for many pairs, if not Tukey's way or, with a control, Dunnett's",
+        "how to adjust for many pairs (by default Tukey's method, or Dunnett's with a control)",
     ),
     "contrasts": Option(
         None,
-        "trends, or each contrast's weights",
+        "the contrasts to estimate",
         _is_contrasts,
-        """'poly', or weights such as {"b less a": {"a": -1, "b": 1}}""",
+        """'poly' for trends, or weights such as {"b less a": {"a": -1, "b": 1}}""",
         _contrasts_from,
     ),
     "interval": _choice((*get_args(Interval), None), None, "the interval around a prediction"),
-    "order_by": _columns("the rows' order, for Newey-West errors and the check of independence"),
+    "order_by": _columns(
+        "the columns that order the rows, for Newey-West errors and the check of independence"
+    ),
     "lags": Option(
         None,
-        "how many earlier rows an error may be related to",
+        "how many earlier rows an error may be related to (Newey-West)",
         lambda v: v is None or _is_positive(v) or (v == 0 and isinstance(v, int)),
         "a whole number, 0 or more",
         int,
@@ -172,11 +178,13 @@ OPTIONS = {
         None,
         "restrictions on the coefficients",
         _is_texts,
-        "text such as 'x = 1' or 'x = z; z = 0', or a list of such",
+        "text such as 'x = 1' or 'x = z; z = 0', or a list of those",
         several=True,
     ),
     "across": _text("the key whose groups are compared", "the name of a key"),
-    "alpha": _probability(0.05, "the most of sound groups that may get a flag"),
+    "alpha": _probability(
+        0.05, "how often a group that meets the assumptions may be flagged by chance"
+    ),
     "window_size": Option(
         None,
         "how far back a window reaches",

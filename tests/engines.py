@@ -12,12 +12,12 @@ import polars as pl
 from helpers import ROOT
 
 import polars_regstat as rs
+from polars_regstat.catalogue import TABLES, Per
 from polars_regstat.cli import main
 from polars_regstat.model import sql
 from polars_regstat.model.dtypes import is_factor
 from polars_regstat.model.formula import parse, source_columns
 from polars_regstat.states import values
-from polars_regstat.tables.catalogue import TABLES, Per
 
 ERRORS = (rs.RegstatError, duckdb.Error, pl.exceptions.ColumnNotFoundError)
 
@@ -90,8 +90,6 @@ class Frames(Engine):
         model = {name: options.pop(name) for name in ("weights", "weight_kind") if name in options}
         fit = (data.lazy() if self.lazy else data).regstat.fit(formula, by=by, **model)
         new = [data] if TABLES[table].per == Per.NEW_ROW else []
-        if "contrasts" in options:
-            options["weights"] = options.pop("contrasts")
         return getattr(fit, table)(*new, **options)
 
 

@@ -9,8 +9,8 @@ from engines import ENGINES, literal
 from helpers import ROOT, assert_same, random_frame, run_python
 
 import polars_regstat as rs
+from polars_regstat.catalogue import DECLARED, TABLES
 from polars_regstat.duckdb_api.native.names import NAMED, PUBLIC
-from polars_regstat.tables.catalogue import ENTRIES, TABLES
 
 DATA = random_frame(2, 50_000, 2100, nulls=0.01).with_columns(i=pl.row_index().cast(int))
 FORMULAS = {"oneway": "y ~ b", "variance_components": "y ~ 1 + Error(b)", "rolling": "y ~ x"}
@@ -25,12 +25,12 @@ OPTIONS = {
 
 
 def call_of(name):
-    options = {option: OPTIONS[option] for option in ENTRIES[name].options if option in OPTIONS}
+    options = {option: OPTIONS[option] for option in DECLARED[name].options if option in OPTIONS}
     return FORMULAS.get(name, "y ~ b + x"), options
 
 
 def query_of(name):
-    if name not in ENTRIES:
+    if name not in DECLARED:
         inputs = "y" if name == "regstat_ss_total" else "y, x"
         return f"SELECT g, {name}({inputs}) FROM t GROUP BY g"
     formula, options = call_of(name)
@@ -46,13 +46,13 @@ def con(request):
         yield connection
 
 
-@pytest.mark.parametrize("name", [*ENTRIES, *PUBLIC.values(), *(f"regstat_{n}" for n in NAMED)])
+@pytest.mark.parametrize("name", [*DECLARED, *PUBLIC.values(), *(f"regstat_{n}" for n in NAMED)])
 def test_a_result_that_is_read_in_part(con, name, capsys):
     text = query_of(name)
     whole = con.sql(text).pl()
     for limit, offset in [(5, 0), (3, 2047)]:
         part = con.sql(f"{text} LIMIT {limit} OFFSET {offset}").pl()
-        if name in ENTRIES:
+        if name in DECLARED:
             assert_same(part, whole.slice(offset, limit), 1e-6, 1e-8)
         else:
             assert part.height == limit

@@ -10,7 +10,7 @@ from engines import ENGINES, FORMULA_ENGINES
 from helpers import YIELD, B, b_plus, cells, near
 
 import polars_regstat as rs
-from polars_regstat.tables.catalogue import TABLES, Request
+from polars_regstat.catalogue import TABLES, Request
 
 
 def assert_is_b(engine, data, formula="y ~ x", **options):

@@ -11,14 +11,14 @@ from engines import ENGINES, INTERFACES, connection
 from helpers import assert_same, random_frame
 
 import polars_regstat as rs
+from polars_regstat.catalogue import TABLES, Request
 from polars_regstat.cli import main
 from polars_regstat.columns import STATUSES
-from polars_regstat.linear.status import Status
 from polars_regstat.model.formula import parse
 from polars_regstat.options import OPTIONS
 from polars_regstat.polars_api.namespace import ExprNamespace
-from polars_regstat.tables.catalogue import TABLES, Request
-from polars_regstat.tables.table import column
+from polars_regstat.status import Status
+from polars_regstat.tabulating import column, frame_of
 
 DATA = random_frame(12, 400, 4, nulls=0.03).with_columns(c=pl.row_index().cast(int) % 17)
 # A value other than the default, for each option.
@@ -80,8 +80,6 @@ def test_methods_and_macros_take_the_catalogue_s_options(entry):
             for name in entry.options
             if holder is rs.Fit or name != "p_adjust"
         }
-        if holder is rs.Fit:
-            wanted.pop("contrasts", None)  # it is called `weights` there
         parameters = inspect.signature(getattr(holder, entry.name)).parameters
         assert {n: p.default for n, p in parameters.items() if n not in own} == wanted
     listed = "SELECT parameters FROM duckdb_functions() WHERE function_name = ?"
@@ -108,3 +106,13 @@ def test_the_catalogue_loads_no_compiled_code():
         "rs.col('y').regstat.means('a', factor='a'); print({'numba', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [({"covarience": None}, "no column 'covarience'"), ({}, "lacks its column 'covariance'")],
+)
+def test_a_table_must_give_just_the_columns_that_it_declares(values, message):
+    names = pl.Series(["x"])
+    with pytest.raises(KeyError, match=message):
+        frame_of("vcov", {"term": names, "versus": names, "fit_status": names, **values})

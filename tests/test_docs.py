@@ -1,11 +1,13 @@
 """The manual's examples, and the example scripts, run as they are written."""
 
+import doctest
 import re
 import runpy
 import shlex
 import shutil
 
 import duckdb
+import polars as pl
 import pytest
 from helpers import EXAMPLES, ROOT
 
@@ -22,12 +24,17 @@ def test_page(page, tmp_path, monkeypatch):
         assert (page.parent / target).exists(), target
     shutil.copytree(EXAMPLES, tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    names, con = {}, duckdb.connect()
+    names = {"pl": pl, "rs": rs} if page.name == "api.md" else {}  # it says that it needs them
+    con = duckdb.connect()
     rs.register(con)
     con.sql("CREATE TABLE trial AS FROM 'examples/data/trial.csv'")
-    for language, code in re.findall(r"^```(python|sql|sh)\n(.*?)^```", text, re.S | re.M):
+    for language, code in re.findall(r"^```(python|pycon|sql|sh)\n(.*?)^```", text, re.S | re.M):
         if language == "python":
             exec(code, names)
+        elif language == "pycon":
+            examples = doctest.DocTestParser().get_doctest(code, names, page.name, None, 0)
+            assert doctest.DocTestRunner().run(examples, clear_globs=False).failed == 0
+            names.update(examples.globs)
         elif language == "sql":
             for statement in con.extract_statements(code):
                 assert con.execute(statement).fetchall()

@@ -8,7 +8,7 @@ from engines import ENGINES, ERRORS
 from helpers import assert_same, random_frame
 
 import polars_regstat as rs
-from polars_regstat.tables.catalogue import TABLES, Per
+from polars_regstat.catalogue import TABLES, Per
 
 _ROW = pl.row_index().cast(int)
 DATA = random_frame(5, 360, 3).with_columns(

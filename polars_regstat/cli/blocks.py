@@ -22,7 +22,7 @@ class Block(NamedTuple):
 def block_of(
     file: str, rows: pl.Series, cells: pl.DataFrame, names: header.Row, wanted: Sequence[str]
 ) -> Block:
-    """The rows that hold data. Blank ones go, as do the headers of files joined end to end."""
+    """The rows that hold data, without blank rows and the repeated headers of joined files."""
     places = header.positions(wanted, names)
     columns = cells.select(_bare(pl.nth(at)).alias(str(n)) for n, at in enumerate(places))
     skipped = _repeated_header(columns, wanted)

@@ -17,20 +17,20 @@ from typing import TYPE_CHECKING, Any, NoReturn, get_args
 import polars as pl
 
 from polars_regstat import files
+from polars_regstat.catalogue import TABLES, Per, Request
 from polars_regstat.cli import table_file
 from polars_regstat.cli.header import folded
 from polars_regstat.errors import RegstatError
 from polars_regstat.model.formula import Formula, parse
 from polars_regstat.model.variables import calculation
 from polars_regstat.options import OF_REPORTS, OPTIONS, WeightKind, names
-from polars_regstat.tables.catalogue import TABLES, Per, Request
 
 if TYPE_CHECKING:
     from polars_regstat.cli.files import DataFile
     from polars_regstat.cli.sheets import Roles
     from polars_regstat.result import Fit
 
-_TABLE_OPTIONS = list(dict.fromkeys(name for entry in TABLES.values() for name in entry.options))
+_TABLE_OPTIONS = list(dict.fromkeys(name for table in TABLES.values() for name in table.options))
 _COLUMN_OPTIONS = [name for name in _TABLE_OPTIONS if OPTIONS[name].columns]
 
 
@@ -51,8 +51,15 @@ def _parser() -> argparse.ArgumentParser:
     many: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
     add("--by", metavar="COLUMN", help="fit each group of these columns on its own", **many)
     add("--weights", metavar="COLUMN", help='a column, or a calculation such as "1/conc^2"')
-    add("--weight-kind", choices=get_args(WeightKind), default="precision")
-    add("--show", choices=TABLES, metavar="TABLE", help=f"one table alone: {', '.join(TABLES)}")
+    add(
+        "--weight-kind",
+        choices=get_args(WeightKind),
+        default="precision",
+        help="whether a weight is a precision, or counts repeats of its row",
+    )
+    add(
+        "--show", choices=TABLES, metavar="TABLE", help=f"give only this table: {', '.join(TABLES)}"
+    )
     add("-o", "--output", help="a report (.html, .xlsx, .md) or a table (.csv, .parquet)")
     add("--title", help="the report's title")
     add = parser.add_argument_group("options of the tables and reports").add_argument
@@ -71,10 +78,14 @@ def _parser() -> argparse.ArgumentParser:
     add("--sheet", help="the sheet of a workbook")
     add("--sheets-as", metavar="COLUMN", help="stack the sheets, with their names in this column")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
-    add("--encoding", default="utf-8", help="of a text file that is not UTF-8, such as cp1252")
+    add(
+        "--encoding",
+        default="utf-8",
+        help="the encoding of a text file that is not UTF-8, such as cp1252",
+    )
     add("--na", metavar="TEXT", help="text that means missing, besides NA and blanks", **many)
-    add("--exact-labels", action="store_true", help="labels such as Aa and aa are different")
-    add("--keep-totals", action="store_true", help="rows that look like totals are data")
+    add("--exact-labels", action="store_true", help="treat labels such as Aa and aa as different")
+    add("--keep-totals", action="store_true", help="treat rows that look like totals as data")
     return parser
 
 
@@ -232,7 +243,7 @@ def _request(arguments: argparse.Namespace) -> Request | None:
     name = arguments.show or "summary"
     taken = TABLES[name].options if one else OF_REPORTS
     for option in _given(arguments, _TABLE_OPTIONS).keys() - {*taken, "ss_type", "order_by"}:
-        tables = ", ".join(entry.name for entry in TABLES.values() if option in entry.options)
+        tables = ", ".join(table.name for table in TABLES.values() if option in table.options)
         raise RegstatError(f"{_flag(option)} is for --show with one of: {tables}")
     if arguments.new is not None and TABLES[name].per != Per.NEW_ROW:
         raise RegstatError("--new is for --show predict")
@@ -282,10 +293,8 @@ def _deliver(
     if request is None:
         fit.report(output, title=arguments.title, **_given(arguments, OF_REPORTS))
         return None
-    new, given = [data] if request.entry.per == Per.NEW_ROW else [], dict(request.options)
-    if "contrasts" in given:  # a fit has its rows' weights already, so it has the name to spare
-        given["weights"] = given.pop("contrasts")
-    table: pl.DataFrame = getattr(fit, request.name)(*new, **given)
+    new = [data] if request.declared.per == Per.NEW_ROW else []
+    table: pl.DataFrame = getattr(fit, request.name)(*new, **request.options)
     if output is None:
         return text.of_frame(table, carried=table.width - len(set(request.output) - {"response"}))
     if guarded := table_file.write(table, output):

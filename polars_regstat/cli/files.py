@@ -53,7 +53,7 @@ class DataFile:
         return self._database(roles.wanted)
 
     def names(self, some: list[str]) -> list[str]:
-        """All of the columns, under the header that has `some` of them."""
+        """The names of all the columns. The header is the row that has `some` of them."""
         suffix = self.paths[0].suffix.lower()
         if self.table is None and suffix not in (*_PARQUET, *_DATABASE):
             return [

@@ -45,7 +45,7 @@ def find(top: Sequence[Row], wanted: Sequence[str]) -> tuple[int, Row]:
 
 
 def positions(wanted: Sequence[str], header: Row) -> list[int]:
-    """Where each wanted name is: exactly or, failing that, but for letter case and padding."""
+    """Each wanted name's position. Letter case and padding count only if they must."""
     loose = [folded(cell) for cell in header]
     places = []
     for name in wanted:

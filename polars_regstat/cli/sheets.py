@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from polars_regstat.cli.blocks import Block
-from polars_regstat.cli.spelling import Labels, Points, Spelling, Values
+from polars_regstat.cli.spelling import Labels, Spelling, ThousandsMarks, Values
 from polars_regstat.cli.text_file import TextFile
 from polars_regstat.cli.totals import Totals
 from polars_regstat.cli.workbook import Workbook
@@ -40,21 +40,21 @@ class SheetSource(Source):
             else Labels(name, spelling)
             for name in self.names
         }
-        totals, points = Totals(measured, spelling), Points(measured)
+        totals, marks = Totals(measured, spelling), ThousandsMarks(measured)
         texts = [file for file in files if isinstance(file, TextFile)]
         watch_totals = not keep_totals and bool(roles.numbers)
-        watch_points = bool(texts) and spelling.decimal is None
+        watch_marks = bool(texts) and spelling.decimal is None
         for block in self._blocks():
             self.height += len(block.rows)
             for column in columns.values():
                 column.add(block)
             if watch_totals:
                 totals.add(block)
-            if watch_points:
-                points.add(block)
+            if watch_marks:
+                marks.add(block)
         totals.check()
         self._readers = {name: column.reader() for name, column in columns.items()}
-        points.check(semicolons=any(file.separator == ";" for file in texts))
+        marks.check(semicolons=any(file.separator == ";" for file in texts))
 
     def empty(self, columns: Sequence[str]) -> pl.DataFrame:
         texts = {name: pl.Series([], dtype=pl.String) for name in self.names}

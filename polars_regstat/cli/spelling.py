@@ -32,9 +32,9 @@ class Spelling:
         return _without(column, self.missing)
 
     def known(self, column: pl.Series) -> pl.Series:
-        """The text that is not missing where a number or a date is due.
+        """The text with its markers of missing values made null.
 
-        A marker that is a number stands for that number however it is written.
+        A marker that is a number, such as -999, stands for that number however it is written.
         """
         text = _without(column, (*self.missing, *_MISSING))
         if self._missing_numbers:
@@ -43,7 +43,7 @@ class Spelling:
         return text
 
     def floats(self, column: pl.Series) -> pl.Series:
-        """Null for whatever is not a number."""
+        """The text read as numbers. Whatever is not a number becomes null."""
         if self.decimal != "," and not self._missing_numbers:
             plain = self.text(column).cast(pl.Float64, strict=False)
             if plain.count() == column.count():
@@ -69,7 +69,7 @@ class Spelling:
         return self.text(column).str.normalize("NFC")
 
     def refuse_alike(self, distinct: pl.Series) -> None:
-        """Refuse labels that may be one typed two ways, or two, as `AA` and `Aa` can be."""
+        """Raise for labels such as `AA` and `Aa`, which may be one label or two."""
         labels = self.labels(distinct).drop_nulls().unique(maintain_order=True)
         folded = labels.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
         if not self.exact_labels and (alike := folded.filter(folded.is_duplicated())).len():
@@ -85,7 +85,7 @@ def grouped_by(mark: str, fraction: str = "") -> str:
 
 
 class Labels:
-    """A key or a level. It becomes a number, to sort as one, only if it reads back the same."""
+    """A key or a level. It is read as a number only if the number prints as the same text."""
 
     def __init__(self, name: str, spelling: Spelling) -> None:
         self._name, self._spelling = name, spelling
@@ -176,7 +176,7 @@ class Values:
         return block.columns[self._name][at], block.place(at)
 
     def _mostly_numbers(self) -> bool:
-        """By rows, or by distinct values: one marker can fill most rows."""
+        """Whether most rows, or most distinct values, are numbers. A marker can fill most rows."""
         alike = pl.col("text").str.contains(NUMBER)
         numeric, others = self._words.filter(alike), self._words.remove(alike)
         by_rows = self._numbers + numeric["count"].sum() > others["count"].sum() + self._timelike
@@ -204,7 +204,7 @@ class Values:
         return f"correct it, or give --na {value!r} if it means missing{factor}"
 
 
-class Points:
+class ThousandsMarks:
     """Watches for numbers such as 1.200, whose point may group thousands."""
 
     def __init__(self, names: list[str]) -> None:
@@ -226,7 +226,7 @@ class Points:
             self._commas = any(column.str.contains(DECIMAL_COMMA).any() for column in block.cells)
 
     def check(self, *, semicolons: bool) -> None:
-        """Decimal commas elsewhere, or the semicolons that go with them, raise the doubt."""
+        """Raise if decimal commas or semicolons in the file suggest that it does group them."""
         if self._commas or (semicolons and not self._cleared):
             for name, (value, place) in self._suspects.items():
                 if name not in self._cleared:

@@ -14,7 +14,7 @@ _SIGNED_NUMBER = r"^[-+][\d.,]+([eE][-+]?\d+)?$"
 
 
 def write(table: pl.DataFrame, path: str) -> int:
-    """Gives the number of cells that got a leading apostrophe."""
+    """Write the table, and give the number of cells that got a leading apostrophe."""
     guarded = 0
     with files.replacing(path) as draft:
         if Path(path).suffix.lower() == ".parquet":

@@ -96,7 +96,7 @@ class TextFile:
             yield from reader
 
     def _refuse_open_quotes(self, block: Block) -> None:
-        """A cell may span lines. If they have the cells of whole rows, its quote is a stray one."""
+        """Raise for a stray quote: a quoted cell whose lines look like whole rows."""
         width, mark = len(self.names), pl.escape_regex(self.separator)
         cell = f"[^{mark}\r\n]*"
         for at, column in enumerate(block.cells):

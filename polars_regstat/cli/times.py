@@ -25,7 +25,7 @@ _DURATION, _TIME_OF_DAY = "duration", "time of day"
 
 
 class Times:
-    """The ways of reading a column that have fitted all its values so far."""
+    """Reads a column of times. It keeps the formats that have fitted every value so far."""
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -63,7 +63,7 @@ class Times:
 
 
 def _read(text: pl.Series, form: str) -> pl.Series:
-    """Null where a value does not have the form."""
+    """The values read in one format. A value that does not have that format becomes null."""
     value = pl.first()
     if form == _DURATION:
         read = _duration(value)
@@ -86,7 +86,7 @@ def _duration(text: pl.Expr) -> pl.Expr:
 
 
 def _instant(text: pl.Expr, form: str) -> pl.Expr:
-    """Spreadsheets leave out a time of midnight, so one column may mix dates with and without."""
+    """Read dates with or without a time, since spreadsheets leave out a time of midnight."""
     day = form.removesuffix("%z")
     clocks = _CLOCKS if day == form else _ZONED_CLOCKS
     forms = [day + gap + clock for gap in " T" for clock in clocks]

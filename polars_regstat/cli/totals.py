@@ -15,7 +15,7 @@ _ALL_ADD_UP = 4  # rows above an unlabelled last row, from which its sums are no
 
 
 class Totals:
-    """A label such as `average` may be an ordinary level, so the response's values decide."""
+    """Finds rows of totals. A label such as `average` may be a level, so the values decide."""
 
     def __init__(self, numbers: list[str], spelling: Spelling) -> None:
         self._names, self._spelling = numbers, spelling  # the response first
@@ -84,7 +84,7 @@ class Totals:
 
 
 def _may_hold_labels(column: pl.Series) -> bool:
-    """One search of the whole column, which is quicker than one in each cell."""
+    """Whether the column has any such label. One search is quicker than one in each cell."""
     return bool(column.str.join("\n").str.contains(f"(?i){_SUM}|{_MEAN}").any())
 
 

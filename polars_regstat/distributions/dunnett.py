@@ -20,7 +20,7 @@ _MAX_LOADING = 0.9999  # the integration's step shrinks as a loading nears 1
 
 
 def dunnett(loadings: Floats, bounds: Ints) -> Largest:
-    """For families of comparisons whose correlations are the products of their `loadings`."""
+    """The distribution for families whose correlations are the products of their `loadings`."""
     sizes = ragged.sizes_of(bounds)
     rounded = np.minimum(loadings, _MAX_LOADING).round(10)  # so that like designs share a table
     rounded = rounded[np.lexsort((rounded, ragged.owners(sizes)))]

@@ -24,7 +24,7 @@ class Largest(NamedTuple):
 
     def tail(self, t: Floats, families: Ints, df: Floats) -> Floats:
         """P(largest > |t|)."""
-        out = np.where(np.isinf(t), 0.0, np.nan) + 0 * df
+        out = np.where(np.isinf(t) & ~np.isnan(df), 0.0, np.nan)
         at = np.flatnonzero(np.isfinite(t) & (df > 0))
         picks, df = self.picks[families[at]], df[at]
         which, examples = self._numbered(picks, df)
@@ -42,7 +42,7 @@ class Largest(NamedTuple):
 
     @quietly
     def _solved(self, level: float, picks: Ints, df: Floats) -> Floats:
-        """By the Illinois rule on logarithms, between one t's quantile and Bonferroni's."""
+        """Find quantiles by the Illinois rule. They lie between a single t's and Bonferroni's."""
         target = (1 - level) * self._integral(np.zeros(len(df)), picks, df)
 
         def excess(log_t: Floats, at: Ints) -> Floats:

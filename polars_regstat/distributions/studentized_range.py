@@ -16,7 +16,7 @@ _STENCIL = 10  # nodes of that interpolation
 
 
 def tukey(levels: Ints) -> Largest:
-    """For families that have these numbers of means. The range is tabulated once for each."""
+    """The distribution for families of these sizes. It is tabulated once for each size."""
     picks, examples = number_integers(levels)
     distinct = np.maximum(levels[examples], 2)
     logs = np.array([_log_range_tail(k) for k in distinct.tolist()], ndmin=2)

@@ -8,13 +8,9 @@ from scipy import special
 from polars_regstat.groups.numbering import Numbering, number_integers
 from polars_regstat.kernels import fisher, threads
 from polars_regstat.kernels.jit import Floats, quietly
+from polars_regstat.nulls import positive
 
 _FEW = 64  # values for which SciPy alone is quicker, and nothing is compiled
-
-
-def positive(divisor: Floats) -> Floats:
-    """NaN unless it is above 0, so that what rests on no df, or on no variation, is undefined."""
-    return np.where(divisor > 0, divisor, np.nan)
 
 
 def f_tail(f: Floats, df1: Floats, df2: Floats) -> Floats:
@@ -81,6 +77,6 @@ def _threaded(function: Callable[..., Floats], *arguments: Floats) -> Floats:
 
 
 def _flat(array: Floats, shape: tuple[int, ...]) -> Floats:
-    """Kernels are compiled for flat, writable arrays."""
+    """The array broadcast to `shape` and flattened, as kernels take it."""
     whole = array if array.shape == shape else np.broadcast_to(array, shape)
     return np.require(whole, np.float64, ["C", "W"]).ravel()

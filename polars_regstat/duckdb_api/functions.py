@@ -8,8 +8,12 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from polars_regstat import driver
+from polars_regstat.catalogue import BY_TERM, Needs, Per, Request
+from polars_regstat.distributions.multiplicity import adjusted
+from polars_regstat.driver import Driver
 from polars_regstat.duckdb_api.native.worker import cells_of
-from polars_regstat.duckdb_api.request import Call, decoded, returned
+from polars_regstat.duckdb_api.request import MacroCall, decoded, decoded_rolling, returned
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import arrange_lists
 from polars_regstat.kernels.jit import Floats, Ints
@@ -22,51 +26,51 @@ from polars_regstat.states.merging import placed
 from polars_regstat.states.rows import Rows, drop_missing_levels
 from polars_regstat.states.state import States
 from polars_regstat.states.values import Frame, columns_of
-from polars_regstat.tables import running
-from polars_regstat.tables.adjust import adjusted
-from polars_regstat.tables.catalogue import BY_TERM, ROLLING, Needs, Per, Request
-from polars_regstat.tables.table import Table
+from polars_regstat.tabulating import Table
 
 Arrow = Any  # a pyarrow.ChunkedArray on the way in, and an Array on the way out
 
 
-def table(encoded: Arrow, groups: Arrow, new: Arrow = None) -> Arrow:
+def table(encoded: Arrow, groups: Arrow) -> Arrow:
     """Each group's table, from its cells or its rows."""
     call = decoded(encoded[0].as_py())
     request = call.request
-    if request.entry is ROLLING:
-        return _rolling(call, groups)
     if call.across is not None:
         return _pooled(call, call.across, groups)
-    if request.needs == Needs.ROWS:
-        bounds, frame, numbers = _rows(call, groups, call.columns)
-        found = running.on_gathered(request, Rows.by_lists(_model(call, frame), frame, bounds))
-        if request.entry.per == Per.ROW:
-            found = _numbered(found, bounds, numbers)
+    if request.needs != Needs.ROWS:
+        found = Driver(limits.checked(_states(call, groups))).by_group(request)
         return _as_returned(request, found, len(groups))
-    states = limits.checked(_states(call, groups))
-    if new is None:
-        return _as_returned(request, running.of_states(request, states), len(groups))
-    fits = running.solve(states, request.needs)
-    bounds, frame, numbers = _rows(call, new, call.new_columns)
-    wanted = running.for_new_rows(request, states.model)
-    running.check_new_rows(wanted, pl.Schema({name: c.dtype for name, c in frame.items()}))
-    found = running.by_row(request, fits, Rows.by_lists(wanted, frame, bounds))
-    found = _numbered(running.with_response(found, states.model), bounds, numbers)
+    bounds, frame, numbers = _rows(call, groups, call.columns)
+    rows = Rows.by_lists(_model(call, frame), frame, bounds)
+    if request.declared.per == Per.ROW:
+        found = _numbered(Driver.of_rows(rows).by_row(request, rows), bounds, numbers)
+    else:
+        found = Driver.of_rows(rows).by_group(request)
     return _as_returned(request, found, len(groups))
 
 
-def _pooled(call: Call, across: str, pools: Arrow) -> Arrow:
+def table_of_new_rows(encoded: Arrow, groups: Arrow, new: Arrow) -> Arrow:
+    """Each group's table of its `new` rows."""
+    call = decoded(encoded[0].as_py())
+    states = limits.checked(_states(call, groups))
+    bounds, frame, numbers = _rows(call, new, call.new_columns)
+    wanted = driver.for_new_rows(call.request, states.model)
+    driver.check_new_rows(wanted, pl.Schema({name: c.dtype for name, c in frame.items()}))
+    found = Driver(states).by_row(call.request, Rows.by_lists(wanted, frame, bounds))
+    return _as_returned(call.request, _numbered(found, bounds, numbers), len(groups))
+
+
+def _pooled(call: MacroCall, across: str, pools: Arrow) -> Arrow:
     whole = pools.combine_chunks()
     states = limits.checked(_states(call, pa.chunked_array([whole.flatten()])))
     owners, parts = ragged.expand(whole.value_lengths().to_numpy())
     keys = pl.Series(f"{across}_", owners), pl.Series(across, parts)
     states = replace(states, layout=replace(states.layout, keys=keys))
-    groups, frame = running.of_states(call.request, states)
+    groups, frame = Driver(states).by_group(call.request)
     return _as_returned(call.request, Table(owners[groups], frame), len(pools))
 
 
-def _model(call: Call, frame: Frame) -> Model:
+def _model(call: MacroCall, frame: Frame) -> Model:
     schema = {name: values.dtype for name, values in frame.items()}
     roles = {name.lower() for name in [*call.keys, *call.maybe, call.weights or ""]}
     roles.update(name.lower() for name in call.request.columns)
@@ -74,12 +78,13 @@ def _model(call: Call, frame: Frame) -> Model:
     return resolve(formula, schema, call.weights, call.weight_kind)
 
 
-def _rolling(call: Call, lists: Arrow) -> Arrow:
-    """All groups' rows come in one list, and each result goes back as a list in their order."""
+def rolling(encoded: Arrow, lists: Arrow) -> Arrow:
+    """Fit the windows. All groups' rows come in one list, and each result goes back as one."""
+    call = decoded_rolling(encoded[0].as_py())
     keys = [unused_name(f"key {at}", call.columns) for at in range(len(call.keys))]
     _, frame, numbers = _rows(call, lists, [*call.columns, *keys])
-    found: pl.DataFrame = call.request.compute(Rows.by_keys(_model(call, frame), frame, keys))
-    columns = columns_of(found) | {"entry": pl.Series(numbers)}
+    found = driver.rolling(call.request, Rows.by_keys(_model(call, frame), frame, keys))
+    columns = columns_of(found) | {"position": pl.Series(numbers)}
     for name in BY_TERM:
         columns[name] = pl.concat(map(_as_one, found[name].struct.unnest()))
     return pl.DataFrame({name: _as_one(c) for name, c in columns.items()}).to_struct().to_arrow()
@@ -90,22 +95,22 @@ def _as_one(values: pl.Series) -> pl.Series:
 
 
 def _numbered(table: Table, bounds: Ints, numbers: Ints) -> Table:
-    """A table of rows by group, with each row's number in the source and its response's."""
+    """A table of rows by group, with the `position` of each in the source's order."""
     count = table.frame.height // len(numbers)
-    entries = (numbers[:, None] * count + np.arange(count)).ravel()
+    positions = (numbers[:, None] * count + np.arange(count)).ravel()
     owners = ragged.owners(ragged.sizes_of(bounds))[table.groups]
-    return Table(owners, table.frame.with_columns(entry=entries))
+    return Table(owners, table.frame.with_columns(position=positions))
 
 
 def _as_returned(request: Request, table: Table, n_groups: int) -> Arrow:
-    """A function has one type, so columns that this request does not give are null."""
+    """The table in the one type of its SQL function. Columns that it lacks are null."""
     fields = (
         table.frame[name].cast(dtype)
         if name in table.frame
         else pl.repeat(None, table.frame.height, dtype=dtype, eager=True).alias(name)
-        for name, dtype in returned(request.entry).items()
+        for name, dtype in returned(request.declared).items()
     )
-    return running.as_lists(Table(table.groups, pl.DataFrame(fields)), n_groups).to_arrow()
+    return driver.as_lists(Table(table.groups, pl.DataFrame(fields)), n_groups).to_arrow()
 
 
 def adjust(method: Arrow, p_values: Arrow) -> Arrow:
@@ -116,7 +121,7 @@ def adjust(method: Arrow, p_values: Arrow) -> Arrow:
     return families.list.eval(adjusted(pl.element(), method[0].as_py())).to_arrow()
 
 
-def _states(call: Call, lists: Arrow) -> States:
+def _states(call: MacroCall, lists: Arrow) -> States:
     if not call.from_cells:
         bounds, frame, _ = _rows(call, lists, call.columns)
         return Rows.by_lists(_model(call, frame), frame, bounds).fold()
@@ -131,7 +136,7 @@ def _states(call: Call, lists: Arrow) -> States:
 
 
 def _matrix(blobs: Arrow) -> Floats:
-    """Equally long BLOBs of doubles, one in each row."""
+    """A matrix from equally long BLOBs of doubles, with one row for each BLOB."""
     blobs = blobs.cast(pa.large_binary())
     ends = np.frombuffer(blobs.buffers()[1], np.int64, len(blobs) + 1, 8 * blobs.offset)
     values = np.frombuffer(blobs.buffers()[2], np.float64, (ends[-1] - ends[0]) // 8, ends[0])
@@ -139,7 +144,7 @@ def _matrix(blobs: Arrow) -> Floats:
 
 
 def _rows(
-    call: Call, lists: Arrow, names: Sequence[str]
+    call: MacroCall, lists: Arrow, names: Sequence[str]
 ) -> tuple[Ints, dict[str, pl.Series], Ints]:
     """The bounds of lists of rows, their columns and, if they are numbered, the rows' numbers."""
     bounds, fields = _opened(lists)
@@ -161,7 +166,7 @@ def _rows(
 
 
 def _opened(lists: Arrow) -> tuple[Ints, dict[str, Arrow]]:
-    """Lists of structs, in whichever of Arrow's layouts the connection's settings ask for."""
+    """The bounds and the fields of lists of structs, in any of Arrow's layouts of a list."""
     whole = lists.combine_chunks()
     structs = whole.flatten()
     bounds = ragged.offsets_of(whole.value_lengths().to_numpy())

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from functools import cache
 
+from polars_regstat.catalogue import ROLLING, TABLES, Declaration, Per
 from polars_regstat.duckdb_api.native import labels
 from polars_regstat.duckdb_api.native.names import AGGREGATES, MAX_NAMED, NAMED, PUBLIC, SCORES
 from polars_regstat.duckdb_api.plain import script as plain
@@ -10,7 +11,6 @@ from polars_regstat.duckdb_api.plain.script import MACRO
 from polars_regstat.duckdb_api.request import COMMON
 from polars_regstat.model.sql import identifier, literal
 from polars_regstat.options import OPTIONS
-from polars_regstat.tables.catalogue import ENTRIES, Entry, Per
 
 # What the planned queries call. Text is compared byte by byte, whatever its collation. An ENUM
 # would match a VARCHAR parameter and lose its order, so `text` is a DATE for VARCHAR alone. A
@@ -29,20 +29,21 @@ _PREDICTORS = [f"x{at + 1}" for at in range(MAX_NAMED)]
 
 @cache
 def script(*, native: bool) -> str:
-    tables = [_table_macro(entry, native) for entry in ENTRIES.values()]
+    tables = [_table_macro(declared, "_regstat_plan", native) for declared in TABLES.values()]
+    tables.append(_table_macro(ROLLING, "_regstat_plan_rolling", native))
     aggregates = "".join(map(_named, NAMED)) if native else plain.aggregates()
     return "\n".join([*tables, plain.shared(aggregates + _HELPERS)])
 
 
-def _table_macro(entry: Entry, native: bool) -> str:
-    defaults = COMMON | {name: OPTIONS[name].default for name in entry.options}
-    if entry.per == Per.NEW_ROW:
+def _table_macro(declared: Declaration, planner: str, native: bool) -> str:
+    defaults = COMMON | {name: OPTIONS[name].default for name in declared.options}
+    if declared.per == Per.NEW_ROW:
         defaults["new"] = None
     given = ", ".join(f"'{name}', {identifier(name)}" for name in ("formula", *defaults))
-    call = f"json_object('table', '{entry.name}', 'native', {native}, {given})::VARCHAR"
+    call = f"json_object('table', '{declared.name}', 'native', {native}, {given})::VARCHAR"
     return (
-        f"{MACRO} regstat_{entry.name}_by(source, formula, {', '.join(_optional(defaults))}) "
-        f"AS TABLE FROM query(_regstat_plan(source, {call}));"
+        f"{MACRO} regstat_{declared.name}_by(source, formula, {', '.join(_optional(defaults))}) "
+        f"AS TABLE FROM query({planner}(source, {call}));"
     )
 
 

@@ -2,38 +2,43 @@
 
 from collections.abc import Sequence
 
-from polars_regstat.duckdb_api.request import Call, decoded
+from polars_regstat.catalogue import BY_TERM, Per
+from polars_regstat.distributions.multiplicity import FAMILY
+from polars_regstat.duckdb_api.request import MacroCall, decoded, decoded_rolling
 from polars_regstat.errors import RegstatError
 from polars_regstat.model.sql import identifier, literal
 from polars_regstat.model.terms import label_of
-from polars_regstat.tables.adjust import FAMILY
-from polars_regstat.tables.catalogue import BY_TERM, ROLLING, Per
 
 _ROW = "_regstat_row"
 _EXACT = "_regstat_portable(_regstat_exact({}))"
 
 
 def plan(source: str | None, arguments: str) -> str:
+    return _Planner(_table_named(source), decoded(arguments)).query()
+
+
+def plan_rolling(source: str | None, arguments: str) -> str:
+    return _Planner(_table_named(source), decoded_rolling(arguments)).rolling()
+
+
+def _table_named(source: str | None) -> str:
     if not source:
         raise RegstatError("the first argument must name a table, view or CTE")
-    planner = _Planner(f"query_table({literal(source)})", decoded(arguments))
-    return planner.query()
+    return f"query_table({literal(source)})"
 
 
 class _Planner:
-    def __init__(self, source: str, call: Call) -> None:
+    def __init__(self, source: str, call: MacroCall) -> None:
         self.source, self.call, self.request = source, call, call.request
         self.output = self.request.output
         self.request.refuse_clashes(map(str.lower, call.keys))
         self.keys = [f"k{at}" for at in range(len(call.keys))]
 
     def query(self) -> str:
-        if self.request.entry is ROLLING:
-            return self._windows()
-        if self.request.entry.per == Per.ROW:
+        if self.request.declared.per == Per.ROW:
             results = self._grouped("_regstat_t", self.call.columns, _ROW)
             return self._beside(self.source, f"SELECT {self._function('v')} AS r FROM ({results})")
-        if self.request.entry.per == Per.NEW_ROW:
+        if self.request.declared.per == Per.NEW_ROW:
             new = self.call.new
             return self._beside(
                 self.source if new is None else f"query_table({literal(new)})", self._predictions()
@@ -41,13 +46,16 @@ class _Planner:
         return self._tabled() if self.call.across is None else self._pooled(self.call.across)
 
     def _pooled(self, across: str) -> str:
-        """The groups along one key reach the function together, as a list of their lists."""
+        """The query for a table that compares the groups along one key.
+
+        Those groups reach the function together, as a list of their lists.
+        """
         own = self.keys[self.call.keys.index(across)]
         others = [key for key in self.keys if key != own]
         lists = [f"list({name} ORDER BY {own} ASC NULLS LAST)" for name in (own, "v")]
         items = ", ".join([*others, f"{lists[0]} AS parts", f"{self._function(lists[1])} AS r"])
         results = f"SELECT {items} FROM ({self._fitted(self.source)}) {_group_by(others)}"
-        shown = others if self.request.entry.per == Per.POOL else self.keys
+        shown = others if self.request.declared.per == Per.POOL else self.keys
         spread = [*others, "unnest(r, max_depth := 2)", "generate_subscripts(r, 1) AS i"]
         if own in shown:  # a group has a row for each response
             repeated = ", ".join("part" for _ in self.call.formula.responses)
@@ -84,21 +92,21 @@ class _Planner:
         )
 
     def _predictions(self) -> str:
-        """Each group of new rows that the source has too."""
+        """The query that predicts each group of new rows that the source has too."""
         fitted = self._fitted(self.source if self.call.new else "_regstat_t")
         new = self._grouped("_regstat_t", self.call.new_columns, _ROW)
         same = " AND ".join(f"n.{key} IS NOT DISTINCT FROM f.{key}" for key in self.keys) or "true"
         call = self._function("f.v", "n.v")
         return f"SELECT {call} AS r FROM ({new}) AS n JOIN ({fitted}) AS f ON {same}"
 
-    def _windows(self) -> str:
-        """One list of all rows is far cheaper than one for each group, and needs no join by key."""
+    def rolling(self) -> str:
+        """The query for windows. It sends all rows as one list, which needs no join by key."""
         call, formula = self.call, self.call.formula
         inputs = (f"_regstat_portable({identifier(n)})" for n in [*call.columns, *call.keys])
         items = {f"v{at}": value for at, value in enumerate(inputs)} | self._by_name()
         fields = "".join(f"{name} := {value}, " for name, value in items.items())
         rows = f"SELECT list(struct_pack({fields}i := {_ROW})) AS v FROM _regstat_t {_group_by([])}"
-        spread = {name: f"unnest(r.{name})" for name in [*self.output, "entry"]}
+        spread = {name: f"unnest(r.{name})" for name in [*self.output, "position"]}
         terms = [(), *formula.terms] if formula.intercept else formula.terms
         for name in BY_TERM:
             parts = (
@@ -110,12 +118,12 @@ class _Planner:
         # Under a LIMIT the source stops early, and the join then pairs the other results with NULL.
         aligned = (
             f"CASE WHEN _regstat_s.{_ROW} IS NULL THEN false "
-            f"WHEN _regstat_r.entry = _regstat_s.{_ROW} THEN true "
+            f"WHEN _regstat_r.position = _regstat_s.{_ROW} THEN true "
             "ELSE error('rows are out of step') END"
         )
         return (
             f"{_numbered(self.source)} "
-            f"SELECT _regstat_s.* EXCLUDE ({_ROW}), _regstat_r.* EXCLUDE (entry) "
+            f"SELECT _regstat_s.* EXCLUDE ({_ROW}), _regstat_r.* EXCLUDE (position) "
             f"FROM _regstat_t AS _regstat_s POSITIONAL JOIN (SELECT {named} FROM "
             f"(SELECT {self._function('v')} AS r FROM ({rows}) WHERE {self._no_clash(self.source)})"
             f") AS _regstat_r WHERE {aligned}"
@@ -132,13 +140,13 @@ class _Planner:
         )
 
     def _beside(self, source: str, results: str) -> str:
-        """The source's rows are numbered once, and joined to their `results` on that number."""
+        """The query that numbers the source's rows, and joins them to their `results`."""
         labels, number = [y.label for y in self.call.formula.responses], f"_regstat_s.{_ROW}"
         added = [f"_regstat_r.{identifier(name)}" for name in self.request.schema]
-        each, entry = "", number
+        each, position = "", number
         if len(labels) > 1:
             each = f"CROSS JOIN range({len(labels)}) AS _regstat_e(position) "
-            entry = f"{number} * {len(labels)} + _regstat_e.position"
+            position = f"{number} * {len(labels)} + _regstat_e.position"
             added.insert(
                 0, f"[{', '.join(map(literal, labels))}][_regstat_e.position + 1] AS response"
             )
@@ -147,7 +155,8 @@ class _Planner:
             f"SELECT _regstat_s.* EXCLUDE ({_ROW}), {', '.join(added)} "
             f"FROM _regstat_t AS _regstat_s {each}"
             f"LEFT JOIN (SELECT unnest(r, max_depth := 2) FROM ({results})) AS _regstat_r "
-            f"ON _regstat_r.entry = {entry} WHERE {self._no_clash(source)} ORDER BY {entry} ASC"
+            f"ON _regstat_r.position = {position} WHERE {self._no_clash(source)} "
+            f"ORDER BY {position} ASC"
         )
 
     def _fitted(self, source: str) -> str:
@@ -210,5 +219,5 @@ def _renamed(items: dict[str, str], source: str) -> str:
 
 
 def _group_by(columns: list[str]) -> str:
-    """With nothing to group by, empty input must still give no row."""
+    """The GROUP BY clause or, with no columns, a clause that gives no row for empty input."""
     return f"GROUP BY {', '.join(columns)}" if columns else "HAVING count(*) > 0"

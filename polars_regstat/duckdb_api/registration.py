@@ -9,14 +9,14 @@ from typing import Any
 import duckdb
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
+from polars_regstat.catalogue import TABLES, Per
 from polars_regstat.duckdb_api import macros, planning
 from polars_regstat.duckdb_api.native import extension
 from polars_regstat.duckdb_api.native.names import AGGREGATES, PUBLIC
-from polars_regstat.duckdb_api.request import return_type
+from polars_regstat.duckdb_api.request import return_type, rolling_return_type
 from polars_regstat.errors import RegstatError
 from polars_regstat.kernels import duckdb_c
 from polars_regstat.model.sql import type_name
-from polars_regstat.tables.catalogue import ENTRIES, Per
 
 _EXISTING = (
     "SELECT DISTINCT function_name, function_type = 'macro', database_name = 'temp' "
@@ -90,20 +90,22 @@ def _warn_once() -> None:
 
 @cache
 def _functions() -> dict[str, tuple[Callable[..., Any], str, PythonUDFType]]:
-    """Cached, because DuckDB would crash on a function that died with the cursor it came from."""
+    """The Python functions. They are cached, since DuckDB crashes on one that was freed."""
     functions: dict[str, tuple[Callable[..., Any], str, PythonUDFType]] = {
         "_regstat_plan": (planning.plan, "VARCHAR", PythonUDFType.NATIVE),
+        "_regstat_plan_rolling": (planning.plan_rolling, "VARCHAR", PythonUDFType.NATIVE),
+        "_regstat_rolling": (_rolling, type_name(rolling_return_type()), PythonUDFType.ARROW),
         "_regstat_adjust": (_adjust, "DOUBLE[]", PythonUDFType.ARROW),
     }
-    for entry in ENTRIES.values():
-        function = _table_of_new_rows if entry.per == Per.NEW_ROW else _table
-        returns = type_name(return_type(entry))
-        functions[f"_regstat_{entry.name}"] = (function, returns, PythonUDFType.ARROW)
+    for declared in TABLES.values():
+        function = _table_of_new_rows if declared.per == Per.NEW_ROW else _table
+        returns = type_name(return_type(declared))
+        functions[f"_regstat_{declared.name}"] = (function, returns, PythonUDFType.ARROW)
     return functions
 
 
 def _implementation() -> Any:
-    """Imported on the first call, so that registering loads no compiled code."""
+    """The module behind them. It is imported late, so that registering stays quick."""
     return import_module("polars_regstat.duckdb_api.functions")
 
 
@@ -116,4 +118,8 @@ def _table(call: Any, groups: Any) -> Any:
 
 
 def _table_of_new_rows(call: Any, groups: Any, new: Any) -> Any:
-    return _implementation().table(call, groups, new)
+    return _implementation().table_of_new_rows(call, groups, new)
+
+
+def _rolling(call: Any, rows: Any) -> Any:
+    return _implementation().rolling(call, rows)

@@ -6,16 +6,16 @@ from functools import lru_cache
 import polars as pl
 
 from polars_regstat import options
+from polars_regstat.catalogue import BY_TERM, ROLLING, Declaration, Needs, Per, Request
 from polars_regstat.errors import ColumnError
 from polars_regstat.model.formula import parse
 from polars_regstat.model.variables import calculation
-from polars_regstat.tables.catalogue import BY_TERM, ROLLING, Entry, Needs, Per, Request
 
 # The defaults of what every `_by` macro takes.
 COMMON: dict[str, object] = {"keys": [], "weights": None, "weight_kind": "precision"}
 
 
-class Call:
+class MacroCall:
     def __init__(self, encoded: str) -> None:
         given = json.loads(encoded)
         self.encoded, self.text = encoded, given.pop("formula")
@@ -35,8 +35,6 @@ class Call:
         calculated = None if self.weights is None else calculation(self.weights)
         self.maybe = [] if calculated is None else [calculated.text, *calculated.columns]
         self.by_name = self.formula.unfinished or bool(self.maybe)
-        if self.formula.unfinished and self.request.entry is ROLLING:
-            raise ColumnError("the terms of windows name their fields, so write them out")
         # Whether DuckDB reduces the rows to cells, and holds none of them.
         self.from_cells = native and self.request.needs != Needs.ROWS and not self.by_name
         weights = [] if self.maybe else options.names(self.weights, "weights")
@@ -48,19 +46,33 @@ class Call:
         )
 
 
-def return_type(entry: Entry) -> pl.DataType:
-    if entry is ROLLING:
-        fields = entry.schema | dict.fromkeys(BY_TERM, pl.List(pl.Float64)) | {"entry": pl.Int64()}
-        return pl.Struct({name: pl.List(dtype) for name, dtype in fields.items()})
-    return pl.List(pl.Struct(returned(entry)))
+def return_type(declared: Declaration) -> pl.DataType:
+    return pl.List(pl.Struct(returned(declared)))
 
 
-def returned(entry: Entry) -> dict[str, pl.DataType]:
-    """The fields that a table's function gives. `entry` numbers a row and its response."""
-    fields = {"response": pl.String(), **entry.schema}
-    return {**fields, "entry": pl.Int64()} if entry.per in (Per.ROW, Per.NEW_ROW) else fields
+def returned(declared: Declaration) -> dict[str, pl.DataType]:
+    """The fields that a table's function gives. `position` numbers a row and its response."""
+    fields = {"response": pl.String(), **declared.schema}
+    return {**fields, "position": pl.Int64()} if declared.per in (Per.ROW, Per.NEW_ROW) else fields
+
+
+def rolling_return_type() -> pl.DataType:
+    """The type that `rolling` returns: a list for each column, or for each column and term."""
+    by_term = dict.fromkeys(BY_TERM, pl.List(pl.Float64))
+    fields = ROLLING.schema | by_term | {"position": pl.Int64()}
+    return pl.Struct({name: pl.List(dtype) for name, dtype in fields.items()})
 
 
 @lru_cache(maxsize=64)
-def decoded(encoded: str) -> Call:
-    return Call(encoded)
+def decoded(encoded: str) -> MacroCall:
+    return MacroCall(encoded)
+
+
+def decoded_rolling(encoded: str) -> MacroCall:
+    call = decoded(encoded)
+    options.check_window(**call.request.options)
+    if call.formula.unfinished:
+        raise ColumnError(
+            "`rolling` names its fields after the terms, so write the terms out in place of `.`"
+        )
+    return call

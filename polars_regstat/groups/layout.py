@@ -81,7 +81,7 @@ class Placement(NamedTuple):
 
 
 def endless(column: pl.Series) -> pl.Series | None:
-    """Where dates are past any calendar, as DuckDB's `infinity` is. None if none are."""
+    """Marks the dates that are past any calendar, as DuckDB's `infinity` is, if there are any."""
     if not isinstance(column.dtype, pl.Date | pl.Datetime):
         return None
     most = dtypes.last_tick(column.dtype)
@@ -90,7 +90,7 @@ def endless(column: pl.Series) -> pl.Series | None:
 
 
 def as_labels(column: pl.Series) -> pl.Series:
-    """NaN is a missing label, as null is."""
+    """A column as labels, in which NaN is missing just as null is."""
     return column.fill_nan(None) if column.dtype.is_float() else column
 
 
@@ -173,7 +173,7 @@ def _subdivide(
 
 
 def _code(column: pl.Series, reference: str | None) -> tuple[Ints, Ints, pl.Series]:
-    """Each row's number, each number's code, and the levels in the order of their codes."""
+    """Number a factor's values. Gives the rows' numbers, their codes and the sorted levels."""
     column = as_labels(dtypes.usable(column))
     numbers, examples = number_column(column)
     levels = column[examples].drop_nulls()

@@ -13,7 +13,7 @@ AVERAGE = -2  # in place of a level: the mean over the group's levels
 
 
 class Patterns(NamedTuple):
-    """Distinct design rows. Cells with one shape of group and the same levels share one."""
+    """The distinct design rows. Cells share one if they have the same shape and level places."""
 
     numbers: Ints  # (cells); -1 where a level is not in the group
     shapes: Ints  # (patterns)
@@ -22,7 +22,7 @@ class Patterns(NamedTuple):
 
 class GroupLevels:
     def __init__(self, layout: Layout, filled: Bools, factors: int) -> None:
-        """Of the layout's first few `factors`."""
+        """Find the levels of the layout's first `factors` factors."""
         self._spans = [max(len(levels), 1) for levels in layout.levels[:factors]]
         self._present: list[Ints] = []  # per factor, group × span + code, ascending
         self.counts = np.zeros((len(self._spans), layout.n_groups), dtype=np.int64)

@@ -49,7 +49,7 @@ def match(known: Sequence[pl.Series], size: int, new: Sequence[pl.Series], heigh
 
 
 def _common_text(columns: Sequence[pl.Series], types: Sequence[pl.DataType]) -> pl.DataType:
-    """An Enum keeps its order, and takes in the other columns' new values after its own."""
+    """The type for text from several columns. An Enum puts new values after its own."""
     ordered = next((dtype for dtype in types if isinstance(dtype, pl.Enum)), None)
     if ordered is None:
         return types[0] if all(dtype == types[0] for dtype in types) else pl.String()

@@ -83,7 +83,7 @@ def number_jointly(parts: Sequence[tuple[Ints, int]]) -> Numbering:
 
 
 def number_codes(parts: Iterable[Ints]) -> Numbering:
-    """The same for numbers from 0 whose counts are not known."""
+    """Like `number_jointly`, for numbers from 0 whose counts are not known."""
     return number_jointly([(codes, int(codes.max(initial=0)) + 1) for codes in parts])
 
 
@@ -124,9 +124,9 @@ def _by_appearance(keys: Ints, out: Ints) -> Ints:
 
 
 def _number_unsorted(*chunks: Ints) -> Numbering:
-    """Each thread numbers its own rows; their distinct keys are then numbered together.
+    """Number keys that are in no order. A key is a number, or a pair of numbers.
 
-    A key is a number, or a pair of them.
+    Each thread numbers its own rows, and their distinct keys are then numbered together.
     """
     starts = ragged.offsets_of(np.array([len(chunk) for chunk in chunks]))
     out = np.empty(starts[-1], dtype=np.int64)
@@ -154,7 +154,7 @@ def _number_unsorted(*chunks: Ints) -> Numbering:
 
 
 def _number_short(text: pl.Series) -> Numbering | None:
-    """None if some text is null, or too long to lie in its Arrow view, padded with zeros."""
+    """Number short text by its Arrow views. None if some text is null or too long for a view."""
     if text.has_nulls() or max(len(text[at].encode()) for at in (0, len(text) // 2, -1)) > INLINE:
         return None
     arrays = [chunk.to_arrow(compat_level=pl.CompatLevel.newest()) for chunk in text.get_chunks()]

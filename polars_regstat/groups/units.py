@@ -11,12 +11,12 @@ from polars_regstat.kernels.jit import Bools, Floats, Ints
 
 
 class Units:
-    """They are numbered group after group."""
+    """The units of one term, numbered group after group."""
 
     def __init__(
         self, layout: Layout, weights: Floats, factors: Sequence[int], pooled: Bools | None = None
     ) -> None:
-        """`weights` has one for each cell. Each `pooled` group is a single unit."""
+        """`weights` has each cell's weight. A `pooled` group counts as a single unit."""
         self._layout, self._cell_weights, self._pooled = layout, weights, pooled
         self.factors = factors
         numbers, examples = self._numbered(layout.groups, layout.codes)

@@ -30,7 +30,7 @@ class Cells(NamedTuple):
 
     tallies: Floats  # (cells, COVARIATES + covariates); ROUGH counts rows seen as co-moments
     shifts: Floats  # (cells, width), taken off every row; the constant's is 0
-    factors: Floats  # (cells, width, width), upper triangular
+    triangles: Floats  # (cells, width, width), upper triangular
 
 
 @inlined
@@ -112,10 +112,10 @@ def add_runs(
     `columns` are the weights (if there are any), the numeric columns, the response and the
     covariates.
     """
-    tallies, shifts, factors = cells
+    tallies, shifts, triangles = cells
     addresses, count, stride = row_of(columns.starts, 0), len(columns.starts), columns.stride
     width, weighted = shifts.shape[1], addresses[0] != 0
-    base, pitch, side = address_of(block), block.strides[0], factors.strides[0]
+    base, pitch, side = address_of(block), block.strides[0], triangles.strides[0]
     zero, one, weights = lanes.spread(0.0), lanes.spread(1.0), row_of(block, 0)
     for run in range(len(targets)):
         cell, low, high = targets[run], starts[run], stops[run]
@@ -128,7 +128,7 @@ def add_runs(
             if tally_of(weight, mark + weight * 0.0, frequency) == USED:
                 tally[USED], tally[WEIGHT] = 1.0, weight
                 tally[LOG_WEIGHT] = math.log(weight) if weighted else 0.0
-                row_of(factors, cell)[0] = math.sqrt(weight)
+                row_of(triangles, cell)[0] = math.sqrt(weight)
                 for j in range(1, count):
                     value = floats_at(addresses[j])[row]
                     if j < width:
@@ -189,7 +189,7 @@ def add_runs(
                         moved = lanes.multiply_add(lanes.load(column + at), one, minus_shift)
                         root = lanes.load(base + at)
                         lanes.store(column + at, lanes.multiply_add(moved, root, zero))
-            fold(base, pitch, rows, address_of(factors) + cell * side, width, width)
+            fold(base, pitch, rows, address_of(triangles) + cell * side, width, width)
 
 
 @inlined
@@ -200,18 +200,18 @@ def _stage(source: Cells, at: int, cells: Cells, cell: int, block: Floats, rows:
     """
     tally, more = row_of(cells.tallies, cell), row_of(source.tallies, at)
     shift, moved = row_of(cells.shifts, cell), row_of(source.shifts, at)
-    width, factor = cells.shifts.shape[1], row_of(source.factors, at)
+    width, triangle = cells.shifts.shape[1], row_of(source.triangles, at)
     if tally[USED] == 0:
         for j in range(width):
             shift[j] = moved[j]
         for i in range(width * width):
-            row_of(cells.factors, cell)[i] = factor[i]
+            row_of(cells.triangles, cell)[i] = triangle[i]
     elif more[USED] > 0:
         for j in range(width):
             column = row_of(block, j)
             for i in range(width):
-                column[rows + i] = factor[i * width + j]
-            column[rows] += factor[0] * (moved[j] - shift[j])
+                column[rows + i] = triangle[i * width + j]
+            column[rows] += triangle[0] * (moved[j] - shift[j])
         rows += width
     for j in range(cells.tallies.shape[1]):
         tally[j] += more[j]
@@ -220,9 +220,9 @@ def _stage(source: Cells, at: int, cells: Cells, cell: int, block: Floats, rows:
 
 @inlined
 def _fold_staged(cells: Cells, cell: int, block: Floats, rows: int) -> None:
-    factors, width = cells.factors, cells.shifts.shape[1]
-    factor = address_of(factors) + cell * factors.strides[0]
-    fold(address_of(block), block.strides[0], rows, factor, width, width)
+    triangles, width = cells.triangles, cells.shifts.shape[1]
+    triangle = address_of(triangles) + cell * triangles.strides[0]
+    fold(address_of(block), block.strides[0], rows, triangle, width, width)
 
 
 @inlined

@@ -17,7 +17,7 @@ LAST, JUMPS, STEPS, BENDS, STARTED, SERIAL_SLOTS = range(6)
 
 
 class Residuals(NamedTuple):
-    """One entry per row."""
+    """One value for each row."""
 
     groups: Ints
     scaled: Floats  # times the root of the precision, over σ; NaN if the fit left the row out
@@ -91,7 +91,7 @@ def add_steps(
     sums, carried, crosses = serial
     row, dense = np.empty(2 * space.widest), np.zeros(space.widest)
     q = np.empty(space.widest + LANES)
-    columns = points.entries.columns
+    columns = points.design_rows.columns
     for i in range(len(rows.groups)):
         g = rows.groups[i]
         if g < first or g >= last or rows.leverage[i] != rows.leverage[i]:

@@ -1,4 +1,4 @@
-"""Co-moments, as DuckDB aggregates them, turned into QR factors."""
+"""Co-moments, as DuckDB aggregates them, turned into QR triangles."""
 
 import math
 
@@ -11,8 +11,8 @@ _EXHAUSTED = 2.0**-52  # the share of a sum of squares below which what is left 
 
 
 @kernel
-def factor_comoments(moments: Floats, block: Floats, factors: Floats) -> None:
-    """Fill the lower right of each factor from its centred cross-products, which are overwritten.
+def factor_comoments(moments: Floats, block: Floats, triangles: Floats) -> None:
+    """Fill the lower right of each triangle from its centred cross-products, which are overwritten.
 
     Pivoting on the least explained column keeps this stable when the matrix is singular, as it
     is in every small cell. Folding the pivoted rows restores the columns' order.
@@ -39,5 +39,5 @@ def factor_comoments(moments: Floats, block: Floats, factors: Floats) -> None:
                     moments[cell, j, c] -= block[j + 1, rows] * block[c + 1, rows]
             moments[cell, best, best] = 0.0
             rows += 1
-        factor = address_of(factors) + cell * factors.strides[0]
-        fold(address_of(block), block.strides[0], rows, factor, size + 1, size + 1)
+        triangle = address_of(triangles) + cell * triangles.strides[0]
+        fold(address_of(block), block.strides[0], rows, triangle, size + 1, size + 1)

@@ -10,7 +10,7 @@ import numpy as np
 from polars_regstat.kernels.jit import Bools, Floats, Ints, inlined, kernel
 
 PRIME = 2**31 - 1
-_MAX_TABLE = 2**28  # entries of four bytes
+_MAX_TABLE = 2**28  # numbers of four bytes
 UNKNOWN = -1  # in `spare`: the count would take more than that
 _FREE, _PINNED = -1, -2  # in place of the cell that fixes an effect
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from polars_regstat.kernels import aggregate, duckdb_heap
 from polars_regstat.kernels import duckdb_c as c
-from polars_regstat.kernels.duckdb_plan import STATE_BYTES, STEPS, Account, Plan, Read
+from polars_regstat.kernels.duckdb_plan import STATE_BYTES, STEPS, Account, AggregatePlan, Read
 from polars_regstat.kernels.householder import BLOCK, block_length
 from polars_regstat.kernels.jit import callback_address
 from polars_regstat.kernels.lanes import LANES
@@ -45,9 +45,11 @@ class Limits(NamedTuple):
     states: int
 
 
-def new_plan(shape: RowShape, reads: Sequence[Read], *, derived: bool) -> Plan:
+def new_plan(shape: RowShape, reads: Sequence[Read], *, derived: bool) -> AggregatePlan:
     """The plan of a call whose states lie in DuckDB's rows."""
-    plan = Plan(reads=len(reads), derived=derived, responses=shape.responses, tallies=shape.tallies)
+    plan = AggregatePlan(
+        reads=len(reads), derived=derived, responses=shape.responses, tallies=shape.tallies
+    )
     plan.weighted, plan.frequency = shape.weighted, shape.frequency
     plan.columns = shape.weighted + shape.numeric + shape.covariates + shape.responses
     plan.width = width = shape.numeric + 2
@@ -66,7 +68,7 @@ def new_plan(shape: RowShape, reads: Sequence[Read], *, derived: bool) -> Plan:
     return plan
 
 
-def hand_over(info: int, plan: Plan, reads: Sequence[Read], limits: Limits) -> None:
+def hand_over(info: int, plan: AggregatePlan, reads: Sequence[Read], limits: Limits) -> None:
     """Enter the plan in its query's account, and give it to DuckDB."""
     close, agree = map(callback_address, (duckdb_heap.close_plan, duckdb_heap.plans_agree))
     with _choosing:
@@ -80,7 +82,7 @@ def hand_over(info: int, plan: Plan, reads: Sequence[Read], limits: Limits) -> N
     c.set_bind_data(info, address, close, agree)
 
 
-def _move_to_heap(plan: Plan) -> None:
+def _move_to_heap(plan: AggregatePlan) -> None:
     plan.on_heap = True
     plan.first_rows = 0
     plan.state_bytes = STATE_BYTES

@@ -37,7 +37,7 @@ class _Opaque(ctypes.Structure):
 
 @cache
 def library() -> ctypes.PyDLL:
-    """Calls are short, so they keep the GIL."""
+    """DuckDB's shared library. Its calls are short, so they keep the GIL."""
     spec = find_spec("_duckdb")
     if spec is None or spec.origin is None:
         raise OSError("DuckDB's Python module is not installed")
@@ -60,7 +60,7 @@ def address(name: str) -> int:
 
 
 def kept_object(item: object) -> int:
-    """Its address. DuckDB may call it even while Python shuts down, so it is never freed."""
+    """The address of an object that is never freed: DuckDB may call it as Python shuts down."""
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(item))
     return id(item)
 
@@ -73,7 +73,7 @@ def call(name: str, *arguments: Any) -> None:
 
 
 def get(name: str, *arguments: Any) -> int:
-    """The same, for a function whose last argument receives a handle or a number."""
+    """Like `call`, for a function whose last argument receives a handle or a number."""
     out = c_void_p()
     call(name, *arguments, byref(out))
     return out.value or 0

@@ -12,7 +12,7 @@ from typing import Any
 from llvmlite import binding, ir
 
 from polars_regstat.kernels import duckdb_c as c
-from polars_regstat.kernels.duckdb_plan import STEPS, Plan
+from polars_regstat.kernels.duckdb_plan import STEPS, AggregatePlan
 
 _WORD = ir.IntType(64)
 _NAME, _API_VERSION = b"polars_regstat", b"v2.0.0"
@@ -142,7 +142,7 @@ def _write_relay(module: ir.Module, step: str) -> ir.Function:
     plan = code.get(f"aggregate_function_{step}_get_bind_data", info)
     with code.builder.if_else(code.builder.icmp_unsigned("!=", plan, _WORD(0))) as branches:
         with branches[0]:
-            callback = code.builder.load(code.field(plan, getattr(Plan, step).offset // 8))
+            callback = code.builder.load(code.field(plan, getattr(AggregatePlan, step).offset // 8))
             code.jump(callback, plan, info, error)
         with branches[1]:  # Ctrl-C cut the binding short
             handle = code.builder.load(code.field(error, 0))

@@ -7,14 +7,14 @@ that are left.
 
 from typing import Any
 
-from polars_regstat.kernels.duckdb_plan import LINKS_BYTES, Account, Links, Plan
+from polars_regstat.kernels.duckdb_plan import LINKS_BYTES, Account, AggregatePlan, Links
 from polars_regstat.kernels.foreign import c_function, record_at
 from polars_regstat.kernels.jit import inlined, kernel
 
 malloc, free = c_function("duckdb_malloc"), c_function("duckdb_free")
 # These locks are Python's, but they need no GIL.
 _acquire, _release = c_function("PyThread_acquire_lock"), c_function("PyThread_release_lock")
-plan_at, _account_at, _links_at = record_at(Plan), record_at(Account), record_at(Links)
+plan_at, _account_at, _links_at = record_at(AggregatePlan), record_at(Account), record_at(Links)
 
 
 @kernel

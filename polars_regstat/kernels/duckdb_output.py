@@ -38,14 +38,14 @@ def write(vector: int, offset: int, values: Any) -> None:
 def write_blobs(vector: int, offset: int, rows: Floats) -> None:
     """Each row of a contiguous matrix as one BLOB."""
     count, size = len(rows), rows.strides[0]
-    entries = _data(vector, offset, count, 2)
-    entries[:, 0] = size | rows.view(np.int64)[:, 0] << 32  # the length, then the first four bytes
-    entries[:, 1] = _stored(vector, rows.ctypes.data, rows.nbytes) + size * np.arange(count)
+    words = _data(vector, offset, count, 2)
+    words[:, 0] = size | rows.view(np.int64)[:, 0] << 32  # the length, then the first four bytes
+    words[:, 1] = _stored(vector, rows.ctypes.data, rows.nbytes) + size * np.arange(count)
 
 
-def _data(vector: int, offset: int, count: int, words: int) -> Ints:
-    start = c.get("vector_get_data_mutable", vector) + 8 * words * offset
-    return array_at(start, count * words, np.int64).reshape(count, words)
+def _data(vector: int, offset: int, count: int, each: int) -> Ints:
+    start = c.get("vector_get_data_mutable", vector) + 8 * each * offset
+    return array_at(start, count * each, np.int64).reshape(count, each)
 
 
 def _stored(vector: int, address: int, size: int) -> int:
@@ -59,8 +59,8 @@ def _write_lists(vector: int, offset: int, lists: Any) -> None:
     items, child = lists.values[ends[0] : ends[-1]], c.get("vector_get_child", vector, 0)
     held = c.get("vector_get_size", child)
     c.call("vector_set_size", child, held + len(items))
-    entries = _data(vector, offset, len(lists), 2)
-    entries[:, 0], entries[:, 1] = ends[:-1] - ends[0] + held, np.diff(ends)
+    words = _data(vector, offset, len(lists), 2)
+    words[:, 0], words[:, 1] = ends[:-1] - ends[0] + held, np.diff(ends)
     if len(items):
         write(c.get("vector_get_child", vector, 0), held, items)
 
@@ -68,14 +68,14 @@ def _write_lists(vector: int, offset: int, lists: Any) -> None:
 def _write_text(vector: int, offset: int, text: Any) -> None:
     """A long string's view holds a buffer's number and an offset, where DuckDB has an address."""
     buffers = text.buffers()[2:]
-    entries = _data(vector, offset, len(text), 2)
-    entries[:] = text_views(text)
+    words = _data(vector, offset, len(text), 2)
+    words[:] = text_views(text)
     if text.null_count:
-        entries[text.is_null().to_numpy(zero_copy_only=False)] = 0
-    long = np.flatnonzero(entries[:, 0] & 0xFFFFFFFF > INLINE)
+        words[text.is_null().to_numpy(zero_copy_only=False)] = 0
+    long = np.flatnonzero(words[:, 0] & 0xFFFFFFFF > INLINE)
     if long.size:
         copies = np.array([_stored(vector, b.address, b.size) if b.size else 0 for b in buffers])
-        entries[long, 1] = copies[entries[long, 1] & 0xFFFFFFFF] + (entries[long, 1] >> 32)
+        words[long, 1] = copies[words[long, 1] & 0xFFFFFFFF] + (words[long, 1] >> 32)
 
 
 def _write_validity(vector: int, offset: int, values: Any) -> None:

@@ -29,7 +29,7 @@ class Account(ctypes.Structure):
     )
 
 
-class Plan(ctypes.Structure):
+class AggregatePlan(ctypes.Structure):
     """One call of an aggregate in one query. A `Read` for each argument follows it in memory.
 
     A row of input holds any weight, the numeric columns, the covariates and the responses. A
@@ -93,5 +93,5 @@ class PythonTask(ctypes.Structure):
     _fields_ = _words("kind", "plan", "error", "source", "target", "count", "succeeded")
 
 
-PLAN_BYTES, READ_BYTES = ctypes.sizeof(Plan), ctypes.sizeof(Read)
+PLAN_BYTES, READ_BYTES = ctypes.sizeof(AggregatePlan), ctypes.sizeof(Read)
 STATE_BYTES, LINKS_BYTES = ctypes.sizeof(State), ctypes.sizeof(Links)

@@ -85,7 +85,7 @@ def _unpack(plan: Any, part: int, cells: Cells, cell: int) -> None:
     values, width = floats_at(part), plan.width
     for j in range(plan.tallies):
         row_of(cells.tallies, cell)[j] = values[j]
-    at, triangle = plan.tallies + width, row_of(cells.factors, cell)
+    at, triangle = plan.tallies + width, row_of(cells.triangles, cell)
     for i in range(width):
         row_of(cells.shifts, cell)[i] = values[plan.tallies + i]
         for j in range(width):
@@ -98,7 +98,7 @@ def _pack(plan: Any, cells: Cells, part: int) -> None:
     values, width = floats_at(part), plan.width
     for j in range(plan.tallies):
         values[j] = row_of(cells.tallies, 0)[j]
-    at, triangle = plan.tallies + width, row_of(cells.factors, 0)
+    at, triangle = plan.tallies + width, row_of(cells.triangles, 0)
     for i in range(width):
         values[plan.tallies + i] = row_of(cells.shifts, 0)[i]
         for j in range(i, width):

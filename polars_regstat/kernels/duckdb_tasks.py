@@ -9,7 +9,14 @@ from polars_regstat.errors import RegstatError
 from polars_regstat.kernels import duckdb_c as c
 from polars_regstat.kernels import duckdb_output
 from polars_regstat.kernels.duckdb_output import array_at
-from polars_regstat.kernels.duckdb_plan import DERIVE, FINISH, REFUSE, SHARE, Plan, PythonTask
+from polars_regstat.kernels.duckdb_plan import (
+    DERIVE,
+    FINISH,
+    REFUSE,
+    SHARE,
+    AggregatePlan,
+    PythonTask,
+)
 from polars_regstat.kernels.jit import Floats
 
 _FULL = "regstat: the states do not fit in memory; use fewer groups, predictors or responses"
@@ -28,7 +35,7 @@ class Worker(Protocol):
         """An Arrow array with a result for each state, or None to give the states as BLOBs."""
 
 
-def entry_to(worker: Worker) -> int:
+def address_for(worker: Worker) -> int:
     """The address of the object that the callbacks of a plan call."""
     return c.kept_object(partial(_run, worker))
 
@@ -49,7 +56,7 @@ def reported(error: int, code: int) -> Iterator[None]:
 
 def _run(worker: Worker, address: int) -> None:
     task = PythonTask.from_address(address)
-    plan, count = Plan.from_address(task.plan), task.count
+    plan, count = AggregatePlan.from_address(task.plan), task.count
     if task.kind == REFUSE:
         c.fail(task.error, c.MEMORY_ERROR, _FULL)
         return

@@ -1,4 +1,4 @@
-"""The one update behind every state: rows folded into a triangular QR factor."""
+"""The one update behind every state: rows folded into a QR triangle."""
 
 import math
 
@@ -21,7 +21,7 @@ def block_length(rows: int) -> int:
 def new_block(columns: int, rows: int | None = None) -> Floats:
     """Scratch for `fold`. Each column starts on a cache line, and has room to spare at its end.
 
-    By default it holds a block of rows, or those of one factor if they are more.
+    By default it holds a block of rows, or those of one triangle if they are more.
     """
     length = block_length(max(BLOCK, columns) if rows is None else rows)
     raw = np.zeros(columns * length + 8)
@@ -30,14 +30,14 @@ def new_block(columns: int, rows: int | None = None) -> Floats:
 
 
 @kernel
-def fold(block: int, pitch: int, rows: int, factor: int, side: int, width: int) -> None:
-    """Replace a triangular factor by the QR factor of itself stacked on `rows` rows of a block.
+def fold(block: int, pitch: int, rows: int, triangle: int, side: int, width: int) -> None:
+    """Replace a triangle by the QR triangle of itself stacked on `rows` rows of a block.
 
     `block` is the address of a `new_block`, whose columns are `pitch` bytes apart; it is
-    overwritten. `factor` is the address of a `side` × `side` array, of which the leading `width`
+    overwritten. `triangle` is the address of a `side` × `side` array, of which the leading `width`
     columns take part. Its diagonal stays non-negative.
     """
-    r, zero, size = floats_at(factor), lanes.spread(0.0), 8 * rows
+    r, zero, size = floats_at(triangle), lanes.spread(0.0), 8 * rows
     for c in range(width):
         column = block + c * pitch
         lanes.store(column + size, zero)

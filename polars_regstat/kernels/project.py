@@ -10,7 +10,7 @@ from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.householder import BLOCK
 from polars_regstat.kernels.jit import Floats, Ints, address_of, floats_at, inlined, kernel
 from polars_regstat.kernels.lanes import LANES
-from polars_regstat.kernels.stack import Entries
+from polars_regstat.kernels.stack import DesignRows
 
 
 class Space(NamedTuple):
@@ -24,7 +24,7 @@ class Space(NamedTuple):
     # In an aliased column's place it gives over 1 in size unless the row can be estimated.
     basis: Floats
     origins: Floats  # (groups, state width): what design rows and the response are measured from
-    sources: Ints  # as in `Plan`
+    state_columns: Ints  # as in `DesignPlan`
     anchors: Ints
     widest: int
 
@@ -35,26 +35,26 @@ class Points(NamedTuple):
     cells: Ints  # (points)
     groups: Ints  # (cells)
     patterns: Ints  # (cells); -1 where the fit never saw the group or a level
-    entries: Entries  # of the patterns
+    design_rows: DesignRows  # of the patterns
     values: Columns  # the state's columns: none for the constant, and the response last if known
 
 
 @inlined
 def design_row(point: int, points: Points, space: Space, row: Floats) -> tuple[int, int]:
-    """Put the point's values in `row`, one per entry. Gives the first entry and their count.
+    """Put the point's design values in `row`. Gives their first element, and their count.
 
-    A column may have two entries: its own value, and the effects that are taken off it.
+    A column may have two elements: its own value, and the effects that are taken off it.
     """
-    cell, entries = points.cells[point], points.entries
-    start = entries.offsets[points.patterns[cell]]
-    count = entries.offsets[points.patterns[cell] + 1] - start
+    cell, design_rows = points.cells[point], points.design_rows
+    start = design_rows.offsets[points.patterns[cell]]
+    count = design_rows.offsets[points.patterns[cell] + 1] - start
     for e in range(count):
-        term = entries.terms[start + e]
-        source = space.sources[term]
-        value = floats_at(points.values.starts[source])[point] if source else 1.0
+        term = design_rows.terms[start + e]
+        state_column = space.state_columns[term]
+        value = floats_at(points.values.starts[state_column])[point] if state_column else 1.0
         if space.anchors[term] >= 0:
-            value -= space.origins[points.groups[cell], source]
-        row[e] = value * entries.values[start + e]
+            value -= space.origins[points.groups[cell], state_column]
+        row[e] = value * design_rows.values[start + e]
     return start, count
 
 
@@ -86,9 +86,9 @@ def project(
     With `residuals`, give the response less that. Unless `variance` is empty, it gets the fitted
     value's variance in units of σ².
     """
-    cells, groups, patterns, entries, values = points
-    entry_offsets, entry_columns, entry_terms, entry_values = entries
-    offsets, pivots, aliased, squares, basis, origins, sources, anchors, widest = space
+    cells, groups, patterns, design_rows, values = points
+    element_offsets, element_columns, element_terms, element_values = design_rows
+    offsets, pivots, aliased, squares, basis, origins, state_columns, anchors, widest = space
     starts = values.starts
     row, q = np.empty(2 * widest), np.empty(widest + LANES)
     low, wanted = first, len(variance) > 0
@@ -103,19 +103,19 @@ def project(
                 variance[low + i] = math.nan
         if pattern >= 0:
             y = offsets[g + 1] - offsets[g]
-            for e in range(entry_offsets[pattern], entry_offsets[pattern + 1]):
-                source = sources[entry_terms[e]]
-                origin = origins[g, source] if anchors[entry_terms[e]] >= 0 else 0.0
-                weight = -entry_values[e] * basis[squares[g] + entry_columns[e] * (y + 1) + y]
-                x = floats_at(starts[source] + 8 * low)
+            for e in range(element_offsets[pattern], element_offsets[pattern + 1]):
+                state_column = state_columns[element_terms[e]]
+                origin = origins[g, state_column] if anchors[element_terms[e]] >= 0 else 0.0
+                weight = -element_values[e] * basis[squares[g] + element_columns[e] * (y + 1) + y]
+                x = floats_at(starts[state_column] + 8 * low)
                 for i in range(size):
-                    value[i] += (x[i] - origin) * weight if source else weight
+                    value[i] += (x[i] - origin) * weight if state_column else weight
             if wanted or aliased[g]:
                 own = address_of(basis) + 8 * squares[g]
                 kept = floats_at(address_of(pivots) + 8 * offsets[g])
                 for i in range(size):
                     start, count = design_row(low + i, points, space, row)
-                    coordinates(row, start, count, entry_columns, own, y + 1, q)
+                    coordinates(row, start, count, element_columns, own, y + 1, q)
                     length = 0.0
                     for c in range(y):
                         if kept[c] > 0.0:
@@ -136,7 +136,7 @@ def project(
 def add_coordinates(
     first: int, last: int, points: Points, space: Space, amounts: Floats, places: Ints, out: Floats
 ) -> None:
-    """Add `amounts` times each point's coordinates to `out`, from its entry of `places` on.
+    """Add `amounts` times each point's coordinates to `out`, from its own one of `places` on.
 
     Only points of the groups `first:last` count, and not those whose amount is NaN.
     """
@@ -149,7 +149,7 @@ def add_coordinates(
         width = space.offsets[g + 1] - space.offsets[g] + 1
         start, count = design_row(point, points, space, row)
         own = address_of(space.basis) + 8 * space.squares[g]
-        coordinates(row, start, count, points.entries.columns, own, width, q)
+        coordinates(row, start, count, points.design_rows.columns, own, width, q)
         target = floats_at(address_of(out) + 8 * places[point])
         for c in range(width):
             target[c] += amount * q[c]

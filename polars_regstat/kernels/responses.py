@@ -28,7 +28,7 @@ def add_responses(
     responses: Columns,
     block: Floats,
     shifts: Floats,
-    factors: Floats,
+    triangles: Floats,
     halt: Ints,
 ) -> None:
     """Fill the empty states of the responses `first:last`, which lead both arrays."""
@@ -58,21 +58,21 @@ def add_responses(
                 source, shift = floats_at(responses.starts[k]), shifts[k, cell, y]
                 for i in range(rows):
                     own[i] = (source[picks[i]] - shift) * roots[i]
-                _reflect(base, pitch, 8 * rows, olds, r, factors, k, cell)
+                _reflect(base, pitch, 8 * rows, olds, r, triangles, k, cell)
         for k in range(first, last):
-            factors[k, cell, y, y] = math.sqrt(factors[k, cell, y, y])
+            triangles[k, cell, y, y] = math.sqrt(triangles[k, cell, y, y])
             for j in range(y):
                 for c in range(j, y):
-                    factors[k, cell, j, c] = r[j, c]
+                    triangles[k, cell, j, c] = r[j, c]
 
 
 @inlined
 def _reflect(
-    base: int, pitch: int, size: int, olds: Floats, r: Floats, factors: Floats, k: int, cell: int
+    base: int, pitch: int, size: int, olds: Floats, r: Floats, triangles: Floats, k: int, cell: int
 ) -> None:
     """Give the block's last column the reflections that `fold` has left in the others.
 
-    The squares of what remains add up in the factor's corner.
+    The squares of what remains add up in the triangle's corner.
     """
     y, zero = len(olds), lanes.spread(0.0)
     column, dot = base + y * pitch, zero
@@ -83,12 +83,12 @@ def _reflect(
         pivot, old, new, step = base + j * pitch, olds[j], r[j, j], 0.0
         squares = floats_at(pivot + pitch)[DOT]
         if squares != 0.0:
-            before, product = factors[k, cell, j, y], lanes.total(dot)
-            factors[k, cell, j, y] = (old * before + product) / new
+            before, product = triangles[k, cell, j, y], lanes.total(dot)
+            triangles[k, cell, j, y] = (old * before + product) / new
             step = ((old + new) * before + product) / (old * old + squares + old * new)
         dot, minus_step = zero, lanes.spread(-step)
         for at in range(0, size, 8 * LANES):
             left = lanes.multiply_add(minus_step, lanes.load(pivot + at), lanes.load(column + at))
             lanes.store(column + at, left)
             dot = lanes.multiply_add(left, lanes.load(pivot + pitch + at), dot)
-    factors[k, cell, y, y] += lanes.total(dot)
+    triangles[k, cell, y, y] += lanes.total(dot)

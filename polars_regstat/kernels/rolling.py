@@ -4,8 +4,8 @@ A job is a run of windows whose starts never fall, and that all hold one usable 
 are their shift. Each window is a suffix of the rows before the job's core, merged with the core and
 a prefix of the rows after it. Each lane works on one job.
 
-A state here is a QR factor without square roots (Gentleman, 1973): a unit upper triangle, with the
-squared pivots on its diagonal. Only windows far from any degeneracy are solved.
+A state here is a QR triangle without square roots (Gentleman, 1973): a unit upper triangle, with
+the squared pivots on its diagonal. Only windows far from any degeneracy are solved.
 """
 
 import math
@@ -207,7 +207,7 @@ def _sow(
     row: int,
     state: int,
 ) -> None:
-    """Insert the rows of each seed's factor, which has a constant column with any model."""
+    """Insert the rows of each seed's triangle, which has a constant column with any model."""
     values, skipped = floats_at(row), 0 if intercept else 1
     for i in range(width + skipped):
         _clear(row, _V * (width + 1))
@@ -217,8 +217,8 @@ def _sow(
                 values[width * LANES + lane] = 1.0
                 for j in range(width):
                     move = seeds.shifts[seed, j + skipped] - floats_at(shifts)[j * LANES + lane]
-                    own = seeds.factors[seed, i, j + skipped]
-                    values[j * LANES + lane] = own + seeds.factors[seed, i, 0] * move
+                    own = seeds.triangles[seed, i, j + skipped]
+                    values[j * LANES + lane] = own + seeds.triangles[seed, i, 0] * move
         _insert(state, row, int(np.int64(0)), width)
 
 

@@ -16,7 +16,7 @@ def differ(first: int, last: int, before: Cells, after: Cells, moved: float) -> 
 
     Each value may have `moved` by that share of its size.
     """
-    old, new, width = before.factors, after.factors, before.shifts.shape[1]
+    old, new, width = before.triangles, after.triangles, before.shifts.shape[1]
     spread, slip, top = np.empty(width), np.empty(width), np.empty(width)
     for cell in range(first, last):
         if before.tallies[cell, INVALID] > 0:

@@ -28,7 +28,7 @@ def add_crosses(
     x is the design row and q its coordinates. x is sparse, so this is cheaper than q q'.
     """
     row, q = np.empty(2 * space.widest), np.empty(space.widest + LANES)
-    columns = points.entries.columns
+    columns = points.design_rows.columns
     for point in range(len(amounts)):
         g, amount = points.groups[points.cells[point]], amounts[point]
         if g < first or g >= last or amount != amount:
@@ -87,7 +87,7 @@ def add_outer_products(
 
 @kernel
 def norms(space: Space, matrices: Floats, out: Floats) -> None:
-    """The sum of the squared entries of each group's matrix."""
+    """The sum of the squared elements of each group's matrix."""
     for g in range(len(out)):
         total = 0.0
         for at in range(space.squares[g], space.squares[g + 1]):
@@ -122,7 +122,7 @@ def add_lagged(
         size, lags, seen = space.offsets[g + 1] - space.offsets[g], past.lags[g], past.seen[g]
         start, count = design_row(point, points, space, row)
         own = address_of(space.basis) + 8 * space.squares[g]
-        coordinates(row, start, count, points.entries.columns, own, size + 1, q)
+        coordinates(row, start, count, points.design_rows.columns, own, size + 1, q)
         for c in range(size):
             q[c] *= amount if space.pivots[space.offsets[g] + c] > 0.0 else 0.0
             mixed[c] = q[c] / 2

@@ -1,4 +1,4 @@
-"""Each group's QR factor solved in the model's order, without the columns that are aliased."""
+"""Each group's QR triangle solved in the model's order, without the columns that are aliased."""
 
 import math
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from polars_regstat.kernels.precision import (
     ROUGH_MARGIN,
     UPDATE_ROUNDING,
 )
-from polars_regstat.kernels.stack import Plan
+from polars_regstat.kernels.stack import DesignPlan
 
 ESTIMABLE = 1e-8  # of a column's norm: how far a point may stray from an aliasing relation
 
@@ -27,14 +27,14 @@ PIVOT, ESTIMATE, VARIANCE, VIF, DOUBT = range(5)
 SS_RESID, FLOOR, OWN_FLOOR, OWN_NOISE, RESID_NOISE, RESID_DOUBT = range(6)
 
 
-class Stacked(NamedTuple):
-    """What is known of the groups, beside their QR factors."""
+class SolveInput(NamedTuple):
+    """What is known of the groups, beside their QR triangles."""
 
-    plan: Plan
+    plan: DesignPlan
     tallies: Floats  # (groups, …), as in `Cells`
     origins: Floats  # (groups, state width)
     # (groups, widest), or empty: each column's norm before effects were taken off it.
-    swept: Floats
+    whole_norms: Floats
     drift: float  # the share of that norm by which those effects may be off
 
 
@@ -60,14 +60,14 @@ class Solved(NamedTuple):
 
 
 class _Work(NamedTuple):
-    """One group. The rows of its matrices are `side` apart; the rest have an entry per column."""
+    """One group. The rows of its matrices are `side` apart; other arrays go by column."""
 
     r: Pointer
     null: Pointer
     side: int
     width: int
     partners: Pointer
-    offsets: Pointer  # what the column is measured from
+    moves: Pointer  # what the column is measured from
     norms: Pointer
     exact: Pointer  # what rounding can leave in it, to first order in a QR state
     noise: Pointer  # the root of the error in its sum of squares, if that came from co-moments
@@ -82,41 +82,41 @@ SCRATCH_ROWS = 6
 def solve_groups(
     first: int,
     last: int,
-    factors: Floats,
-    stacked: Stacked,
+    triangles: Floats,
+    given: SolveInput,
     sums_only: bool,
     scratch: Scratch,
     solved: Solved,
     halt: Ints,
 ) -> None:
-    """Solve each of the groups `first:last` from `factors[g - first]`, which is overwritten."""
-    (shapes, all_starts, sources, anchors, _), tallies, origins, swept, drift = stacked
+    """Solve each of the groups `first:last` from `triangles[g - first]`, which is overwritten."""
+    (shapes, all_starts, state_columns, anchors, _), tallies, origins, whole_norms, drift = given
     block, null_rows, work, partner_list = scratch
     column_offsets, columns, groups, ss, df, basis_offsets, bases = solved
-    side, null, partners = factors.shape[1], row_of(null_rows, 0), row_of(partner_list, 0)
-    offsets, norms, exact = row_of(work, 0), row_of(work, 1), row_of(work, 2)
+    side, null, partners = triangles.shape[1], row_of(null_rows, 0), row_of(partner_list, 0)
+    moves, norms, exact = row_of(work, 0), row_of(work, 1), row_of(work, 2)
     noise, floors, all_noise = row_of(work, 3), row_of(work, 4), row_of(work, 5)
     for g in range(first, last):
-        r, tally, origin = row_of(factors, g - first), row_of(tallies, g), row_of(origins, g)
+        r, tally, origin = row_of(triangles, g - first), row_of(tallies, g), row_of(origins, g)
         starts, at = row_of(all_starts, shapes[g]), column_offsets[g]
-        y, rows, rough = starts[len(sources) - 1], tally[USED], tally[ROUGH] > 0
-        own = _Work(r, null, side, y + 1, partners, offsets, norms, exact, noise, floors, all_noise)
+        y, rows, rough = starts[len(state_columns) - 1], tally[USED], tally[ROUGH] > 0
+        own = _Work(r, null, side, y + 1, partners, moves, norms, exact, noise, floors, all_noise)
         growth, overflow = math.sqrt(rows), 0.0
-        for term in range(len(sources)):
-            source, anchor = sources[term], anchors[term]
+        for term in range(len(state_columns)):
+            state_column, anchor = state_columns[term], anchors[term]
             for j in range(starts[term], starts[term + 1]):
-                taken = row_of(swept, g)[j] if len(swept) else 0.0
+                taken = row_of(whole_norms, g)[j] if len(whole_norms) else 0.0
                 squares = taken * taken
                 for i in range(j + 1):
                     squares += r[i * side + j] ** 2
                 norm = whole = norms[j] = math.sqrt(squares)
-                partners[j], offsets[j], noise[j] = j, 0.0, 0.0
+                partners[j], moves[j], noise[j] = j, 0.0, 0.0
                 if anchor >= 0:
-                    partners[j], offsets[j] = starts[anchor] + j - starts[term], origin[source]
-                    whole += abs(origin[source]) * norms[partners[j]]
+                    partners[j], moves[j] = starts[anchor] + j - starts[term], origin[state_column]
+                    whole += abs(origin[state_column]) * norms[partners[j]]
                 exact[j] = UPDATE_ROUNDING * (1 + growth / 32) * norm
                 exact[j] += INPUT_ROUNDING * whole + drift * taken
-                if rough and source > 0:
+                if rough and state_column > 0:
                     scale = math.sqrt(norm) * math.sqrt(whole)
                     noise[j] = math.sqrt(EPSILON / 2 * (1 + growth / DRIFT)) * scale
                 overflow += norm * 0.0
@@ -136,13 +136,13 @@ def solve_groups(
                 for c in range(y + 1):
                     row_of(block, c)[0] = r[j * side + c] if c > j else 0.0
                     r[j * side + c] = 0.0
-                factor = address_of(factors) + (g - first) * factors.strides[0]
-                fold(address_of(block), block.strides[0], int(np.int64(1)), factor, side, y + 1)
+                triangle = address_of(triangles) + (g - first) * triangles.strides[0]
+                fold(address_of(block), block.strides[0], int(np.int64(1)), triangle, side, y + 1)
         row_of(groups, SS_RESID)[g] = r[y * side + y] ** 2 + overflow
         row_of(groups, FLOOR)[g], row_of(groups, OWN_FLOOR)[g] = floors[y], exact[y]
         row_of(groups, OWN_NOISE)[g], row_of(groups, RESID_NOISE)[g] = noise[y], all_noise[y]
         row_of(groups, RESID_DOUBT)[g] = doubt
-        for term in range(len(sources) - 1):
+        for term in range(len(state_columns) - 1):
             squares, kept = 0.0, 0
             for j in range(starts[term], starts[term + 1]):
                 if r[j * side + j] > 0.0:
@@ -152,7 +152,7 @@ def solve_groups(
             continue
         for plane in range(2):
             if plane == 1:
-                _restore_offsets(own)
+                _restore_origins(own)
             if len(basis_offsets):
                 _write_basis(own, tally[WEIGHT] / rows, row_of(bases, plane), basis_offsets[g])
         for j in range(y):
@@ -161,7 +161,7 @@ def solve_groups(
                 if r[c * side + c] > 0.0:
                     variance += (null[c * side + j] / r[c * side + c]) ** 2
             for i in range(1, j + 1):
-                moved = r[i * side + partners[j]] * offsets[j] if i <= partners[j] else 0.0
+                moved = r[i * side + partners[j]] * moves[j] if i <= partners[j] else 0.0
                 spread += (r[i * side + j] + moved) ** 2
             row_of(columns, PIVOT)[at + j] = r[j * side + j]
             row_of(columns, ESTIMATE)[at + j] = 0.0 - null[y * side + j]
@@ -199,12 +199,12 @@ def _write_basis(own: _Work, mean_weight: float, basis: Pointer, start: int) -> 
 
 
 @inlined
-def _restore_offsets(own: _Work) -> None:
+def _restore_origins(own: _Work) -> None:
     """Rewrite `null` for design columns that are not measured from the group's origin."""
     r, null, side = own.r, own.null, own.side
     for c in range(own.width):
         for j in range(c + 1):
-            null[c * side + own.partners[j]] -= own.offsets[j] * null[c * side + j]
+            null[c * side + own.partners[j]] -= own.moves[j] * null[c * side + j]
         for j in range(c - 1, -1, -1):  # an aliased partner hands its share to its own regressors
             share = null[c * side + j]
             if r[j * side + j] == 0.0 and share != 0.0:

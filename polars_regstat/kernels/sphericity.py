@@ -2,25 +2,25 @@
 
 import numpy as np
 
+from polars_regstat.kernels.absorb import cell_total
 from polars_regstat.kernels.jit import Floats, Ints, kernel
-from polars_regstat.kernels.stack import Effects, Problem
-from polars_regstat.kernels.sweep import cell_total
+from polars_regstat.kernels.stack import Effects, StackInput
 
 
 @kernel
 def cell_residuals(
     first: int,
     last: int,
-    problem: Problem,
+    given: StackInput,
     effects: Effects,
     squares: Ints,
     basis: Floats,
     out: Floats,
 ) -> None:
     """Each cell's mean residual, from the solution that has this `basis`."""
-    cells, cell_offsets, patterns, entries, plan, origins = problem
+    cells, cell_offsets, patterns, design_rows, plan, origins = given
     levels, taken, keep_rows = effects
-    response = len(plan.sources) - 1
+    response = len(plan.state_columns) - 1
     for g in range(first, last):
         y = plan.starts[plan.shapes[g], response]
         for cell in range(cell_offsets[g], cell_offsets[g + 1]):
@@ -29,12 +29,12 @@ def cell_residuals(
                 continue
             if keep_rows:
                 total = cell_total(cells, cell, plan, origins, g, response)
-                for e in range(entries.offsets[pattern], entries.offsets[pattern + 1]):
-                    own = entries.values[e] * cell_total(
-                        cells, cell, plan, origins, g, entries.terms[e]
+                for e in range(design_rows.offsets[pattern], design_rows.offsets[pattern + 1]):
+                    own = design_rows.values[e] * cell_total(
+                        cells, cell, plan, origins, g, design_rows.terms[e]
                     )
-                    total += own * basis[squares[g] + entries.columns[e] * (y + 1) + y]
-                total /= cells.factors[cell, 0, 0]
+                    total += own * basis[squares[g] + design_rows.columns[e] * (y + 1) + y]
+                total /= cells.triangles[cell, 0, 0]
             for j in range(y + 1):
                 for term in range(len(levels)):
                     total -= taken[j, levels[term, cell]] * basis[squares[g] + j * (y + 1) + y]

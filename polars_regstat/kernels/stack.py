@@ -1,4 +1,4 @@
-"""Each group's cells mapped onto its design, and folded into one QR factor."""
+"""Each group's cells mapped onto its design, and folded into one QR triangle."""
 
 import math
 from typing import NamedTuple
@@ -10,8 +10,8 @@ from polars_regstat.kernels.householder import BLOCK, fold
 from polars_regstat.kernels.jit import Floats, Ints, address_of, kernel
 
 
-class Entries(NamedTuple):
-    """Sparse design rows. Entry e puts `values[e]` times its term's numeric column in a column."""
+class DesignRows(NamedTuple):
+    """Sparse design rows. Each element puts its value times its term's number in one column."""
 
     offsets: Ints  # (patterns + 1)
     columns: Ints
@@ -19,24 +19,24 @@ class Entries(NamedTuple):
     values: Floats
 
 
-class Plan(NamedTuple):
+class DesignPlan(NamedTuple):
     """The designs of all groups. Groups with the same numbers of levels share a shape."""
 
     shapes: Ints  # (groups)
     starts: Ints  # (shapes, terms + 2): each term's first column, the response's, and the width
-    sources: Ints  # (terms + 1): each term's column in the state, then the response's
+    state_columns: Ints  # (terms + 1): each term's column in the state, then the response's
     # (terms + 1): an earlier term with the same indicators and no numeric column, or -1.
     # An anchored term can be measured from the group's origin without changing the fit.
     anchors: Ints
     widest: int
 
 
-class Problem(NamedTuple):
+class StackInput(NamedTuple):
     cells: Cells
     offsets: Ints  # (groups + 1): where each group's cells start
     patterns: Ints  # (cells); -1 for one without rows
-    entries: Entries
-    plan: Plan
+    design_rows: DesignRows
+    plan: DesignPlan
     origins: Floats  # (groups, state width): what anchored terms are measured from
 
 
@@ -55,18 +55,18 @@ NO_EFFECTS = Effects(np.zeros((0, 0), np.int64), np.zeros((0, 0)), True)
 def stack_groups(
     first: int,
     last: int,
-    problem: Problem,
+    given: StackInput,
     effects: Effects,
     block: Floats,
     out: Floats,
     halt: Ints,
 ) -> None:
-    """Make `out[g - first]` the QR factor of each group's design and response."""
-    (tallies, shifts, factors), cell_offsets, patterns, entries, plan, origins = problem
-    offsets, columns, terms, values = entries
-    shapes, starts, sources, anchors, _ = plan
+    """Make `out[g - first]` the QR triangle of each group's design and response."""
+    (tallies, shifts, triangles), cell_offsets, patterns, design_rows, plan, origins = given
+    offsets, columns, terms, values = design_rows
+    shapes, starts, state_columns, anchors, _ = plan
     levels, taken, keep_rows = effects
-    depth, response, side = shifts.shape[1] - 1, len(sources) - 1, out.shape[1]
+    depth, response, side = shifts.shape[1] - 1, len(state_columns) - 1, out.shape[1]
     base, pitch = address_of(block), block.strides[0]
     for g in range(first, last):
         k, width = g - first, starts[shapes[g], response + 1]
@@ -76,7 +76,7 @@ def stack_groups(
             for c in range(j, width):
                 out[k, j, c] = 0.0
         for cell in range(cell_offsets[g], cell_offsets[g + 1]):
-            pattern, root = patterns[cell], factors[cell, 0, 0]
+            pattern, root = patterns[cell], triangles[cell, 0, 0]
             if pattern < 0 or halt[0]:
                 continue
             own = depth if keep_rows and (tallies[cell, USED] > 1 or root == 0.0) else 1
@@ -94,13 +94,15 @@ def stack_groups(
                 for e in range(offsets[pattern], offsets[pattern + 1] + 1):
                     final = e == offsets[pattern + 1]
                     j, term = (width - 1, response) if final else (columns[e], terms[e])
-                    value, source = 1.0 if final else values[e], sources[term]
+                    value, state_column = 1.0 if final else values[e], state_columns[term]
                     # Large shifts cancel here, before they meet the small numbers.
-                    shift = shifts[cell, source] - (origins[g, source] if anchors[term] >= 0 else 0)
+                    shift = shifts[cell, state_column] - (
+                        origins[g, state_column] if anchors[term] >= 0 else 0
+                    )
                     block[j, rows] += value * root * shift
                     for i in range(own):
-                        block[j, rows + i] += value * factors[cell, i, source]
-                pure_error += factors[cell, depth, depth] ** 2
+                        block[j, rows + i] += value * triangles[cell, i, state_column]
+                pure_error += triangles[cell, depth, depth] ** 2
             rows += own
         triangular = rows == depth and width == depth + 1 and out[k, 0, 0] == 0.0
         if triangular:
@@ -121,15 +123,15 @@ def stack_groups(
 def pick_columns(
     first: int,
     last: int,
-    factors: Floats,
-    plan: Plan,
+    triangles: Floats,
+    plan: DesignPlan,
     picks: Ints,
     partners: Ints,
     moves: Floats,
     block: Floats,
     out: Floats,
 ) -> None:
-    """The same for some columns of the groups' `factors`.
+    """Like `stack_groups`, from some columns of the groups' `triangles`.
 
     By shape, each new column is one of `picks`, plus its term's `moves` times one of `partners`.
     """
@@ -138,11 +140,11 @@ def pick_columns(
         k, shape = g - first, plan.shapes[g]
         width = plan.starts[shape, -1]
         rows = picks[shape, width - 1] + 1
-        for term in range(len(plan.sources)):
+        for term in range(len(plan.state_columns)):
             for j in range(plan.starts[shape, term], plan.starts[shape, term + 1]):
                 own, partner = picks[shape, j], partners[shape, j]
                 for i in range(rows):
-                    block[j, i] = factors[g, i, own] + moves[g, term] * factors[g, i, partner]
+                    block[j, i] = triangles[g, i, own] + moves[g, term] * triangles[g, i, partner]
                 for c in range(j, width):
                     out[k, j, c] = 0.0
         r = address_of(out) + k * out.strides[0]

@@ -1,4 +1,4 @@
-"""The fits of all subsets of a design's terms, from its QR factor."""
+"""The fits of all subsets of a design's terms, from its QR triangle."""
 
 import math
 from typing import NamedTuple
@@ -20,7 +20,7 @@ class Walk(NamedTuple):
 def walk_subsets(
     first: int,
     last: int,
-    factors: Floats,
+    triangles: Floats,
     floors: Floats,
     starts: Ints,
     walk: Walk,
@@ -32,12 +32,12 @@ def walk_subsets(
     `starts` has each term's first column, by group. The walk's first step counts for nothing: it
     takes out any intercept.
     """
-    width, most = factors.shape[1], walk.depths.max() + 2
+    width, most = triangles.shape[1], walk.depths.max() + 2
     left, explained = np.empty((most, width, width)), np.zeros(most)  # columns, less the subset's
     for g in range(first, last):
         for j in range(width):
             for i in range(width):
-                left[0, j, i] = factors[g, i, j]
+                left[0, j, i] = triangles[g, i, j]
         for step in range(len(walk.terms)):
             if halt[0]:
                 return

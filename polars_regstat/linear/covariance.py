@@ -1,304 +1,88 @@
-"""The covariance of a fit's coefficients, of a given kind, with its degrees of freedom."""
+"""The covariance of a fit's coefficients, in the orthonormal coordinates of its design.
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+There the classical covariance is σ² times the identity. Any other is made of one or more small
+matrices for each group, each of which stands in the middle of a function's two directions.
+"""
+
+from typing import NamedTuple, Protocol
 
 import numpy as np
-import polars as pl
 
-from polars_regstat.distributions.tails import positive
-from polars_regstat.errors import ColumnError, RegstatError
 from polars_regstat.groups import ragged
-from polars_regstat.groups.layout import as_labels
-from polars_regstat.groups.matching import stack
-from polars_regstat.groups.numbering import number_codes, number_column
-from polars_regstat.groups.sorting import sort_by_number
-from polars_regstat.groups.units import Units
-from polars_regstat.kernels import accumulate, project, sandwich, threads
-from polars_regstat.kernels.jit import Floats, Ints, quietly
-from polars_regstat.linear.fitted import Fitted
-from polars_regstat.linear.projection import Projected, by_groups
-from polars_regstat.linear.status import Status, also
-from polars_regstat.model.dtypes import is_text
-from polars_regstat.options import Errors
-from polars_regstat.states.memory import require_memory
-from polars_regstat.states.ordering import Ties, in_order
-from polars_regstat.states.rows import Rows
-from polars_regstat.states.state import observations
-
-_LEVERAGE_POWER = {"hc0": 0, "hc1": 0, "hc2": 1, "hc3": 2}
-_ROUNDING = 1e-14  # of the size of a group's middle matrix: a variance below it is rounding
+from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.status import also
 
 
-class Covariance(NamedTuple):
-    """In orthonormal coordinates: `scale` times the identity or, if robust, times `middle`."""
+class Estimates(NamedTuple):
+    """Linear functions of the coefficients. The first three have one value for each function."""
+
+    value: Floats
+    error: Floats  # the standard error
+    df: Floats
+    status: Ints  # per group, with the cause of any error that is missing
+
+
+class Moments(NamedTuple):
+    """What a covariance needs to know of each function."""
+
+    groups: Ints
+    value: Floats
+    length: Floats  # the squared length of its direction
+    products: list[Floats]  # its direction times each of the middles, times its direction again
+
+
+class Covariance(Protocol):
+    @property
+    def middles(self) -> list[Floats | None]:
+        """Each part's matrices, group after group. None stands for the identity."""
+
+    @property
+    def scales(self) -> list[Floats]:
+        """What each part is multiplied by, in each group."""
+
+    @property
+    def df(self) -> Floats:
+        """The df of the error, per group."""
+
+    @property
+    def status(self) -> Ints:
+        """Each group's status before any estimate is made."""
+
+    def estimates(self, moments: Moments) -> Estimates:
+        """The functions with their standard errors and df."""
+
+    def for_joint_tests(self) -> "OneError":
+        """The covariance as one part. Raises if it has several."""
+
+
+class OneError(NamedTuple):
+    """A covariance of one part: `scale` times the identity or, if it is robust, times `middle`."""
 
     scale: Floats  # per group; NaN where there is no covariance
     df: Floats
     status: Ints
     middle: Floats | None = None
     floor: Floats | None = None  # per group: what a robust variance must exceed, per unit length
-    why_not: Ints | None = None  # per group: the status if one does not
+    why_not: Ints | None = None  # per group: the status if a variance does not exceed it
 
+    @property
+    def middles(self) -> list[Floats | None]:
+        return [self.middle]
 
-class _Counted:
-    """The rows that a robust covariance counts.
+    @property
+    def scales(self) -> list[Floats]:
+        return [self.scale]
 
-    A row that is alone in an absorbed level has no residual and says nothing of the coefficients.
-    As in fixest, it counts neither as a row nor toward the clusters.
-    """
+    def estimates(self, moments: Moments) -> Estimates:
+        groups, value, length, (product,) = moments
+        variance, status = self.scale[groups], self.status
+        variance *= product
+        variance[np.isnan(value)] = np.nan
+        if self.floor is not None and self.why_not is not None:
+            lost = (product <= self.floor[groups] * length) & (length > 0) & ~np.isnan(variance)
+            variance[lost] = np.nan
+            status = also(status, ragged.present(groups[lost], len(status)), self.why_not)
+        return Estimates(value, np.sqrt(variance, out=variance), self.df[groups], status)
 
-    def __init__(self, fit: Fitted) -> None:
-        self.n, self.alone = fit.n, np.zeros(fit.states.layout.n_cells, dtype=bool)
-        if fit.absorbed is not None:
-            counts = observations(fit.model, fit.states.cells.tallies) * fit.states.filled
-            self.alone = fit.absorbed.singletons(counts)
-            self.n = fit.n - np.bincount(fit.states.layout.groups[self.alone], None, fit.n_groups)
-        self._some_alone = self.alone.any()
-
-    def projected(self, fit: Fitted, rows: Rows, *, leverage: bool) -> Projected:
-        """A batch in which the other rows are not used."""
-        batch = Projected(fit, rows, leverage=leverage)
-        if self._some_alone:
-            batch.resid[self.alone[batch.points.cells]] = np.nan
-        return batch
-
-
-def covariance(fit: Fitted, errors: Errors) -> Covariance:
-    """Any kind but the classical one reads the rows."""
-    if errors.se == "hac":
-        return _newey_west(fit, errors)
-    if errors.cluster:
-        return _clustered(fit, errors.cluster)
-    if errors.se != "classical":
-        return _heteroscedastic(fit, errors.se)
-    return Covariance(fit.mse, fit.df_error, fit.status)
-
-
-@quietly
-def _heteroscedastic(fit: Fitted, kind: str) -> Covariance:
-    space, counted = fit.space(), _Counted(fit)
-    crosses, pinned = np.zeros_like(space.basis), np.zeros(fit.n_groups, dtype=bool)
-    for rows in fit.rows():
-        batch = counted.projected(
-            fit, rows, leverage=fit.has_leverages or _LEVERAGE_POWER[kind] > 0
-        )
-        leverage = batch.leverage()
-        pinned[batch.groups()[leverage == 1]] = True
-        amounts = batch.weights() * batch.precision() * batch.resid**2
-        if power := _LEVERAGE_POWER[kind]:
-            amounts /= np.where(leverage < 1, 1 - leverage, np.nan) ** power
-        by_groups(fit, sandwich.add_crosses, len(amounts), batch.points, space, amounts, crosses)
-    middle = finished(fit, crosses)
-    scale = counted.n / fit.df_error if kind == "hc1" else np.ones(fit.n_groups)
-    undefined = pinned & (_LEVERAGE_POWER[kind] > 0)
-    why_not = np.where(pinned, Status.leverage_one, Status.perfect_fit)
-    return Covariance(
-        np.where(undefined, np.nan, scale + 0 * fit.mse),
-        fit.df_error,
-        also(fit.status, undefined, Status.leverage_one),
-        middle,
-        _floor(fit, middle),
-        why_not,
-    )
-
-
-@quietly
-def _newey_west(fit: Fitted, errors: Errors) -> Covariance:
-    """With a cluster, each of its values is a series of its own, and no lag reaches across."""
-    if fit.model.frequency:
-        raise RegstatError("se='hac' needs rows in an order, which frequency weights do not have")
-    counted, space, ties = _Counted(fit), fit.space(), Ties(fit.n_groups)
-    lags = np.floor(4 * (counted.n / 100) ** (2 / 9))
-    if errors.lags is not None:
-        lags[:] = errors.lags
-    starts = ragged.offsets_of(np.minimum(lags, fit.n_rows).astype(np.int64) * fit.widths)
-    require_memory(8.0 * starts[-1], "the lagged scores", "use fewer lags")
-    seen, series = np.zeros((2, fit.n_groups), np.int64)
-    past = sandwich.Past(lags, seen, series, starts, np.zeros(starts[-1]))
-    middle = np.zeros_like(space.basis)
-
-    def read() -> Iterator[Rows]:
-        named = dict.fromkeys(errors.cluster, "cluster") | dict.fromkeys(
-            errors.order_by, "order_by"
-        )
-        for rows in fit.rows(list(named)):
-            for name, option in named.items():
-                if as_labels(rows.frame[name]).has_nulls():
-                    raise ColumnError(f"`{option}` {name!r} has missing values; drop those rows")
-            yield rows
-
-    columns = len(fit.model.products) + 2
-    for ordered in in_order(read, errors.order_by, fit.n_rows, columns, errors.cluster):
-        batch = counted.projected(fit, ordered.rows, leverage=False)
-        ties.add(ordered, batch.groups(), batch.used())
-        arguments = batch.points, space, batch.weights() * batch.resid, ordered.series, past, middle
-        by_groups(fit, sandwich.add_lagged, len(batch.resid), *arguments)
-    why_not = np.full(fit.n_groups, Status.too_few_rows.value)
-    short = lags >= counted.n  # the scores add up to 0, so with all lags little is left of them
-    unordered = ties.found & (lags > 0)
-    scale = np.where(short | unordered, np.nan, counted.n / fit.df_error + 0 * fit.mse)
-    status = also(also(fit.status, short, Status.too_few_rows), unordered, Status.unordered)
-    return Covariance(scale, fit.df_error, status, middle, _floor(fit, middle), why_not)
-
-
-def finished(fit: Fitted, crosses: Floats) -> Floats:
-    """Sums of x q' over design rows x and their coordinates q, as sums of q q'."""
-    space, middle = fit.space(), np.zeros_like(crosses)
-    threads.over_segments(
-        lambda a, b: sandwich.finish_crosses(a, b, space, crosses, middle),
-        space.squares,
-        space.widest / 8,
-    )
-    return middle
-
-
-def squared_norms(fit: Fitted, matrices: Floats) -> Floats:
-    norms = np.empty(fit.n_groups)
-    sandwich.norms(fit.space(), matrices, norms)
-    return norms
-
-
-def _floor(fit: Fitted, middle: Floats) -> Floats:
-    """In a perfect fit a variance of zero is the answer. Elsewhere it shows too few rows."""
-    # Over σ², so that the squares of the matrix's entries cannot overflow.
-    unit = np.where(fit.mse > 0, fit.mse, 1)
-    area = ragged.sizes_of(fit.space().squares)
-    size = np.sqrt(squared_norms(fit, middle[: area.sum()] / unit.repeat(area))) * unit
-    return np.where(fit.exact, -1.0, _ROUNDING * size + fit.resolution**2)
-
-
-class _Scores(NamedTuple):
-    """Each cluster's sum of weight · residual · coordinates, sorted by group."""
-
-    groups: Ints
-    labels: list[pl.Series]
-    sums: Floats  # (clusters, widest)
-
-
-@quietly
-def _clustered(fit: Fitted, names: Sequence[str]) -> Covariance:
-    """CR1. With two names, the sum of each one's less their intersection's."""
-    nesting = None if fit.swept is None else _Nesting(fit.swept.terms, len(names))
-    counted = _Counted(fit)
-    scores = _cluster_scores(fit, names, counted, nesting)
-    ways = [(scores, 1)]
-    if len(names) == 2:
-        ways = [(_merged([scores], [0]), 1), (_merged([scores], [1]), 1), (scores, -1)]
-    space, fewest = fit.space(), np.full(fit.n_groups, np.inf)
-    middle = np.zeros_like(space.basis)
-    for way, sign in ways:
-        counts = np.bincount(way.groups, minlength=fit.n_groups)
-        bounds, scales = ragged.offsets_of(counts), sign * counts / np.maximum(counts - 1, 1)
-        fewest = np.minimum(fewest, counts)
-
-        def add(
-            first: int, last: int, given: tuple[Ints, Floats, Floats] = (bounds, way.sums, scales)
-        ) -> None:
-            sandwich.add_outer_products(first, last, given[0], space, *given[1:], middle)
-
-        threads.over_segments(add, bounds, space.widest**2 / 8)
-    df = np.where(fewest > 1, fewest - 1, np.nan) + 0 * fit.mse
-    spare = fit.df_error
-    if nesting is not None:
-        spare = counted.n - (fit.n - fit.df_error - fit.df_absorbed) - nesting.counted()
-    return Covariance(
-        (counted.n - 1) / positive(spare) + 0 * df,
-        df,
-        also(fit.status, fewest < 2, Status.too_few_clusters),
-        middle,
-        _floor(fit, middle),
-        np.full(fit.n_groups, Status.too_few_clusters.value),
-    )
-
-
-class _Nesting:
-    """Which absorbed terms lie within the clusters. As in fixest, their levels cost no df."""
-
-    def __init__(self, terms: Sequence[Units], ways: int) -> None:
-        self._terms = terms
-        # By term and way of clustering, the largest of each unit's hashed labels, and of their
-        # complements.
-        self._ends = [np.zeros((ways, 2, len(units.groups)), np.uint64) for units in terms]
-
-    def add(self, batch: Projected, labels: Sequence[pl.Series]) -> None:
-        used = batch.used()
-        for way, label in enumerate(labels):
-            hashes = (label.cast(pl.String) if is_text(label.dtype) else label).hash().to_numpy()
-            for units, ends in zip(self._terms, self._ends, strict=True):
-                numbers = units.numbers[batch.points.cells[used]]
-                np.maximum.at(ends[way, 0], numbers, hashes[used])
-                np.maximum.at(ends[way, 1], numbers, ~hashes[used])
-
-    def counted(self) -> Floats:
-        """Per group, the levels of the other terms, less one each."""
-        total = np.zeros(len(self._terms[0].counts))
-        for units, ends in zip(self._terms, self._ends, strict=True):
-            seen = ends[0].any(axis=0)
-            straddling = units.total((seen & (ends[:, 0] != ~ends[:, 1])).T.astype(float))
-            total += (straddling > 0).all(axis=1) * (units.total(seen.astype(float)) - 1)
-        return total
-
-
-def _cluster_scores(
-    fit: Fitted, names: Sequence[str], counted: _Counted, nesting: _Nesting | None
-) -> _Scores:
-    """Batches are merged as they come, so memory grows with the clusters and not with the rows."""
-    ways, missing = range(len(names)), dict.fromkeys(names, 0)
-    held: list[_Scores] = []
-    for rows in fit.rows(names):
-        if fit.absorbed is not None:  # each cell has effects of its own, best read in their order
-            rows = rows.take(
-                sort_by_number(rows.placement.per_row(), rows.layout.n_cells)[0], names
-            )
-        batch = counted.projected(fit, rows, leverage=False)
-        labels = [as_labels(rows.frame[name]) for name in names]
-        for name, label in zip(names, labels, strict=True):
-            if label.has_nulls():
-                missing[name] += int((label.is_null().to_numpy() & batch.used()).sum())
-        if nesting is not None:
-            nesting.add(batch, labels)
-        held.append(_batch_scores(batch, labels))
-        if sum(len(part.groups) for part in held[1:]) >= max(len(held[0].groups), 1):
-            held = [_merged(held, ways)]
-    for name, count in missing.items():
-        if count:
-            raise ColumnError(
-                f"the cluster {name!r} is missing in {count:,} of the fitted rows; "
-                "fill it, or drop those rows before fitting"
-            )
-    return held[0] if len(held) == 1 else _merged(held, ways)
-
-
-def _numbered(groups: Ints, labels: Sequence[pl.Series]) -> tuple[Ints, Ints]:
-    return number_codes([groups, *(number_column(label).numbers for label in labels)])
-
-
-def _room(clusters: int, widest: int) -> Floats:
-    require_memory(24.0 * clusters * widest, "the clusters' scores", "take fewer groups at a time")
-    return np.zeros((clusters, widest))
-
-
-def _batch_scores(batch: Projected, labels: Sequence[pl.Series]) -> _Scores:
-    fit, groups, space = batch.fit, batch.groups(), batch.fit.space()
-    numbers, examples = _numbered(groups, labels)
-    sums, amounts = _room(len(examples), space.widest), batch.weights() * batch.resid
-    arguments = batch.points, space, amounts, numbers * space.widest, sums.ravel()
-    by_groups(fit, project.add_coordinates, len(groups), *arguments)
-    used = batch.used()
-    if not used.all():
-        filled = ragged.present(numbers[used], len(examples))
-        examples, sums = examples[filled], sums[filled]
-    return _Scores(groups[examples], [label.gather(examples) for label in labels], sums)
-
-
-def _merged(parts: Sequence[_Scores], ways: Sequence[int]) -> _Scores:
-    """Add up the clusters that agree in their group and in some of their labels."""
-    groups = np.concatenate([part.groups for part in parts])
-    labels = [stack([part.labels[way] for part in parts]) for way in ways]
-    numbers, examples = _numbered(groups, labels)
-    sums, done = _room(len(examples), parts[0].sums.shape[1]), 0
-    for part in parts:
-        accumulate.add_rows(part.sums, numbers[done : done + len(part.groups)], sums)
-        done += len(part.groups)
-    return _Scores(groups[examples], [label.gather(examples) for label in labels], sums)
+    def for_joint_tests(self) -> "OneError":
+        return self

@@ -11,9 +11,9 @@ from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import Layout
 from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.groups.units import Units
-from polars_regstat.kernels import connect, sweep, threads
+from polars_regstat.kernels import absorb, connect, threads
 from polars_regstat.kernels.jit import Bools, Floats, Ints
-from polars_regstat.kernels.stack import Problem
+from polars_regstat.kernels.stack import StackInput
 from polars_regstat.linear.totals import by_level
 from polars_regstat.model.formula import MAX_COLUMNS
 from polars_regstat.states.memory import require_memory
@@ -47,7 +47,7 @@ class Crossing:
         for levels, units in zip(self._levels, self.terms, strict=True):
             totals[levels[:-1]] = units.weights
         self.levels = self._of_units([units.numbers for units in self.terms])
-        self._crossed = sweep.Crossed(
+        self._crossed = absorb.Crossed(
             layout.offsets, weights, self.levels, starts, starts[:-1] + counts[0], totals
         )
 
@@ -68,16 +68,16 @@ class Crossing:
         known = (levels < len(gauge) - 1).all(axis=0)
         return np.asarray(known & (gauge[levels].sum(axis=0) % connect.PRIME == 0))
 
-    def fit(self, problem: Problem) -> LevelFit:
-        crossed, widest, n_groups = self._crossed, problem.plan.widest, len(self._lead)
+    def fit(self, given: StackInput) -> LevelFit:
+        crossed, widest, n_groups = self._crossed, given.plan.widest, len(self._lead)
         require_memory(16.0 * widest * len(crossed.totals), "the effects", "use fewer terms")
-        sums, squares = by_level(problem, self.levels, len(crossed.totals))
+        sums, squares = by_level(given, self.levels, len(crossed.totals))
         effects, explained = np.zeros(sums.shape), np.zeros((n_groups, widest))
         halt = threads.new_halt()
         sizes = ragged.sizes_of(crossed.offsets if self.drift else crossed.starts)
         work = np.outer(sizes, np.arange(widest) > 0)  # the intercept needs no fit
         threads.over_segments(
-            lambda a, b: sweep.fit_levels(a, b, crossed, sums, squares, effects, explained, halt),
+            lambda a, b: absorb.fit_levels(a, b, crossed, sums, squares, effects, explained, halt),
             ragged.offsets_of(work.ravel()),
             10 if self.drift else 0.1,
             halt,

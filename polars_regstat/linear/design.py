@@ -8,7 +8,7 @@ import numpy as np
 from polars_regstat.groups import ragged
 from polars_regstat.groups.levels import AVERAGE, GroupLevels, Patterns
 from polars_regstat.kernels.jit import Bools, Floats, Ints
-from polars_regstat.kernels.stack import Entries, Plan
+from polars_regstat.kernels.stack import DesignPlan, DesignRows
 from polars_regstat.model.terms import Term
 
 _RESPONSE = Term((), -1, (), frozenset())
@@ -27,9 +27,11 @@ class Design:
         for at, term in enumerate(terms):
             for factor in term.factors:
                 starts[:, at + 1] *= np.maximum(counts[factor] - (factor in term.contrasts), 0)
-        sources, anchors = _sources_and_anchors(terms, response)
+        state_columns, anchors = _state_columns_and_anchors(terms, response)
         starts = starts.cumsum(axis=1)
-        self.plan = Plan(levels.shapes, starts, sources, anchors, int(starts.max(initial=1)))
+        self.plan = DesignPlan(
+            levels.shapes, starts, state_columns, anchors, int(starts.max(initial=1))
+        )
 
     def column_terms(self) -> tuple[Ints, Ints]:
         """The group and the term of each design column, group after group."""
@@ -42,19 +44,20 @@ class Design:
         lacking: Bools = (np.diff(self.plan.starts) == 0).any(axis=1)[self.plan.shapes]
         return lacking
 
-    def entries(self, patterns: Patterns) -> Entries:
+    def design_rows(self, patterns: Patterns) -> DesignRows:
         """The design row of each pattern."""
         if not len(self.levels.counts):
-            return _numeric_entries(len(self.terms))
+            return _numeric_rows(len(self.terms))
         pieces = [
-            self._term_entries(at, patterns.shapes, patterns.codes) for at in range(len(self.terms))
+            self._term_elements(at, patterns.shapes, patterns.codes)
+            for at in range(len(self.terms))
         ]
         rows, columns, terms, values = (np.concatenate(part) for part in zip(*pieces, strict=True))
         order = np.argsort(rows, kind="stable")
         offsets = ragged.offsets_of(np.bincount(rows, minlength=len(patterns.shapes)))
-        return Entries(offsets, columns[order], terms[order], values[order])
+        return DesignRows(offsets, columns[order], terms[order], values[order])
 
-    def _term_entries(self, at: int, shapes: Ints, codes: Ints) -> tuple[Ints, Ints, Ints, Floats]:
+    def _term_elements(self, at: int, shapes: Ints, codes: Ints) -> tuple[Ints, Ints, Ints, Floats]:
         term = self.terms[at]
         rows, columns = np.arange(len(shapes)), self.plan.starts[shapes, at]
         values, stride = np.ones(len(shapes)), np.ones(len(shapes), dtype=np.int64)
@@ -72,16 +75,16 @@ class Design:
 
 
 @lru_cache(maxsize=64)
-def _numeric_entries(terms: int) -> Entries:
-    return Entries(np.array([0, terms]), np.arange(terms), np.arange(terms), np.ones(terms))
+def _numeric_rows(terms: int) -> DesignRows:
+    return DesignRows(np.array([0, terms]), np.arange(terms), np.arange(terms), np.ones(terms))
 
 
-def _sources_and_anchors(terms: Sequence[Term], response: int) -> tuple[Ints, Ints]:
+def _state_columns_and_anchors(terms: Sequence[Term], response: int) -> tuple[Ints, Ints]:
     plain: dict[object, int] = {}
     anchors = []
     for at, term in enumerate((*terms, _RESPONSE)):
         indicators = (term.factors, term.contrasts)
-        anchors.append(plain.get(indicators, -1) if term.source else -1)
-        if not term.source:
+        anchors.append(plain.get(indicators, -1) if term.state_column else -1)
+        if not term.state_column:
             plain[indicators] = at
-    return np.array([*(term.source for term in terms), response]), np.array(anchors)
+    return np.array([*(term.state_column for term in terms), response]), np.array(anchors)

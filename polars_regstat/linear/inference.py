@@ -1,5 +1,6 @@
 """Linear functions of a fit's coefficients: their estimates, covariances and joint tests."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -9,73 +10,78 @@ from polars_regstat.kernels import combine, project, threads
 from polars_regstat.kernels.combine import Directions, Mixtures
 from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.project import Points
-from polars_regstat.linear import components
-from polars_regstat.linear.covariance import covariance
+from polars_regstat.linear.covariance import Covariance, Estimates, Moments
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.projection import by_groups
-from polars_regstat.linear.status import Status, also
-from polars_regstat.linear.strata import Strata
+from polars_regstat.linear.robust import robust_covariance
+from polars_regstat.nulls import null_with
 from polars_regstat.options import Errors
 from polars_regstat.states.memory import require_memory
-
-
-class Estimates(NamedTuple):
-    """One entry per function."""
-
-    value: Floats
-    error: Floats  # standard error
-    df: Floats
+from polars_regstat.status import also
 
 
 class Functions(NamedTuple):
-    """Linear functions, each within one group."""
+    """Linear functions of the coefficients, each within one group."""
 
     directions: Directions
-    through: list[Floats]  # the same times the middle of each part of the covariance
+    through: list[Floats]  # the directions times the middle of each part of the covariance
 
 
+class JointTest(NamedTuple):
+    """One value for each group."""
+
+    f: Floats
+    df: Floats
+    df_error: Floats
+    status: Ints
+
+
+def infer(fit: Fitted, errors: Errors) -> "Inference":
+    """Robust errors read the rows again."""
+    covariance = fit.covariance() if errors.classical else robust_covariance(fit, errors)
+    return Inference(fit.for_estimates, covariance)
+
+
+@dataclass(frozen=True, eq=False)
 class Inference:
-    """A fit with a covariance of one kind. `status` follows what has proved to be undefined.
+    """Coefficients and their covariance."""
 
-    With strata, `fit` is the one without them, and the covariance has a part for each.
-    """
-
-    def __init__(self, fit: Fitted, errors: Errors) -> None:
-        if fit.unswept is None:
-            self.fit, self._parts = fit, [covariance(fit, errors)]
-        else:
-            strata = Strata(fit)
-            self.fit, self._parts = fit.unswept, components.covariances(strata)
-            self._sound = strata.known & strata.balanced
-        self._covariance = self._parts[-1]
-        self.df, self.status = self._covariance.df, self._covariance.status
+    fit: Fitted
+    covariance: Covariance
 
     @quietly
     def coefficients(self) -> Estimates:
-        """One per design column."""
+        """One estimate for each design column."""
         fit, value = self.fit, self.fit.coefficients()
         lengths = fit.solution.variances
         products = [lengths]
-        if self._covariance.middle is not None:
+        if any(middle is not None for middle in self.covariance.middles):
             every = np.arange(len(value))
             products = self._dots(self.of_coefficients(), every, every)
-        return self._estimates(ragged.owners(fit.widths), lengths, products, value)
+        return self.covariance.estimates(
+            Moments(ragged.owners(fit.widths), value, lengths, products)
+        )
 
     @quietly
-    def covariances(self, left: Ints, right: Ints) -> Floats:
-        """Of pairs of design columns. NaN where either has no standard error."""
-        functions, error = self.of_coefficients(), self.coefficients().error
-        total, groups = 0 * (error[left] + error[right]), functions.directions.groups[left]
-        for part, products in zip(self._parts, self._dots(functions, left, right), strict=True):
-            total += np.nan_to_num(part.scale)[groups] * products
-        return total
+    def covariances(self, left: Ints, right: Ints) -> tuple[Floats, Ints]:
+        """The covariances of pairs of design columns, and each group's status.
+
+        A covariance is NaN where either column has no standard error.
+        """
+        functions, own = self.of_coefficients(), self.coefficients()
+        groups = functions.directions.groups[left]
+        total = null_with(own.error[left] + own.error[right], 0.0)
+        parts = zip(self.covariance.scales, self._dots(functions, left, right), strict=True)
+        for scale, products in parts:
+            total += np.nan_to_num(scale)[groups] * products
+        return total, own.status
 
     def of_coefficients(self) -> Functions:
-        """The coefficients themselves, one per design column."""
+        """The coefficients themselves, one for each design column."""
         fit = self.fit
         groups, column = ragged.expand(fit.widths)
-        starts = fit.space().squares[groups] + column * (fit.widths[groups] + 1)
-        return self._functions(Directions(groups, starts, fit.coefficient_basis()))
+        starts = fit.space.squares[groups] + column * (fit.widths[groups] + 1)
+        return self._functions(Directions(groups, starts, fit.solution.coefficient_basis))
 
     def of_combinations(
         self, groups: Ints, columns: Ints, weights: Floats, targets: Floats
@@ -84,36 +90,38 @@ class Inference:
 
         Aliased columns count as left out of the model, as they do in its coefficients.
         """
-        fit, space, basis = self.fit, self.fit.space(), self.fit.coefficient_basis()
+        fit, space, basis = self.fit, self.fit.space, self.fit.solution.coefficient_basis
         sizes = (fit.widths[groups] + 1).repeat(len(targets))
-        (function, place), ends = ragged.expand(sizes), ragged.offsets_of(sizes)
-        at, row = np.divmod(function, len(targets))
-        first, values = fit.offsets[groups][at], np.zeros(ends[-1])
-        corner = space.squares[groups][at] + place
-        for own, weight in zip(columns.T, weights.T, strict=True):
-            values += weight[row] * basis[corner + (own[at] - first) * sizes[function]]
-        kept = np.append(space.pivots, 0)[first + place] > 0
-        values[~kept & (place < sizes[function] - 1)] = 0
+        ends = ragged.offsets_of(sizes)
+        function, coordinate = ragged.expand(sizes)
+        group, restriction = np.divmod(function, len(targets))
+        first_column = fit.offsets[groups][group]
+        in_first_row = space.squares[groups][group] + coordinate
+        values = np.zeros(ends[-1])
+        for column, weight in zip(columns.T, weights.T, strict=True):
+            row = column[group] - first_column
+            values += weight[restriction] * basis[in_first_row + row * sizes[function]]
+        aliased = np.append(space.pivots, 0)[first_column + coordinate] == 0
+        values[aliased & (coordinate < sizes[function] - 1)] = 0
         values[ends[1:] - 1] += np.tile(targets, len(groups))
         return self._functions(Directions(groups.repeat(len(targets)), ends[:-1], values))
 
     def of_points(self, points: Points, bounds: Ints, weights: Floats) -> Functions:
         """Weighted sums of the fitted values, less the origin, at each run of points."""
-        fit, space, sizes = self.fit, self.fit.space(), ragged.sizes_of(bounds)
-        firsts = points.cells[bounds[:-1]]
+        fit, firsts = self.fit, points.cells[bounds[:-1]]
         groups = points.groups[firsts]
         ends = ragged.offsets_of(fit.widths[groups] + 1)
         require_memory(16.0 * ends[-1], "the means' covariances", "take fewer groups at a time")
         values = np.zeros(ends[-1])
-        arguments = points, space, weights, ends[:-1].repeat(sizes), values
+        arguments = points, fit.space, weights, ends[:-1].repeat(ragged.sizes_of(bounds)), values
         by_groups(fit, project.add_coordinates, len(weights), *arguments)
         values[ends[1:][points.patterns[firsts] < 0] - 1] = np.nan
         return self._functions(Directions(groups, ends[:-1], values))
 
     @quietly
     def estimate(self, functions: Functions, mixtures: Mixtures | None = None) -> Estimates:
-        """Each of the functions or, given `mixtures`, of some weighted sums of them."""
-        directions, space = functions.directions, self.fit.space()
+        """Estimate each of the functions or, given `mixtures`, some weighted sums of them."""
+        directions, space = functions.directions, self.fit.space
         if mixtures is None:
             size = len(directions.groups)
             mixtures = Mixtures(np.arange(size + 1), np.arange(size), np.ones(size))
@@ -131,36 +139,36 @@ class Inference:
         value, lengths, _ = parts[0]
         value[np.isinf(value)] = np.nan
         groups = directions.groups[mixtures.members[mixtures.bounds[:-1]]]
-        return self._estimates(groups, lengths, [part[2] for part in parts], value)
+        return self.covariance.estimates(Moments(groups, value, lengths, [p[2] for p in parts]))
 
     @quietly
-    def wald(self, functions: Functions, picks: Ints, tested: Bools) -> tuple[Floats, Floats]:
-        """Per group, F and its df for the `tested` functions, given that the other picks are zero.
+    def wald(self, functions: Functions, picks: Ints, tested: Bools) -> JointTest:
+        """Test that the `tested` functions are zero, given that the other picks are.
 
         `picks` come sorted by group and, within it, with the tested ones last.
         """
-        fit, kind, space = self.fit, self._covariance, self.fit.space()
+        fit, space, covariance = self.fit, self.fit.space, self.covariance.for_joint_tests()
         groups, starts, values = functions.directions
         picked = Directions(groups[picks], starts[picks], values)
         bounds = ragged.offsets_of(np.bincount(picked.groups, minlength=fit.n_groups))
-        middle, floor = (
-            np.zeros(0) if part is None else part for part in (kind.middle, kind.floor)
-        )
+        middle = np.zeros(0) if covariance.middle is None else covariance.middle
+        floor = np.zeros(0) if covariance.floor is None else covariance.floor
         gains = np.empty(len(picks))
         threads.over_segments(
             lambda a, b: combine.wald(a, b, bounds, picked, space, middle, floor, gains),
             bounds,
             space.widest**2 / 4,
         )
-        counts = tested & (gains != -1)
-        df = ragged.sums(counts.astype(float), bounds)
-        statistic = ragged.sums(np.where(counts, gains, 0), bounds)
-        if kind.why_not is not None:
-            self.status = also(self.status, np.isnan(statistic) & ~fit.exact, kind.why_not)
-        return statistic / (kind.scale * df), df
+        counted = tested & (gains != -1)
+        df = ragged.sums(counted.astype(float), bounds)
+        statistic = ragged.sums(np.where(counted, gains, 0), bounds)
+        status = covariance.status
+        if covariance.why_not is not None:
+            status = also(status, np.isnan(statistic) & ~fit.quality.exact, covariance.why_not)
+        return JointTest(statistic / (covariance.scale * df), df, covariance.df, status)
 
     def _functions(self, directions: Directions) -> Functions:
-        space = self.fit.space()
+        space = self.fit.space
 
         def through(middle: Floats | None) -> Floats:
             if middle is None:
@@ -173,10 +181,10 @@ class Inference:
             )
             return out
 
-        return Functions(directions, [through(part.middle) for part in self._parts])
+        return Functions(directions, [through(middle) for middle in self.covariance.middles])
 
     def _dots(self, functions: Functions, left: Ints, right: Ints) -> list[Floats]:
-        space, directions = self.fit.space(), functions.directions
+        space, directions = self.fit.space, functions.directions
 
         def dot(through: Floats) -> Floats:
             out = np.empty(len(left))
@@ -188,32 +196,3 @@ class Inference:
             return out
 
         return [dot(through) for through in functions.through]
-
-    def _estimates(
-        self, groups: Ints, lengths: Floats, products: list[Floats], value: Floats
-    ) -> Estimates:
-        kind = self._covariance
-        if len(products) > 1:
-            return self._of_strata(groups, lengths, products, value)
-        variance = kind.scale[groups]
-        variance *= products[0]
-        variance[np.isnan(value)] = np.nan
-        if kind.floor is not None and kind.why_not is not None:
-            lost = (products[0] <= kind.floor[groups] * lengths) & ~np.isnan(variance)
-            self._lose(variance, groups, lost & (lengths > 0), kind.why_not)
-        return Estimates(value, np.sqrt(variance, out=variance), kind.df[groups])
-
-    def _of_strata(
-        self, groups: Ints, lengths: Floats, products: list[Floats], value: Floats
-    ) -> Estimates:
-        variance, df = components.satterthwaite(self._parts, groups, lengths, products)
-        value = np.where(self._sound[groups], value, np.nan)
-        known = ~np.isnan(value)
-        self._lose(variance, groups, known & np.isnan(variance), Status.no_resid_df)
-        self._lose(variance, groups, variance < 0, Status.too_few_clusters)
-        return Estimates(value, np.sqrt(variance + 0 * value), np.where(variance >= 0, df, np.nan))
-
-    def _lose(self, variance: Floats, groups: Ints, lost: Bools, why: Status | Ints) -> None:
-        variance[lost] = np.nan
-        spoilt = ragged.present(groups[lost], self.fit.n_groups)
-        self.status = also(self.status, spoilt, why)

@@ -13,8 +13,8 @@ from polars_regstat.states.memory import require_memory
 from polars_regstat.states.state import States
 
 
-class Grid(NamedTuple):
-    """One entry per combination."""
+class ReferenceGrid(NamedTuple):
+    """The combinations of levels that adjusted means average. Each has one value in an array."""
 
     groups: Ints
     positions: Ints  # (factors, combinations): among the group's levels, or AVERAGE
@@ -34,7 +34,7 @@ class Nesting:
         self.in_formula = _in_formula(states)
         self.in_data = np.array([self._determined_by(factor) for factor in range(size)])
 
-    def grid(self, spread: Collection[int], kept: Collection[int]) -> Grid:
+    def grid(self, spread: Collection[int], kept: Collection[int]) -> ReferenceGrid:
         """The combinations of the `spread` and nested factors, with equal weights at each step.
 
         The factors that are `kept` apart need no weights.
@@ -48,11 +48,11 @@ class Nesting:
             )
             for kind, at in enumerate(examples)
         ] or [self._grid(kinds, self.in_formula, spread, kept)]
-        return Grid(*(np.concatenate(part, axis=-1) for part in zip(*grids, strict=True)))
+        return ReferenceGrid(*(np.concatenate(part, axis=-1) for part in zip(*grids, strict=True)))
 
     def _grid(
         self, groups: Ints, nested: Bools, spread: Collection[int], kept: Collection[int]
-    ) -> Grid:
+    ) -> ReferenceGrid:
         """Of groups that are all `nested` alike."""
         for middle in np.flatnonzero(nested.any(axis=0)):
             nested = nested | (nested[:, middle, None] & nested[middle])
@@ -67,7 +67,7 @@ class Nesting:
             groups, positions = groups[owner], positions[:, owner]
             weights = weights[owner] / (1 if factor in kept else counts[owner])
             positions[factor] = levels[starts[owner] + within]
-        return Grid(groups, positions, weights)
+        return ReferenceGrid(groups, positions, weights)
 
     def _inside(
         self, factor: int, outer: Bools, groups: Ints, positions: Ints

@@ -10,6 +10,7 @@ from polars_regstat.groups.layout import Layout
 from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.kernels.accumulate import COVARIATES, Cells
 from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.linear.choosing import fit_states
 from polars_regstat.linear.dense import dense
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.stacking import Stack
@@ -41,11 +42,11 @@ class Pools:
         pooled = Layout((), runs[self.bounds], layout.codes, layout.levels)
         whole = States(model, pooled, states.per_response)
         whole = replace(whole, per_response=(Centring(whole).of_cells(whole.cells),))
-        factors = dense(Stack(whole, model.terms).of_runs(runs, self.owners)).factors
+        triangles = dense(Stack.of(whole, model.terms).of_runs(runs, self.owners)).triangles
         if not model.intercept:  # a state has a constant column, whether or not it is fitted
-            factors = np.pad(factors, ((0, 0), (1, 0), (1, 0)))
+            triangles = np.pad(triangles, ((0, 0), (1, 0), (1, 0)))
         tallies = ragged.sums(states.cells.tallies[:, :COVARIATES], runs)
-        return Cells(np.ascontiguousarray(tallies), np.zeros(factors.shape[:2]), factors)
+        return Cells(np.ascontiguousarray(tallies), np.zeros(triangles.shape[:2]), triangles)
 
     def total(self, values: Floats) -> Floats:
         """Values by group, added up by pool."""
@@ -59,7 +60,9 @@ class Pools:
         own, order = fit, self.groups
         if fit.model.centred:
             own, order = self.fitted(self.parts), np.arange(len(self.groups))
-        ss, df = (np.where(own.n > 0, values, 0)[order] for values in (own.ss_resid, own.df_resid))
+        has_rows = own.sample.n > 0
+        ss = np.where(has_rows, own.sums.ss_resid, 0)[order]
+        df = np.where(has_rows, own.sums.df_resid, 0)[order]
         return ragged.sums(ss, self.bounds), ragged.sums(df, self.bounds)
 
     def merged(self, parts: Cells) -> Cells:
@@ -74,4 +77,4 @@ class Pools:
             columns = [Variable.column(f"x{at}") for at in range(cells.shifts.shape[1] - 1)]
             formula = Formula((columns[-1],), tuple((c,) for c in columns[:-1]), model.intercept)
             model = Model(formula, (), model.weights, model.weight_kind)
-        return Fitted(each_alone(model, cells), basis=basis)
+        return fit_states(each_alone(model, cells), basis=basis)

@@ -1,7 +1,7 @@
 """A solved model evaluated at rows: its own, or new ones."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from polars_regstat.kernels import threads
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.project import Points
-from polars_regstat.linear.absorbing import less_effects
-from polars_regstat.linear.fitted import Fitted
+from polars_regstat.linear.fitted import Fitted, Placed
 from polars_regstat.states.rows import Rows
 
 FULL_LEVERAGE = 1 - 1e-10  # above it a row fixes its own fitted value, and its residual is 0/0
@@ -23,34 +22,24 @@ def at_levels(
 ) -> Points:
     """Points in `cells`, which have `groups` (-1 if unknown) and levels within those groups."""
     patterns = fit.states.levels.patterns(groups, positions)
-    usable = np.append(fit.trusted, False)[groups]
-    entries = fit.solution.design.entries(patterns)
-    values = Columns.of([None, *fit.centring.of_rows(numeric, cells, groups), None])
-    return Points(cells, groups, np.where(usable, patterns.numbers, -1), entries, values)
-
-
-class Placed(NamedTuple):
-    points: Points
-    levels: Ints | None  # (terms, cells): those of the absorbed effects
+    usable = np.append(fit.quality.trusted, False)[groups]
+    design_rows = fit.stack.design.design_rows(patterns)
+    values = Columns.of([None, *fit.sample.centring.of_rows(numeric, cells, groups), None])
+    return Points(cells, groups, np.where(usable, patterns.numbers, -1), design_rows, values)
 
 
 def at_rows(fit: Fitted, rows: Rows) -> Placed:
     """Rows in the fit's own cells, or new ones. Without keys, groups go by their positions."""
-    own = rows.layout is fit.states.layout
-    points, levels = _own(fit, rows) if own else _new(fit, rows)
-    if fit.absorbed is None or levels is None:
-        return Placed(points, None)
-    patterns = np.where(fit.absorbed.estimable(levels), points.patterns, -1)
-    return Placed(less_effects(points._replace(patterns=patterns), fit.stack, levels), levels)
+    return _own(fit, rows) if rows.layout is fit.states.layout else _new(fit, rows)
 
 
 def _own(fit: Fitted, rows: Rows) -> Placed:
     cells, groups = rows.placement.per_row(), rows.layout.groups
-    patterns = np.where(fit.trusted[groups], fit.states.levels.cell_patterns.numbers, -1)
-    numeric = fit.centring.of_rows(rows.numeric, cells, groups)
+    patterns = np.where(fit.quality.trusted[groups], fit.states.levels.cell_patterns.numbers, -1)
+    numeric = fit.sample.centring.of_rows(rows.numeric, cells, groups)
     values = Columns.of([None, *numeric, *(rows.responses or [None])])
-    points = Points(cells, groups, patterns, fit.stack.problem.entries, values)
-    return Placed(points, None if fit.absorbed is None else fit.absorbed.levels)
+    points = Points(cells, groups, patterns, fit.stack.input.design_rows, values)
+    return fit.placed(points)
 
 
 def _new(fit: Fitted, rows: Rows) -> Placed:
@@ -67,37 +56,34 @@ def _new(fit: Fitted, rows: Rows) -> Placed:
     for factor in range(len(positions)):
         positions[factor] = levels.find(factor, groups, codes[factor])
     points = at_levels(fit, rows.placement.per_row(), groups, positions, rows.numeric)
-    return Placed(points, None if fit.absorbed is None else fit.absorbed.find(groups, codes))
+    return fit.placed(points, codes)
 
 
 def project(
     fit: Fitted, placed: Placed, *, variance: bool, residuals: bool = False
 ) -> tuple[Floats, Floats]:
     """Fitted values less the group's origin, or residuals; and their variances over σ²."""
-    points, size, space = placed.points, len(placed.points.cells), fit.space()
+    points, size, space = placed.points, len(placed.points.cells), fit.space
     values, variances = np.empty(size), np.empty(size if variance else 0)
     threads.over_range(
         lambda a, b: kernel.project(a, b, points, space, residuals, values, variances), size
     )
-    if variance and fit.absorbed is not None and placed.levels is not None:
-        known, more = np.flatnonzero(points.patterns >= 0), np.zeros(len(points.patterns))
-        more[known] = fit.absorbed.variances(placed.levels[:, known])
-        more[known] -= 1 / fit.weight[points.groups[known]]  # both hold the intercept
-        variances += more[points.cells]
+    if variance and placed.added_variances is not None:
+        variances += placed.added_variances()[points.cells]
     return values, variances
 
 
 def by_groups(fit: Fitted, task: Callable[..., object], rows: int, *arguments: object) -> None:
     """Run `task(first, last, *arguments)` on ranges of groups; each picks its own of all `rows`."""
     parts = min(threads.shares(4 * rows), max(fit.n_groups, 1))
-    ends = np.cumsum(fit.n_rows)
-    cuts = [0, *np.searchsorted(ends, fit.n_rows.sum() * np.arange(1, parts) / parts), fit.n_groups]
-    spans = [(int(a), int(b)) for a, b in zip(cuts, cuts[1:], strict=False)]  # noqa: RUF007
+    ends = np.cumsum(fit.sample.n_rows)
+    targets = fit.sample.n_rows.sum() * np.arange(1, parts) / parts
+    spans = list(pairwise([0, *np.searchsorted(ends, targets).tolist(), fit.n_groups]))
     threads.each(lambda span: task(*span, *arguments), spans, 4 * rows)
 
 
 class Projected:
-    """A batch of a fit's own rows beside their fitted values. Arrays have one entry per row."""
+    """A batch of a fit's own rows and their fitted values. Arrays have one value for each row."""
 
     @quietly
     def __init__(self, fit: Fitted, rows: Rows, *, leverage: bool = True) -> None:
@@ -106,8 +92,8 @@ class Projected:
         self.resid, self._variance = project(fit, self._placed, variance=leverage, residuals=True)
         if rows.weights is not None:  # zero-weight rows are fitted, but may hold anything
             self.resid[np.isnan(rows.weights) | np.isinf(self.resid)] = np.nan
-        if (fit.exact & fit.trusted).any():
-            self.resid[fit.exact[self.groups()] & self.used()] = 0
+        if (fit.quality.exact & fit.quality.trusted).any():
+            self.resid[fit.quality.exact[self.groups()] & self.used()] = 0
 
     def groups(self) -> Ints:
         return self.rows.layout.groups_of(self.points.cells)
@@ -123,7 +109,7 @@ class Projected:
         """Fitted values less their group's mean, if the model has an intercept."""
         fit, groups = self.fit, self.groups()
         explained = project(fit, self._placed, variance=False)[0]
-        return (explained - fit.mean_response()[groups]) * (fit.ss_model > 0)[groups]
+        return (explained - fit.mean_response()[groups]) * (fit.sums.ss_model > 0)[groups]
 
     def weights(self) -> Floats:
         """Each used row's weight; NaN for the others."""

@@ -1,4 +1,4 @@
-"""The solver run over all groups, on all threads, and what it found by name."""
+"""The least-squares solution of every group, found on all threads."""
 
 import numpy as np
 
@@ -13,37 +13,48 @@ from polars_regstat.linear.design import Design
 from polars_regstat.linear.stacking import Picked, Stack
 from polars_regstat.states.memory import require_memory
 
-_IN_CACHE = 1 << 16  # doubles of QR factors that are made, and then solved, at a time
+_IN_CACHE = 1 << 16  # doubles of QR triangles that are made, and then solved, at a time
 
 
 class Solution:
+    """With `basis` it includes orthonormal coordinates; with `sums_only`, no coefficients."""
+
     def __init__(
         self, stack: Stack | Picked, *, basis: bool = False, sums_only: bool = False
     ) -> None:
-        self.design, widest = stack.design, stack.design.plan.widest
-        solved, halt = _room(self.design, basis, sums_only), threads.new_halt()
-        stack.prepare()
+        self.design, self.has_basis = stack.design, basis
+        widest = stack.design.plan.widest
+        solved = _room(self.design, basis, sums_only)
+        fill, halt = stack.filler(), threads.new_halt()
 
         def run(first: int, last: int) -> None:
-            step, scratch = max(_IN_CACHE // widest**2, 1), _scratch(widest, stack.block_rows)
-            factors = np.empty((min(step, last - first), widest, widest))
+            step = max(_IN_CACHE // widest**2, 1)
+            scratch = _scratch(widest, stack.block_rows)
+            triangles = np.empty((min(step, last - first), widest, widest))
             for low in range(first, last, step):
                 span = low, min(low + step, last)
-                stack.fill(*span, scratch.block, factors, halt)
-                kernel.solve_groups(*span, factors, stack.stacked, sums_only, scratch, solved, halt)
+                fill(*span, scratch.block, triangles, halt)
+                kernel.solve_groups(
+                    *span, triangles, stack.solve_input, sums_only, scratch, solved, halt
+                )
 
         threads.over_segments(run, stack.offsets, 2 + widest**2 / 8, halt)
 
         self.offsets = solved.offsets  # (groups + 1): where each group's design columns start
         self.ss, self.df = solved.ss, solved.df  # (terms, groups), sequential
-        self.origins, self.squares, self.bases = stack.stacked.origins, solved.squares, solved.bases
-        # One entry per design column.
+        self.origins = stack.solve_input.origins
+        self.squares = solved.squares  # (groups + 1): where each group's basis starts
+        # A design row times the basis gives its orthonormal coordinates. The first basis is for
+        # rows that are measured from the origins, and the second for rows that are not.
+        self.basis: Floats = solved.bases[0]
+        self.coefficient_basis: Floats = solved.bases[1]
+        # One value for each design column.
         self.pivots: Floats = solved.columns[kernel.PIVOT]
         self.estimates: Floats = solved.columns[kernel.ESTIMATE]
         self.variances: Floats = solved.columns[kernel.VARIANCE]  # in units of σ²
         self.inflations: Floats = solved.columns[kernel.VIF]
         self.doubts: Floats = solved.columns[kernel.DOUBT]
-        # One entry per group. Floors and noises are roots of sums of squares.
+        # One value for each group. Floors and noises are roots of sums of squares.
         self.ss_resid: Floats = solved.groups[kernel.SS_RESID]
         self.resid_floor: Floats = solved.groups[kernel.FLOOR]
         self.response_floor: Floats = solved.groups[kernel.OWN_FLOOR]

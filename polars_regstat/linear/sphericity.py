@@ -12,26 +12,26 @@ from polars_regstat.linear.strata import EQUAL, Strata
 
 @quietly
 def epsilon(strata: Strata, at: int) -> Floats:
-    """Of one stratum, per group. NaN unless all subjects are measured alike on all occasions."""
+    """One stratum's ε in each group. NaN unless every subject is measured alike each time."""
     fit, stratum, subjects = strata.fit, strata.each[at], _subjects(strata, at)
     out, cells = np.full(fit.n_groups, np.nan), np.flatnonzero(fit.states.filled)
-    if subjects is None or not (stratum.df_resid < stratum.df).any():
+    if subjects is None or not (stratum.error.df < stratum.df).any():
         return out
     groups = fit.states.layout.groups[cells]
     occasions, counts = _occasions(strata, subjects, cells)
-    weights, n_cells = strata.swept.weights[cells], np.bincount(groups, minlength=fit.n_groups)
-    unlike = np.abs(weights * (n_cells / fit.weight)[groups] - 1) > EQUAL
-    complete = (n_cells == subjects.counts * counts) & (stratum.df_resid > 0)
+    weights, n_cells = strata.unit_terms.weights[cells], np.bincount(groups, minlength=fit.n_groups)
+    unlike = np.abs(weights * (n_cells / fit.sample.weight)[groups] - 1) > EQUAL
+    complete = (n_cells == subjects.counts * counts) & (stratum.error.df > 0)
     complete[groups[unlike]] = False
     if at == len(strata.units):  # replicates have no occasion of their own
-        complete &= n_cells == fit.n
+        complete &= n_cells == fit.sample.n
     starts, kept = ragged.offsets_of(n_cells * complete), complete[groups]
     rows = subjects.numbers[cells] - subjects.offsets[groups]
     tables = np.empty(starts[-1])
     tables[(starts[groups] + rows * counts[groups] + occasions)[kept]] = _residuals(strata, at)[
         cells[kept]
     ]
-    tables /= np.sqrt(stratum.ss_resid).repeat(n_cells * complete)  # fourth powers may overflow
+    tables /= np.sqrt(stratum.error.ss).repeat(n_cells * complete)  # fourth powers may overflow
     threads.over_segments(
         lambda a, b: sphericity.equivalent_ranks(a, b, starts, subjects.counts, tables, out), starts
     )
@@ -47,7 +47,7 @@ def _subjects(strata: Strata, at: int) -> Units | None:
     shared = set.intersection(*finest) if finest else set()
     if shared in kinds:
         return strata.units[kinds.index(shared)]
-    return strata.swept.units(sorted(shared)) if shared else None
+    return strata.unit_terms.units(sorted(shared)) if shared else None
 
 
 def _occasions(strata: Strata, subjects: Units, cells: Ints) -> tuple[Ints, Ints]:
@@ -69,7 +69,7 @@ def _occasions(strata: Strata, subjects: Units, cells: Ints) -> tuple[Ints, Ints
 
 def _residuals(strata: Strata, at: int) -> Floats:
     stack, solution = strata.each[at].stack, strata.each[at].solution
-    out = np.empty(len(stack.problem.patterns))
-    arguments = stack.problem, stack.effects, solution.squares, solution.bases[0], out
+    out = np.empty(len(stack.input.patterns))
+    arguments = stack.input, stack.effects, solution.squares, solution.basis, out
     threads.over_segments(lambda a, b: sphericity.cell_residuals(a, b, *arguments), stack.offsets)
     return out

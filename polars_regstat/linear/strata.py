@@ -6,16 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polars_regstat.distributions.tails import positive
 from polars_regstat.groups import ragged
 from polars_regstat.groups.units import Units
 from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.stack import Effects
+from polars_regstat.linear.absorbed import AbsorbedFit
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.solution import Solution
 from polars_regstat.linear.stacking import Picked, Stack
-from polars_regstat.linear.status import Status, also
+from polars_regstat.linear.term_tests import ErrorTerm
 from polars_regstat.model.terms import WITHIN, Term
+from polars_regstat.nulls import null_with
+from polars_regstat.status import Status, also
 
 EQUAL = 1e-9  # a relative difference between weights, or between traces, that is only rounding
 # A test between units of unequal size is inflated by up to 1 + CV² of those sizes. Below this CV
@@ -24,34 +26,29 @@ _UNEVEN = 0.23
 
 
 class Stratum(NamedTuple):
-    """Arrays have one entry per group."""
+    """Arrays have one value for each group."""
 
     name: str
     stack: Stack
     solution: Solution
     df: Floats  # of its terms and its error together
-    df_resid: Floats
-    ss_resid: Floats
-
-    @property
-    @quietly
-    def mse(self) -> Floats:
-        return self.ss_resid / positive(self.df_resid)
+    error: ErrorTerm
 
 
 class Strata:
     """Each term of Error() gives what its units' means add to those before; the rest is Within."""
 
     @quietly
-    def __init__(self, fit: Fitted) -> None:
-        assert fit.swept is not None
-        assert fit.unswept is not None
-        self.fit, self.swept, self.unswept = fit, fit.swept, fit.unswept
-        self.units = units = self.swept.terms
-        self.crossings = [self.swept.crossing(units[: at + 1]) for at in range(len(units))]
-        self.ranks = np.array([np.ones(fit.n_groups), *(c.rank for c in self.crossings), fit.n])
-        stacks, found = self.split(self.unswept.stack)
-        self.known = fit.trusted & self.unswept.trusted & found
+    def __init__(self, fit: AbsorbedFit, pooled: Fitted) -> None:
+        """`fit` has the units absorbed, and `pooled` has the same terms without the units."""
+        self.fit, self.pooled, self.unit_terms = fit, pooled, fit.unit_terms
+        self.units = units = self.unit_terms.each
+        self.crossings = [self.unit_terms.crossing(units[: at + 1]) for at in range(len(units))]
+        self.ranks = np.array(
+            [np.ones(fit.n_groups), *(c.rank for c in self.crossings), fit.sample.n]
+        )
+        stacks, found = self.split(self.pooled.stack)
+        self.known = fit.quality.trusted & self.pooled.quality.trusted & found
         names = [":".join(v.columns[0] for v in term) for term in fit.model.formula.strata]
         dfs = np.where(self.known, np.diff(self.ranks, axis=0), np.nan)
         self.each = list(map(self._solved, [*names, WITHIN], stacks, dfs))
@@ -60,14 +57,14 @@ class Strata:
     def split(self, whole: Stack) -> tuple[list[Stack], Bools]:
         """The part of a design in each stratum, and the groups in which those were found."""
         stacks, found = [], ~np.isnan(self.ranks.sum(axis=0))
-        levels, values = np.zeros((0, len(whole.problem.patterns)), np.int64), np.zeros((0, 0))
+        levels, values = np.zeros((0, len(whole.input.patterns)), np.int64), np.zeros((0, 0))
         drift = max(crossing.drift for crossing in self.crossings)
-        done = self.fit.stack if whole is self.unswept.stack and self._all_absorbed() else None
+        done = self.fit.stack if whole is self.pooled.stack and self._all_absorbed() else None
         for crossing in self.crossings:
             if done is not None and crossing is self.crossings[-1]:
-                effects, norms = done.effects.values, done.stacked.swept
+                effects, norms = done.effects.values, done.solve_input.whole_norms
             else:
-                effects, explained, norms = crossing.fit(whole.problem)
+                effects, explained, norms = crossing.fit(whole.input)
                 found &= ~np.isnan(explained).any(axis=1)
             both = Effects(
                 np.vstack([crossing.levels, levels + effects.shape[1]]),
@@ -80,13 +77,14 @@ class Strata:
 
     def _all_absorbed(self) -> bool:
         """Whether the fit itself is that of the Within stratum."""
-        return self.fit.absorbed is not None and self.fit.absorbed.terms == self.crossings[-1].terms
+        return self.fit.crossing.terms == self.crossings[-1].terms
 
     def _solved(self, name: str, stack: Stack, df: Floats) -> Stratum:
         solution = Solution(stack, basis=True)
         df_resid = df - solution.df[1:].sum(axis=0)
-        ss_resid = np.where(df_resid > 0, self.fit.cleaned(solution.ss_resid), 0 * df_resid)
-        return Stratum(name, stack, solution, df, df_resid, ss_resid)
+        ss_resid = np.where(df_resid > 0, self.fit.quality.cleaned(solution.ss_resid), 0)
+        error = ErrorTerm(null_with(df_resid, ss_resid), df_resid)
+        return Stratum(name, stack, solution, df, error)
 
     def gains(
         self, stacks: list[Stack], before: tuple[Term, ...], term: Term
@@ -94,13 +92,13 @@ class Strata:
         """(stacks, groups): the sum of squares and df that `term` adds to those `before`."""
         solutions = [Solution(Picked(stack, (*before, term)), sums_only=True) for stack in stacks]
         df = np.where(self.known, [solution.df[-1] for solution in solutions], np.nan)
-        ss = self.fit.cleaned(np.array([solution.ss[-1] for solution in solutions]))
+        ss = self.fit.quality.cleaned(np.array([solution.ss[-1] for solution in solutions]))
         return np.where(df > 0, ss, np.nan), df
 
     @cached_property
     def _own_dfs(self) -> Floats:
         """(terms, strata + 1, groups): each term's df after its margins; last, without strata."""
-        stacks, terms = [*(s.stack for s in self.each), self.unswept.stack], self.fit.terms
+        stacks, terms = [*(s.stack for s in self.each), self.pooled.stack], self.fit.terms
         dfs = np.empty((len(terms) - 1, len(stacks), self.fit.n_groups))
         for at, term in enumerate(terms[1:]):
             margins = tuple(other for other in terms if other is not term and term.contains(other))
@@ -118,9 +116,9 @@ class Strata:
         """Per group, the largest CV among the sizes of one kind of unit; 0 if they are equal."""
         spread = np.zeros(self.fit.n_groups)
         for units in self.units:
-            relative = units.weights * (units.counts / self.fit.weight)[units.groups]
+            relative = units.weights * (units.counts / self.fit.sample.weight)[units.groups]
             own = np.sqrt(units.total((relative - 1) ** 2) / units.counts)
-            spread = np.fmax(spread, np.where(units.counts == self.fit.n, 0, own))
+            spread = np.fmax(spread, np.where(units.counts == self.fit.sample.n, 0, own))
         return np.where(spread > EQUAL, spread, 0)
 
     @cached_property
@@ -135,7 +133,9 @@ class Strata:
         even, dfs = self.size_spread == 0, self._own_dfs
         split = dfs[:, :-1].sum(axis=1) > dfs[:, -1]
         # In a complete design, a covariate has a slope of its own in each stratum.
-        covariates = np.array([term.source > 0 for term in self.fit.model.effects], dtype=bool)
+        covariates = np.array(
+            [term.state_column > 0 for term in self.fit.model.effects], dtype=bool
+        )
         split[covariates] &= ~even
         crossed = even if self.nested.all() else even & self._orthogonal()
         separable: Bools = ~split.any(axis=0) & (self.nested | crossed)
@@ -147,7 +147,7 @@ class Strata:
         return self.separable & (self.size_spread <= _UNEVEN)
 
     def status(self, sound: Bools) -> Ints:
-        """Each group's, for a table that needs the design to be `sound`."""
+        """Each group's status, for a table that needs the design to be `sound`."""
         status = also(self.fit.status, ~self.known, Status.ill_conditioned)
         return also(status, ~sound, Status.unbalanced)
 
@@ -156,9 +156,9 @@ class Strata:
         orthogonal = np.ones(self.fit.n_groups, dtype=bool)
         for a, b in combinations(self.units, 2):
             if not set(a.factors) < set(b.factors):
-                both = self.swept.units(sorted({*a.factors, *b.factors}))
+                both = self.unit_terms.units(sorted({*a.factors, *b.factors}))
                 trace = both.total(both.weights**2 / (sizes(a, both) * sizes(b, both)))
-                shared = a.counts + b.counts - self.swept.crossing([a, b]).rank
+                shared = a.counts + b.counts - self.unit_terms.crossing([a, b]).rank
                 orthogonal &= trace <= shared * (1 + EQUAL)
         return orthogonal
 
@@ -175,12 +175,12 @@ def last_where(present: Bools) -> Ints:
 
 
 def in_coordinates(stack: Stack, solution: Solution) -> Floats:
-    """(groups, widest, widest): a stack's factors, in the orthonormal coordinates of a solution."""
+    """(groups, widest, widest): a stack's triangles, in a solution's orthonormal coordinates."""
     widths, side = ragged.sizes_of(solution.offsets), np.arange(stack.design.plan.widest)
-    basis, kept = np.zeros_like(stack.factors()), side < widths[:, None]
-    basis[within_widths(solution)] = solution.bases[0, : solution.squares[-1]]
+    basis, kept = np.zeros_like(stack.triangles), side < widths[:, None]
+    basis[within_widths(solution)] = solution.basis[: solution.squares[-1]]
     kept[kept] = solution.pivots > 0
-    product: Floats = stack.factors() @ np.where(kept[:, None], basis, 0)
+    product: Floats = stack.triangles @ np.where(kept[:, None], basis, 0)
     return product
 
 

@@ -22,7 +22,7 @@ def is_pattern(name: str) -> bool:
 
 
 def usable(column: pl.Series) -> pl.Series:
-    """The column under a name that is no pattern. With one, most of a Series' methods fail."""
+    """The column under a name that is not a pattern, which would break a Series' methods."""
     return column.alias(f"`{column.name}`") if is_pattern(column.name) else column
 
 
@@ -46,7 +46,7 @@ def require_number(name: str, dtype: pl.DataType, role: str) -> None:
 
 
 def kind_of(dtype: pl.DataType) -> str | None:
-    """What a column that is read as a number counts. None if its type does not say."""
+    """What a numeric column measures: a number, a date or a time. None if its type is silent."""
     if isinstance(dtype, pl.Datetime):
         return "datetime" if dtype.time_zone is None else "zoned datetime"
     kinds = {pl.Date: "date", pl.Time: "time of day", pl.Duration: "duration", pl.Null: None}

@@ -12,7 +12,7 @@ from polars_regstat.model.variables import CENTER, Variable, parse_variable
 
 MAX_COLUMNS = 2000  # of one group's design: solving takes the cube of it
 
-MAX_SWEPT = 32  # absorbed terms or strata: a subject crossed with five factors has this many
+MAX_UNIT_TERMS = 32  # absorbed terms or strata: a subject crossed with five factors has this many
 _MAX_STEPS = 10_000_000  # pairs of terms crossed while expanding: about a second's work
 
 Product = tuple[Variable, ...]
@@ -29,7 +29,7 @@ class Formula:
     unfinished: bool = False  # it has a `.`, and the columns that this stands for are not known
 
     def __post_init__(self) -> None:
-        if self.swept and not self.intercept:
+        if self.unit_terms and not self.intercept:
             raise FormulaError("a model with | or Error() always has an intercept; leave it in")
         if not self.terms and not self.intercept and not self.unfinished:
             raise FormulaError("the model has no terms and no intercept; give it a predictor")
@@ -40,14 +40,14 @@ class Formula:
             )
 
     @property
-    def swept(self) -> tuple[Product, ...]:
-        """Terms of factors that get no design columns: their means are taken out instead."""
+    def unit_terms(self) -> tuple[Product, ...]:
+        """The terms after `|` or in `Error()`. They identify units, and get no design columns."""
         return self.absorbed or self.strata
 
     @cached_property
     def variables(self) -> tuple[Variable, ...]:
-        """The right-hand side's variables, in order of appearance; those of `swept` come last."""
-        return tuple(dict.fromkeys(v for term in (*self.terms, *self.swept) for v in term))
+        """The right-hand side's variables in their order. Those of `unit_terms` come last."""
+        return tuple(dict.fromkeys(v for term in (*self.terms, *self.unit_terms) for v in term))
 
     @cached_property
     def predictor_columns(self) -> tuple[str, ...]:
@@ -66,8 +66,8 @@ class Formula:
     def __str__(self) -> str:
         right = " + ".join(":".join(v.text for v in term) for term in self.terms) or "1"
         left = " + ".join(response.text for response in self.responses)
-        units = " + ".join(":".join(backticked(v.columns[0]) for v in t) for t in self.swept)
-        if self.swept:
+        units = " + ".join(":".join(backticked(v.columns[0]) for v in t) for t in self.unit_terms)
+        if self.unit_terms:
             right += f" | {units}" if self.absorbed else f" + Error({units})"
         return f"{left} ~ {right}{'' if self.intercept else ' - 1'}".strip()
 
@@ -94,7 +94,7 @@ def _finished(text: str, offered: Sequence[str] | None, *, two_sided: bool) -> F
     formula = _parse(text, two_sided, None)
     if offered is None or not formula.unfinished:
         return formula
-    taken = source_columns((*formula.responses, *(v for term in formula.swept for v in term)))
+    taken = source_columns((*formula.responses, *(v for term in formula.unit_terms for v in term)))
     return _parse(text, two_sided, tuple(name for name in offered if name not in taken))
 
 
@@ -119,8 +119,8 @@ def _parse(text: str, two_sided: bool, dot: tuple[str, ...] | None) -> Formula:
         tokens.fail("here `formula` is the right-hand side alone, such as 'a + b'")
     if tokens.peek().kind != "end":
         tokens.unexpected("an operator")
-    swept = source_columns(v for term in (*absorbed, *algebra.strata) for v in term)
-    distinct = {*terms, *((Variable.column(name),) for name in swept)}
+    unit_terms = source_columns(v for term in (*absorbed, *algebra.strata) for v in term)
+    distinct = {*terms, *((Variable.column(name),) for name in unit_terms)}
     for response in responses:
         if response.wrapper == CENTER:
             raise FormulaError(f"{response.label} cannot be a response; the intercept centres it")
@@ -131,7 +131,7 @@ def _parse(text: str, two_sided: bool, dot: tuple[str, ...] | None) -> Formula:
 
 
 def _absorbed(tokens: Tokens) -> tuple[Product, ...]:
-    """Factors joined by +. Their combinations are written a:b or, as in fixest, a^b."""
+    """Read factors joined by +. Their combinations are written a:b or, as in fixest, a^b."""
     terms = [[parse_variable(tokens)]]
     while symbol := tokens.accept("+", ":", "^"):
         if symbol == "+":
@@ -150,8 +150,10 @@ def _as_factors(
                 tokens.fail(f"only names of columns may stand {place}, not {variable.label}")
         factors = tuple(dict.fromkeys(Variable.factor(v.columns[0]) for v in term))
         found.setdefault(frozenset(factors), factors)
-    if not 0 < len(found) <= MAX_SWEPT:
-        tokens.fail(f"there must be 1 to {MAX_SWEPT} terms {place}, such as a column of labels")
+    if not 0 < len(found) <= MAX_UNIT_TERMS:
+        tokens.fail(
+            f"there must be 1 to {MAX_UNIT_TERMS} terms {place}, such as a column of labels"
+        )
     return tuple(found.values())
 
 

@@ -44,7 +44,7 @@ def parse_hypothesis(text: str, model: Model) -> Hypothesis:
 
 
 def _pattern(term: Term, model: Model) -> re.Pattern[str]:
-    """It captures each factor's level. Spaces inside a transform do not matter."""
+    """A pattern for a term's coefficients, which captures each factor's level."""
     pieces = []
     for variable in term.variables:
         label = re.escape(variable.label)
@@ -113,7 +113,7 @@ class _Reader:
         return inner
 
     def _name(self) -> str | None:
-        """A level must not swallow the next name, so one whose brackets pair up comes first."""
+        """Read a coefficient's name. A reading whose brackets pair up is tried first."""
         found = [(m, term) for term, p in self.patterns if (m := p.match(self.rest))]
         if not found:
             return None

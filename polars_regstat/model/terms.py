@@ -28,7 +28,7 @@ class Term:
     """A block of design columns: indicators of its factors' levels, times one numeric column."""
 
     variables: Product
-    source: int  # a column of the state; 0 is the constant
+    state_column: int  # a column of the state; 0 is the constant
     factors: tuple[int, ...]  # positions in `Model.factors`
     contrasts: frozenset[int]  # the factors that give up their reference level here
 
@@ -38,6 +38,18 @@ class Term:
 
     def contains(self, other: Term) -> bool:
         return set(other.variables) <= set(self.variables)
+
+
+def adjusted_for(terms: tuple[Term, ...], term: Term, ss_type: int) -> tuple[Term, ...]:
+    """The terms that are fitted before `term` when its sum of squares is of this type."""
+    at = next(at for at, other in enumerate(terms) if other is term)
+    if ss_type == 1:
+        return terms[:at]
+    others = terms[:at] + terms[at + 1 :]
+    if ss_type == 3:
+        return others
+    size = len(term.variables)
+    return tuple(t for t in others if len(t.variables) <= size or not t.contains(term))
 
 
 @dataclass(frozen=True)
@@ -69,7 +81,7 @@ class Model:
 
     @cached_property
     def design_factors(self) -> tuple[Variable, ...]:
-        """The first of `factors`: those of the terms. The rest are only swept."""
+        """The factors that the terms use. They come first in `factors`, before those of units."""
         used = {variable for term in self.formula.terms for variable in term}
         return tuple(variable for variable in self.factors if variable in used)
 
@@ -119,18 +131,18 @@ class Model:
 
     def coded(self, products: Sequence[Product]) -> tuple[Term, ...]:
         """Any intercept, then some of the formula's terms, in any order."""
-        sources = {frozenset(part): at for at, part in enumerate(((), *self.products))}
+        state_columns = {frozenset(part): at for at, part in enumerate(((), *self.products))}
         terms: list[Term] = []
-        earlier: dict[int, list[set[int]]] = {}  # by source, the factors of each term so far
+        earlier: dict[int, list[set[int]]] = {}  # by state column, the factors of each term so far
         for variables in [(), *products] if self.intercept else products:
-            source = sources[frozenset(self.numeric_part(variables))]
+            state_column = state_columns[frozenset(self.numeric_part(variables))]
             factors = tuple(self.factors.index(v) for v in variables if v in self.factors)
             # A factor loses a level when an earlier term holds the term without it. Unlike R, that
             # term must have the same numeric part, or the fit would depend on the reference level.
-            margins = earlier.setdefault(source, [])
+            margins = earlier.setdefault(state_column, [])
             contrasts = [f for f in factors if any(map((set(factors) - {f}).issubset, margins))]
             margins.append(set(factors))
-            terms.append(Term(variables, source, factors, frozenset(contrasts)))
+            terms.append(Term(variables, state_column, factors, frozenset(contrasts)))
         return tuple(terms)
 
     @property
@@ -194,7 +206,7 @@ def factors_of(formula: Formula, schema: Mapping[str, pl.DataType]) -> tuple[Var
 
 
 def _refuse_slopes_of_strata(formula: Formula, factors: Sequence[Variable]) -> None:
-    """In `t + Error(id / t)`, the slope's error would be pooled with that of every bend in t."""
+    """Raise for `t + Error(id / t)`, which would test a slope against every bend in t too."""
     numbers = source_columns(v for term in formula.terms for v in term if v not in factors)
     strata = [source_columns(term) for term in formula.strata]
     for coarse, fine in permutations(strata, 2):
@@ -221,7 +233,10 @@ def weights_of(text: str | None, names: Collection[str]) -> Variable | None:
 
 @lru_cache(maxsize=256)
 def _shared(model: Model, _text: object) -> Model:
-    """Repeated calls share one model and what it has worked out. Labels follow `_text`."""
+    """One model object for repeated calls, which keeps its cached properties.
+
+    Models that are spelt differently are equal but have other labels, so `_text` is in the key.
+    """
     return model
 
 

@@ -27,18 +27,18 @@ _TRUTH = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
 
 
 @dataclass(frozen=True)
-class Call:
+class Operation:
     """One of `FUNCTIONS`, or of `+ - * / ^ neg`, with its operands."""
 
     function: str
     operands: tuple[Node, ...]
 
 
-Node = str | float | Call  # a column, a constant, or a calculation
+Node = str | float | Operation  # a column, a constant, or a calculation
 
 
 def _columns_in(node: Node) -> tuple[str, ...]:
-    if isinstance(node, Call):
+    if isinstance(node, Operation):
         return tuple(dict.fromkeys(name for part in node.operands for name in _columns_in(part)))
     return (node,) if isinstance(node, str) else ()
 
@@ -96,7 +96,7 @@ def calculation(text: str) -> Variable | None:
         node = _chain(tokens)
     except FormulaError:
         return None
-    whole = tokens.peek().kind == "end" and isinstance(node, Call) and _columns_in(node)
+    whole = tokens.peek().kind == "end" and isinstance(node, Operation) and _columns_in(node)
     return Variable(node, "I", text=text) if whole else None
 
 
@@ -136,7 +136,7 @@ def _chain(tokens: Tokens, levels: tuple[tuple[str, ...], ...] = (("+", "-"), ("
     node = _chain(tokens, levels[1:])
     length = 0
     while symbol := tokens.accept(*levels[0]):
-        node = Call(symbol, (node, _chain(tokens, levels[1:])))
+        node = Operation(symbol, (node, _chain(tokens, levels[1:])))
         if (length := length + 1) > MAX_DEPTH:
             tokens.fail("this calculation is too long; compute it as a column first")
     return node
@@ -146,11 +146,11 @@ def _signed(tokens: Tokens) -> Node:
     tokens.descend()
     if sign := tokens.accept("-", "+"):
         node = _signed(tokens)
-        node = Call("neg", (node,)) if sign == "-" else node
+        node = Operation("neg", (node,)) if sign == "-" else node
     else:
         node = _operand(tokens)
         if tokens.accept("^", "**"):
-            node = Call("^", (node, _signed(tokens)))
+            node = Operation("^", (node, _signed(tokens)))
     tokens.depth -= 1
     return node
 
@@ -171,4 +171,4 @@ def _operand(tokens: Tokens) -> Node:
         tokens.unexpected("a column or a number")
     inner = _chain(tokens)
     tokens.expect(")")
-    return inner if function == "I" else Call(function, (inner,))
+    return inner if function == "I" else Operation(function, (inner,))

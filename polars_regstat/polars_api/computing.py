@@ -4,19 +4,20 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
+from polars_regstat import driver
+from polars_regstat.catalogue import Needs, Per, Request
+from polars_regstat.driver import Driver
 from polars_regstat.errors import ColumnError
 from polars_regstat.groups import ragged
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.jit import Ints
-from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.projection import Projected
 from polars_regstat.model.terms import Model
-from polars_regstat.polars_api.gathering import Gathered, Output
+from polars_regstat.polars_api.exchange import Gathered, Output
 from polars_regstat.states import limits, packing
 from polars_regstat.states.rows import Rows
-from polars_regstat.tables import running, summary
-from polars_regstat.tables.catalogue import ROLLING, Per, Request
-from polars_regstat.tables.table import column
+from polars_regstat.tables import summary
+from polars_regstat.tabulating import column
 
 _NUMBERS = pl.List(pl.Float64)
 
@@ -28,18 +29,19 @@ def run(output: Output, names: Sequence[str], lists: Sequence[pl.Series]) -> pl.
 
 def table(request: Request, model: Model, lists: Gathered) -> pl.Series:
     rows, bounds = _rows(model, lists)
-    if request.entry is ROLLING:
-        return ragged.as_lists(request.compute(rows).to_struct(), bounds)
-    found = running.on_gathered(request, rows)
-    if request.entry.per == Per.GROUP and len(model.formula.responses) == 1:
-        return found.frame.to_struct()
-    if request.entry.per in (Per.GROUP, Per.ITEM):
-        return running.as_lists(found, len(bounds) - 1)
-    return ragged.as_lists(found.frame.to_struct(), bounds)
+    if request.declared.per in (Per.GROUP, Per.ITEM):
+        return Driver.of_rows(rows).packed(request)
+    return ragged.as_lists(Driver.of_rows(rows).by_row(request, rows).frame.to_struct(), bounds)
+
+
+def rolling(request: Request, model: Model, lists: Gathered) -> pl.Series:
+    rows, bounds = _rows(model, lists)
+    return ragged.as_lists(driver.rolling(request, rows).to_struct(), bounds)
 
 
 def r2(model: Model, lists: Gathered) -> pl.Series:
-    return column("r2", summary.r2(Fitted(limits.checked(_rows(model, lists)[0].fold()))))
+    (fit,) = Driver.of_rows(_rows(model, lists)[0]).fits(Needs.STATES)
+    return column("r2", summary.r2(fit))
 
 
 def fitted(model: Model, lists: Gathered) -> pl.Series:
@@ -64,7 +66,8 @@ def state(model: Model, schema: Mapping[str, pl.DataType]) -> Output:
 
 def _projected(model: Model, lists: Gathered) -> tuple[Projected, Ints]:
     rows, bounds = _rows(model, lists)
-    return Projected(Fitted(limits.checked(rows.fold()), basis=True), rows, leverage=False), bounds
+    (fit,) = Driver.of_rows(rows).fits(Needs.BASIS)
+    return Projected(fit, rows, leverage=False), bounds
 
 
 def _rows(model: Model, lists: Gathered) -> tuple[Rows, Ints]:
@@ -72,7 +75,7 @@ def _rows(model: Model, lists: Gathered) -> tuple[Rows, Ints]:
 
 
 def _gathered(names: Sequence[str], lists: Sequence[pl.Series]) -> Gathered:
-    """From a column of lists for each input, or one of lists of structs for all."""
+    """Unpack the inputs: a column of lists for each, or one column of lists of structs."""
     if len(lists) < len(names):
         bounds, structs = _opened("", lists[0])
         return Gathered(dict(zip(names, structs.struct.unnest(), strict=True)), bounds)

@@ -10,6 +10,7 @@ import polars as pl
 import polars.selectors as cs
 
 from polars_regstat import options
+from polars_regstat.catalogue import ROLLING, TABLES, Per, Request, rolling_schema
 from polars_regstat.errors import ColumnError, RegstatError, require_columns
 from polars_regstat.model.dtypes import is_pattern
 from polars_regstat.model.formula import Formula, parse_right_side
@@ -17,31 +18,18 @@ from polars_regstat.model.terms import Model, resolve
 from polars_regstat.model.variables import Variable, unused_name
 from polars_regstat.options import OPTIONS
 from polars_regstat.polars_api import overlap
-from polars_regstat.tables.catalogue import ENTRIES, ROLLING, Per, Request, rolling_schema
+from polars_regstat.polars_api.exchange import Output
 
 Typed = tuple[pl.Expr, pl.DataType]
 
 _SEPARATE = 48  # inputs past which they are handed over as one struct
 
 
-class Gathered(NamedTuple):
-    """The inputs, with each group's rows together."""
-
-    columns: dict[str, pl.Series]
-    bounds: Any  # an array, with where each group starts
-
-
-class Output(NamedTuple):
-    compute: Callable[[Gathered], pl.Series]  # a value per group
-    dtype: pl.DataType
-    per_row: bool = False  # the value is a list, to be spread over the group's rows
-
-
 # From the model, the inputs' types, and the names of the inputs that each option gave.
 Planner = Callable[[Model, dict[str, pl.DataType], dict[str, list[str]]], Output]
 
 
-class Call(NamedTuple):
+class ExpressionCall(NamedTuple):
     y: pl.Expr
     x: Sequence[pl.Expr]
     formula: str | None
@@ -51,14 +39,12 @@ class Call(NamedTuple):
 
     def table(self, name: str, **given: Any) -> pl.Expr:
         """A table of the catalogue. Options that name columns come as lists of expressions."""
-        extra = {option: value for option, value in given.items() if OPTIONS[option].columns}
-        stand_ins = {option: list(map(str, range(len(exprs)))) for option, exprs in extra.items()}
-        Request(name, None, **given | stand_ins)  # a bad option raises now, not when the query runs
+        extra, _ = _checked_early(name, given)
 
         def planner(model: Model, _: object, columns: dict[str, list[str]]) -> Output:
             request = Request(name, model.formula, **given | columns)
-            schema = rolling_schema(model) if request.entry is ROLLING else request.schema
-            per, several = request.entry.per, len(model.formula.responses) > 1
+            per, several = request.declared.per, len(model.formula.responses) > 1
+            schema = request.schema
             struct = pl.Struct({"response": pl.String(), **schema} if several else schema)
             return Output(
                 lambda lists: computing().table(request, model, lists),
@@ -66,7 +52,19 @@ class Call(NamedTuple):
                 per in (Per.ROW, Per.NEW_ROW),
             )
 
-        return self.to(planner, extra, several=ENTRIES[name].per in (Per.GROUP, Per.ITEM))
+        return self.to(planner, extra, several=TABLES[name].per in (Per.GROUP, Per.ITEM))
+
+    def rolling(self, **given: Any) -> pl.Expr:
+        """A fit for each row's window. Its struct has fields for the model's terms."""
+        extra, early = _checked_early(ROLLING.name, given)
+        options.check_window(**early.options)
+
+        def planner(model: Model, _: object, columns: dict[str, list[str]]) -> Output:
+            request = Request(ROLLING.name, model.formula, **given | columns)
+            dtype = pl.List(pl.Struct(rolling_schema(model)))
+            return Output(lambda lists: computing().rolling(request, model, lists), dtype, True)
+
+        return self.to(planner, extra)
 
     def value(self, name: str, dtype: pl.DataType, *, per_row: bool = False) -> pl.Expr:
         """What the function of that name in `computing` gives."""
@@ -105,7 +103,10 @@ class Call(NamedTuple):
             response, rest = typed[0], iter(typed[1 + len(x) :])
             ys = _members(response) if isinstance(response[1], pl.Struct) else [response]
             if len(ys) > 1 and not several:
-                raise ColumnError("only a table of groups takes a struct of responses; use pl.col")
+                raise ColumnError(
+                    "a struct of responses suits only tables of groups, such as `summary`; "
+                    "name the responses with pl.col"
+                )
             found = _predictors(typed[1 : 1 + len(x)], packed, [y for y, _ in ys])
             right = parsed or Formula((), tuple((Variable.column(name),) for name in found), True)
             if dotted:
@@ -126,8 +127,18 @@ class Call(NamedTuple):
         return pl.pipe_with_dtype([self.y, *inputs, *chain(*others.values())], plan)
 
 
+def _checked_early(name: str, given: Mapping[str, Any]) -> tuple[dict[str, Any], Request]:
+    """Raise for a bad option now, and not when the query runs.
+
+    Gives the options that are lists of expressions, and a request with stand-ins for those.
+    """
+    extra = {option: value for option, value in given.items() if OPTIONS[option].columns}
+    stand_ins = {option: list(map(str, range(len(exprs)))) for option, exprs in extra.items()}
+    return extra, Request(name, None, **{**given, **stand_ins})
+
+
 def computing() -> Any:
-    """Imported when a query runs, so that building one loads no compiled code."""
+    """The module that computes. It is imported late, so that building a query stays quick."""
     return import_module("polars_regstat.polars_api.computing")
 
 

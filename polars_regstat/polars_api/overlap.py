@@ -25,9 +25,9 @@ def structs(columns: Mapping[str, pl.Expr]) -> pl.Expr:
 
 
 def _sealed(columns: Mapping[str, pl.Expr]) -> pl.Expr:
-    """A struct. A lazy query would repeat the check for each column that its fields mention.
+    """Hide a struct's fields from the optimiser, which would repeat the check for each.
 
-    The struct itself is never null, so nothing is dropped, but a slice cannot move past that step.
+    The struct is never null, so nothing is dropped, but a slice cannot move past this step.
     """
     return pl.struct(column.alias(name) for name, column in columns.items()).drop_nulls()
 

@@ -165,7 +165,7 @@ class Score:
 
     @property
     def r2(self) -> pl.Expr:
-        """R² is null for a constant and for a total of rounding alike, so it needs no range."""
+        """R² alone. It skips the test for a constant, since a total of rounding is null anyway."""
         if self._has_baseline:
             return self._r2(self.ss_total)
         size = self._field("first", self._input("y").first(ignore_nulls=True)).abs()
@@ -183,7 +183,8 @@ class Score:
             "n_dropped": self._field("rows", self._input("y").len()) - self._used,
             "ss_model": self.ss_model,
             "ss_resid": self.ss_resid,
-            "ss_total": self.ss_total + 0 * self.ss_resid,  # an invalid prediction spoils them all
+            # An invalid prediction spoils all of the sums.
+            "ss_total": pl.when(self.ss_resid.is_not_null()).then(self.ss_total),
             "r2": self._r2(self.ss_total),
             "rmse": (self.ss_resid / self._weight).sqrt(),
             "mae": self._defined(self._sum("absolute", self._input("error").abs()) / self._weight),

@@ -8,7 +8,7 @@ import polars as pl
 import polars.selectors as cs
 
 from polars_regstat.errors import require_columns
-from polars_regstat.model.variables import Call, Node, Variable, calculation
+from polars_regstat.model.variables import Node, Operation, Variable, calculation
 from polars_regstat.polars_api.scoring import as_number
 
 _FUNCTIONS: dict[str, Callable[..., pl.Expr]] = {
@@ -40,7 +40,7 @@ def _calculated(variable: Variable, schema: dict[str, Any]) -> pl.Expr:
     inputs = {n: as_number(pl.col(n), schema[n], "the weights") for n in variable.columns}
 
     def value(node: Node) -> pl.Expr:
-        if isinstance(node, Call):
+        if isinstance(node, Operation):
             return _FUNCTIONS[node.function](*map(value, node.operands))
         return inputs[node].fill_nan(None) if isinstance(node, str) else pl.lit(node, pl.Float64)
 

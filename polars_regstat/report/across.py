@@ -9,8 +9,8 @@ from polars_regstat.errors import LimitError
 from polars_regstat.report import numbers
 from polars_regstat.report.contents import Contents
 from polars_regstat.report.findings import plain_slopes
-from polars_regstat.report.grids import listed
 from polars_regstat.report.overview import Overview
+from polars_regstat.report.text_tables import listed
 
 _MOST = 4  # slopes, and keys, that get a sentence
 
@@ -75,7 +75,7 @@ def _homogeneity(contents: Contents) -> Iterator[str]:
     # A group that has no fit would leave its whole pool without a test.
     sound = (contents.summary["fit_status"] != "invalid_value").to_numpy()
     groups = np.flatnonzero(sound.reshape(contents.n_groups, -1).any(axis=1))
-    if model.formula.swept or len(groups) < 2:
+    if model.formula.unit_terms or len(groups) < 2:
         return
     plain = "" if contents.errors.classical else " This test assumes classical errors."
     pooled = contents if len(groups) == contents.n_groups else contents.of_groups(groups)

@@ -17,7 +17,7 @@ _POINTS = ("row", "levels", "x", "observed", "fitted", "resid", "scaled", "quant
 
 
 def wrapped(labels: pl.Series) -> pl.Series:
-    """With line breaks where a label is long, which charts split at."""
+    """Labels with line breaks where they are long. The charts split them there."""
     lines = {
         label: "\n".join(textwrap.wrap(printable(label), _LINE, drop_whitespace=False))
         for label in labels.drop_nulls().unique()
@@ -94,7 +94,7 @@ def as_json(contents: Contents, entries: Sequence[int]) -> list[str]:
 
 
 def _rounded(frame: pl.DataFrame) -> pl.DataFrame:
-    """To five digits of each value, or four of its entry's span if that is finer."""
+    """Round to five digits of each value, or to four of its entry's span if that is finer."""
     for name in (name for name, dtype in frame.schema.items() if dtype == pl.Float64):
         own = pl.col(name)
         span = (own.max() - own.min()).over("entry")

@@ -62,7 +62,7 @@ def _faceted(contents: Contents, kind: str, entries: list[int]) -> tuple[Any, pl
             raise RegstatError("plot('means') needs a factor among the model's terms")
         frame = chart_data.means(contents, contents.compared[0])
         return panels.means(contents, contents.compared[0], frame["level"]), frame
-    contents.plot(entries)
+    contents = contents.with_plots(entries)
     frame = chart_data.points(contents, curves=kind == "fit")
     return panels.OF_POINTS[kind](contents), frame
 
@@ -74,7 +74,7 @@ def _embedded(frame: pl.DataFrame) -> Any:
 
 
 def for_page(contents: Contents, overview: Overview) -> dict[str, Any]:
-    """Specifications. Those of a group each name the table that the page fills them with."""
+    """The page's chart specifications. A group's charts name the tables that fill them."""
     group = [
         (
             f"means{at}",
@@ -117,7 +117,7 @@ def _styled(chart: Any) -> dict[str, Any]:
 
 
 def _names(contents: Contents, entries: list[int]) -> pl.Series:
-    """Short ones for an axis that is titled with the keys."""
+    """Short names of the entries, for an axis that is titled with the keys."""
     columns = (numbers.keys(key[entries]) for key in contents.keys)
     names = [", ".join(row) for row in zip(*columns, strict=True)] or ["All rows"] * len(entries)
     return chart_data.wrapped(pl.Series(names, dtype=pl.String))

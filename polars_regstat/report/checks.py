@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
+from polars_regstat.checks import flags
 from polars_regstat.distributions.normality import SHAPIRO_MAX
 from polars_regstat.report import numbers
 from polars_regstat.report.contents import Contents
-from polars_regstat.report.grids import Grid
-from polars_regstat.tables import flags
+from polars_regstat.report.text_tables import TextTable
 
 
 class _Check(NamedTuple):
@@ -37,7 +37,7 @@ _HEADER = ("Check", "Statistic", "Value", "p", "Size", "Flagged at", "Result")
 _NUMERIC = (False, False, True, True, False, False, False)
 
 
-def grid(contents: Contents, row: dict[str, Any], n: int) -> Grid:
+def text_table(contents: Contents, row: dict[str, Any], n: int) -> TextTable:
     unused = "shapiro_w" if n > SHAPIRO_MAX else "jarque_bera"
     least, marked = f"p < {contents.alpha / flags.SHARES:.3g}", []
     rows: list[tuple[str, ...]] = []
@@ -53,4 +53,4 @@ def grid(contents: Contents, row: dict[str, Any], n: int) -> Grid:
         value, p = numbers.number(row[check.statistic]), numbers.p_value(row[check.p])
         threshold = f"{least}, size ≥ {limits}"
         rows.append((check.name, check.test, value, p, ", ".join(sizes), threshold, verdict))
-    return Grid("Assumptions", _HEADER, _NUMERIC, rows, (), marked)
+    return TextTable("Assumptions", _HEADER, _NUMERIC, rows, (), marked)

@@ -1,7 +1,7 @@
 """What a report shows of a fit, and the tables behind it. Each group and response is an entry."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -10,19 +10,20 @@ import polars as pl
 
 from polars_regstat import options
 from polars_regstat.answers import Answers
+from polars_regstat.catalogue import TABLES, Needs, Request
+from polars_regstat.checks import report_figures
+from polars_regstat.driver import as_entries
 from polars_regstat.errors import LimitError, refuse_clashes
 from polars_regstat.groups.levels import GroupLevels
 from polars_regstat.kernels.accumulate import USED
 from polars_regstat.kernels.jit import Ints
-from polars_regstat.linear.status import Status
+from polars_regstat.linear.families import find_factors
 from polars_regstat.model.variables import Variable
 from polars_regstat.options import OPTIONS, Errors
 from polars_regstat.report.survey import Survey
 from polars_regstat.states.state import States, take_groups
-from polars_regstat.tables import evidence, running
-from polars_regstat.tables.catalogue import TABLES, Request
-from polars_regstat.tables.families import find_factors
-from polars_regstat.tables.table import Table
+from polars_regstat.status import Status
+from polars_regstat.tabulating import Table
 
 POINTS = 400  # of one fit's rows in a plot; a larger group is sampled
 MAX_COMPARED = 4  # factors whose means are shown, unless one is named
@@ -54,10 +55,21 @@ def is_blocks(variable: Variable) -> bool:
 
 
 class Contents:
-    def __init__(self, answers: Answers, given: Mapping[str, Any], *, reads: bool = True) -> None:
-        """Each of the `given` options reaches every table that takes it."""
+    def __init__(
+        self,
+        answers: Answers,
+        given: Mapping[str, Any],
+        *,
+        reads: bool = True,
+        plotted: Sequence[int] = (),
+        tables: dict[object, Table] | None = None,
+    ) -> None:
+        """Each of the `given` options reaches every table that takes it.
+
+        The survey keeps rows of the `plotted` entries. `tables` are those already computed.
+        """
         self.answers, self._given = answers, dict(given)
-        self._tables: dict[object, Table] = {}
+        self._tables = {} if tables is None else tables
         self.model, self.responses, self.keys = answers.model, answers.responses, answers.keys()
         self.by, self.n_groups = answers.states.layout.by, answers.states.layout.n_groups
         self.size = self.n_groups * len(self.responses)
@@ -65,6 +77,8 @@ class Contents:
         self.alpha, self.level = self.option("alpha"), self.option("level")
         self.p = "p_value" if self.option("p_adjust") is None else "p_adj"  # what decides
         self.plotted: Ints = np.zeros(self.size, dtype=np.int64)  # how many rows of each entry
+        share = _ALL_POINTS // max(len(plotted), 1)
+        self.plotted[list(plotted)] = min(max(share, _FEWEST_POINTS), POINTS)
         for name, value in given.items():
             if value is not OPTIONS[name].default and not OPTIONS[name].columns:
                 options.check(**{name: value})
@@ -85,7 +99,7 @@ class Contents:
         return Contents(Answers(states, None), self._given)
 
     def levels(self, entry: int) -> tuple[GroupLevels, int]:
-        """Those that the entry's response has, and its group."""
+        """The levels that the entry's response has, and the entry's group."""
         group, response = divmod(entry, len(self.responses))
         return self.answers.states.split()[response].levels, group
 
@@ -109,7 +123,7 @@ class Contents:
 
     @cached_property
     def summary(self) -> pl.DataFrame:
-        """With the worse of its own status and the coefficients', and whether it has any test."""
+        """The summary with a `testable` column. Its status also covers the coefficients."""
         table, codes = self.table("coefficients"), {status.name: status.value for status in Status}
         frame = self.table("summary").frame
         worst = frame["fit_status"].replace_strict(codes, return_dtype=pl.Int64).to_numpy().copy()
@@ -123,11 +137,11 @@ class Contents:
     @cached_property
     def checks(self) -> pl.DataFrame | None:
         """The diagnostics, if the rows can be read and their leverages found."""
-        if not (self.has_rows and all(fit.has_leverages for fit in self.answers.fits())):
+        if not (self.has_rows and all(fit.has_leverages for fit in self.answers.driver.fits())):
             return None
-        frame, fits = self.table("diagnostics").frame, self.answers.fits()
-        more = [evidence.extremes(f, frame[at :: len(fits)]) for at, f in enumerate(fits)]
-        return frame.hstack(running.stacked(more).frame)
+        frame, fits = self.table("diagnostics").frame, self.answers.driver.fits()
+        more = [report_figures.extremes(f, frame[at :: len(fits)]) for at, f in enumerate(fits)]
+        return frame.hstack(as_entries(more).frame)
 
     @cached_property
     def flags(self) -> pl.Series:
@@ -141,10 +155,11 @@ class Contents:
             return None
         return Survey(self.answers, self.plotted, self.alpha, self.axis)
 
-    def plot(self, entries: list[int]) -> None:
-        """Have the survey keep rows of these entries for plots."""
-        share = _ALL_POINTS // max(len(entries), 1)
-        self.plotted[entries] = min(max(share, _FEWEST_POINTS), POINTS)
+    def with_plots(self, entries: Sequence[int]) -> "Contents":
+        """The same contents, with rows of these entries to plot."""
+        return Contents(
+            self.answers, self._given, reads=self.has_rows, plotted=entries, tables=self._tables
+        )
 
     def neediest(self, most: int) -> list[int]:
         """Entries that have a fit: most flags first, then odd statuses, then the lowest R²."""
@@ -164,7 +179,7 @@ class Contents:
 
     @cached_property
     def importance(self) -> Table | None:
-        """None where the terms have no shares of R², or too many orders to average."""
+        """The terms' shares of R², or None if they have none or there are too many to average."""
         terms = len(self.model.effects)
         if self.model.formula.strata or not terms or self.size * 2**terms > _SUBSETS:
             return None
@@ -193,7 +208,7 @@ class Contents:
         return self.table("means", factor=compared.names)
 
     def pairs(self, compared: Compared, most: int) -> Table | None:
-        """None if some group has over `most` levels to compare."""
+        """The pairwise comparisons, or None if some group has over `most` levels."""
         places = [self.model.design_factors.index(variable) for variable in compared.variables]
         if (self.level_counts[places].astype(float).prod(axis=0) > most).any():
             return None
@@ -201,12 +216,13 @@ class Contents:
 
     def precision(self, compared: Compared) -> pl.DataFrame:
         chosen = {"factor": compared.names, "within": self.option("within"), "level": self.level}
-        function = partial(evidence.trial_precision, **chosen, errors=self.errors)
-        return self.answers.computed(function, reads_rows=not self.errors.classical).frame
+        function = partial(report_figures.trial_precision, **chosen, errors=self.errors)
+        needs = Needs.BASIS if self.errors.classical else Needs.ROWS
+        return self.answers.driver.computed(function, needs, "report").frame
 
     @cached_property
     def level_counts(self) -> Ints:
-        """(design factors, groups)."""
+        """How many levels each design factor has in each group: (factors, groups)."""
         states = self.answers.states
         filled = np.max([cells.tallies[:, USED] for cells in states.per_response], axis=0) > 0
         return GroupLevels(states.layout, filled, len(self.model.design_factors)).counts
@@ -221,7 +237,7 @@ class Contents:
     def picture(self) -> str:
         """What shows the fit best: `curves` along the axis, `levels`, or observed on `fitted`."""
         cells = self.level_counts.astype(float).prod(axis=0).max(initial=0)
-        if self.model.formula.swept:
+        if self.model.formula.unit_terms:
             return "fitted"
         if self.axis is not None and cells <= _CURVES:
             return "curves"

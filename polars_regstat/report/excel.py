@@ -11,11 +11,11 @@ import xlsxwriter
 from polars_regstat.columns import FLAGS, GLOSSARY, STATUSES
 from polars_regstat.report import across, method
 from polars_regstat.report.contents import Compared, Contents
-from polars_regstat.report.grids import heading, plain
 from polars_regstat.report.overview import Column, Overview
 from polars_regstat.report.sections import MAX_PAIRED, Sections, own_headings, unusual_rows
+from polars_regstat.report.text_tables import heading, plain
 from polars_regstat.report.worksheet import Sheet
-from polars_regstat.tables.table import Table, interleaved
+from polars_regstat.tabulating import Table, interleaved
 
 SHEET_ROWS = 1_048_575  # below the header; a longer table goes on in further sheets
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from polars_regstat.columns import STATUSES
-from polars_regstat.model.variables import Call, Variable
+from polars_regstat.model.variables import Operation, Variable
 from polars_regstat.report import numbers
 from polars_regstat.report.contents import Compared, Contents
-from polars_regstat.report.grids import Slicer, listed, plain, plural
+from polars_regstat.report.text_tables import Slicer, listed, plain, plural
 
 Summary = dict[str, Any]  # an entry's row of `Contents.summary`
 
@@ -35,7 +35,7 @@ def plain_slopes(contents: Contents) -> dict[str, str]:
 def _logarithm(variable: Variable) -> str | None:
     node = variable.node
     if (
-        isinstance(node, Call)
+        isinstance(node, Operation)
         and node.function in ("log", "log2", "log10")
         and isinstance(node.operands[0], str)
     ):
@@ -75,7 +75,7 @@ def of_fit(contents: Contents, row: Summary, entry: int) -> Iterator[str]:
     formula = contents.model.formula
     if row["testable"] and formula.intercept and formula.terms:
         who = "The model explains"
-        if formula.swept:
+        if formula.unit_terms:
             own = "absorbed effects" if formula.absorbed else "units"
             who = f"With its {own}, the model explains"
         yield f"{who} {numbers.percent(row['r2'])} of the variation in {contents.response(entry)}."

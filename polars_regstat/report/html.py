@@ -30,7 +30,7 @@ _LISTED = 200  # rows of the overview that show at first
 def write(contents: Contents, path: Path, title: str) -> None:
     most = contents.option("max_plots")
     plotted = contents.neediest(contents.size if most is None else most)
-    contents.plot(plotted)
+    contents = contents.with_plots(plotted)
     overview, links = Overview(contents), _links(contents)
     opened = range(contents.size) if contents.size <= _ALL_OPEN else contents.neediest(_NEEDIEST)
     details, packed, listed = [], [], {*overview.order[:_LISTED].tolist(), *opened}
@@ -46,7 +46,7 @@ def write(contents: Contents, path: Path, title: str) -> None:
             f"{markup.summary(section)}{body if written else ''}</details>"
         )
     others = [entry for entry in overview.order.tolist() if entry not in opened]
-    grid = overview.grid()
+    table = overview.text_table()
     page = _environment().get_template("page.html").stream(
         title=title,
         formula=method.formula(contents),
@@ -57,8 +57,8 @@ def write(contents: Contents, path: Path, title: str) -> None:
         variables=Markup(markup.table(method.variables(contents))),
         tallies=tallies(contents),
         size=contents.size,
-        overview=grid,
-        rows=Markup("\n".join(_rows(overview, grid, links))),
+        overview=table,
+        rows=Markup("\n".join(_rows(overview, table, links))),
         coefficients=list(overview.coefficients),
         first=Markup("\n".join(details[entry] for entry in opened)),
         others=Markup("\n".join(details[entry] for entry in others)),
@@ -97,10 +97,10 @@ def _links(contents: Contents) -> list[str]:
     return links
 
 
-def _rows(overview: Overview, grid: Any, links: list[str]) -> Iterator[str]:
-    for at, (entry, row) in enumerate(zip(overview.order.tolist(), grid.rows, strict=True)):
+def _rows(overview: Overview, table: Any, links: list[str]) -> Iterator[str]:
+    for at, (entry, row) in enumerate(zip(overview.order.tolist(), table.rows, strict=True)):
         first = f'<td class=t><a href="#{links[entry]}">{escape(row[0])}</a>'
-        others = markup.cells("td", grid.numeric[1:], row[1:])
+        others = markup.cells("td", table.numeric[1:], row[1:])
         yield f"<tr data-entry={entry}{' hidden' if at >= _LISTED else ''}>{first}{others}"
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from polars_regstat.report import across, method
 from polars_regstat.report.contents import Contents
-from polars_regstat.report.grids import Grid
 from polars_regstat.report.overview import Overview, tallies
 from polars_regstat.report.sections import Sections
 from polars_regstat.report.text import bar, printable
+from polars_regstat.report.text_tables import TextTable
 
 # An underscore inside a word marks nothing up, and neither does `<` before a space.
 _MARKUP = re.compile(
@@ -30,31 +30,31 @@ def _blocks(contents: Contents, title: str) -> Iterator[str]:
     if contents.size > 1:
         overview = Overview(contents)
         yield from _list(across.findings(contents, overview))
-        yield from _grid(overview.grid(), "##")
+        yield from _titled(overview.text_table(), "##")
     yield "## What was done"
     yield _table(method.variables(contents))
     yield from _list(method.steps(contents))
-    for grid in tallies(contents):
-        yield from [_table(grid), *map(_sentence, grid.notes)]
+    for table in tallies(contents):
+        yield from [_table(table), *map(_sentence, table.notes)]
     for section in Sections(contents):
         yield f"## {_escaped(section.name)}"
         yield from _list([*section.findings, f"{section.facts}."])
         if section.explained is not None:
             yield bar(section.explained)
-        for grid in section.grids:
-            yield from _grid(grid, "###")
+        for table in section.tables:
+            yield from _titled(table, "###")
 
 
 def _list(sentences: list[str]) -> list[str]:
     return ["\n".join(f"- {_sentence(sentence)}" for sentence in sentences)] if sentences else []
 
 
-def _grid(grid: Grid, marks: str) -> list[str]:
-    return [f"{marks} {_escaped(grid.title)}", _table(grid), *map(_sentence, grid.notes)]
+def _titled(table: TextTable, marks: str) -> list[str]:
+    return [f"{marks} {_escaped(table.title)}", _table(table), *map(_sentence, table.notes)]
 
 
 def _sentence(text: str) -> str:
-    """It may start with a name, which must not open a list, a quote or a block of code."""
+    """Escape a sentence. It may start with a name, which must not open a list or a quote."""
     return _OPENING.sub(r"\1\\\2", _escaped(text).lstrip())
 
 
@@ -63,7 +63,7 @@ def _escaped(text: str) -> str:
     return _MARKUP.sub(lambda found: entities.get(found[0], "\\" + found[0]), printable(text))
 
 
-def _table(grid: Grid) -> str:
-    rule = ["--:" if numeric else ":--" for numeric in grid.numeric]
-    header, *rows = ([_escaped(cell) for cell in row] for row in (grid.header, *grid.rows))
+def _table(table: TextTable) -> str:
+    rule = ["--:" if numeric else ":--" for numeric in table.numeric]
+    header, *rows = ([_escaped(cell) for cell in row] for row in (table.header, *table.rows))
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))

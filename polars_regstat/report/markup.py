@@ -1,10 +1,10 @@
-"""Grids and sections as HTML, for the page and for notebooks. All text is escaped here."""
+"""Tables and sections as HTML, for the page and for notebooks. All text is escaped here."""
 
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from polars_regstat.report.grids import Grid
 from polars_regstat.report.sections import Section
+from polars_regstat.report.text_tables import TextTable
 
 
 def cells(tag: str, numeric: Sequence[bool], texts: Iterable[str]) -> str:
@@ -19,15 +19,15 @@ def paragraphs(texts: Iterable[str], kind: str) -> str:
     return "".join(f'<p class="{kind}">{escape(text)}</p>' for text in texts)
 
 
-def table(grid: Grid) -> str:
+def table(shown: TextTable) -> str:
     rows = "".join(
-        ("<tr class=bad>" if at in grid.marked else "<tr>") + cells("td", grid.numeric, row)
-        for at, row in enumerate(grid.rows)
+        ("<tr class=bad>" if at in shown.marked else "<tr>") + cells("td", shown.numeric, row)
+        for at, row in enumerate(shown.rows)
     )
-    head = f"<thead><tr>{cells('th', grid.numeric, grid.header)}</thead>"
+    head = f"<thead><tr>{cells('th', shown.numeric, shown.header)}</thead>"
     return (
-        f"<div class=grid><h3>{escape(grid.title)}</h3><div class=wide><table>{head}{rows}</table>"
-        f"</div>{paragraphs(grid.notes, 'muted small')}</div>"
+        f"<div class=grid><h3>{escape(shown.title)}</h3><div class=wide><table>{head}{rows}</table>"
+        f"</div>{paragraphs(shown.notes, 'muted small')}</div>"
     )
 
 
@@ -40,4 +40,4 @@ def summary(section: Section) -> str:
 
 def body(section: Section, between: str = "") -> str:
     words = paragraphs(section.findings, "lead") + paragraphs([section.facts], "muted")
-    return f"{words}{between}<div class=grids>{''.join(map(table, section.grids))}</div>"
+    return f"{words}{between}<div class=grids>{''.join(map(table, section.tables))}</div>"

@@ -8,8 +8,8 @@ from polars_regstat.model.formula import source_columns
 from polars_regstat.model.variables import Variable
 from polars_regstat.report import numbers
 from polars_regstat.report.contents import Contents, is_blocks
-from polars_regstat.report.grids import Grid, listed, plural
 from polars_regstat.report.survey import CODES
+from polars_regstat.report.text_tables import TextTable, listed, plural
 
 NO_ROWS = "The fit's rows were not read, so there are no assumption checks or plots of them."
 _NO_LEVERAGES = "There are too many absorbed levels for leverages, and so for assumption checks."
@@ -24,7 +24,7 @@ def title(contents: Contents) -> str:
 
 
 def formula(contents: Contents) -> str:
-    """Cut short where it would fill a screen."""
+    """The formula, cut short where it would fill a screen."""
     model, responses = contents.model, contents.model.formula.responses
     left = " + ".join(response.text for response in responses[:_RESPONSES])
     right = str(model.with_responses(responses[0]).formula).removeprefix(responses[0].text)
@@ -105,7 +105,7 @@ def warnings(contents: Contents) -> list[str]:
 
 
 def _possible_labels(contents: Contents) -> list[str]:
-    """Numbers with a few whole values, or a block's name. Without rows: small integers."""
+    """Numeric columns that may be labels: they have a few whole values, or a block's name."""
     model, source = contents.model, contents.answers.source
     numeric = [v for v in model.formula.variables if v not in model.factors]
     measured = {
@@ -131,8 +131,8 @@ def _possible_labels(contents: Contents) -> list[str]:
     return [v.text for v in bare if v.label in whole or is_blocks(v)]
 
 
-def variables(contents: Contents) -> Grid:
-    """How each one was taken."""
+def variables(contents: Contents) -> TextTable:
+    """How each variable was taken: as a number, a factor or a unit."""
     model, alike = contents.model, defaultdict(list)
     taken = [(listed(contents.responses, _RESPONSES), "the response")]
     taken += [
@@ -149,7 +149,7 @@ def variables(contents: Contents) -> Grid:
         for name, role in taken:
             alike[role].append(name)
         taken = [(listed(names), role) for role, names in alike.items()]
-    return Grid("Variables", ("Variable", "Taken as"), (False, False), taken)
+    return TextTable("Variables", ("Variable", "Taken as"), (False, False), taken)
 
 
 def _role(contents: Contents, variable: Variable) -> str:

@@ -37,8 +37,8 @@ def html(contents: Contents) -> str:
         overview = Overview(shown)
         if shown.size == contents.size:
             parts.append(markup.paragraphs(across.findings(shown, overview), "lead"))
-        grid = overview.grid()
-        parts.append(markup.table(grid._replace(title="", rows=grid.rows[:_GROUPS])))
+        table = overview.text_table()
+        parts.append(markup.table(table._replace(title="", rows=table.rows[:_GROUPS])))
     for _, section in zip(range(_GROUPS), Sections(shown), strict=False):
         opening = "<details open>" if shown.size == 1 else "<details>"
         parts += [

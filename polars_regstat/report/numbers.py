@@ -85,7 +85,7 @@ def _decimals(estimate: object, error: object) -> int:
 
 
 def fixed(value: float | None, decimals: int) -> str:
-    """To the decimals that its error allows, however small it is beside that."""
+    """A number with the decimals that its standard error allows."""
     if value is not None and abs(value) < 1e-4 and decimals <= MAX_DECIMALS:
         return f"{value:z.{decimals}f}"
     return _in_column(value, decimals)
@@ -116,10 +116,10 @@ def statistics(name: str, values: Sequence[Any]) -> list[str]:
 
 
 def keys(column: pl.Series) -> list[str]:
-    """Keys or others of the user's values, in full."""
+    """Keys, or any other of the user's values, written in full."""
     return ["(missing)" if value is None else str(value) for value in writable(column).to_list()]
 
 
 def writable(column: pl.Series) -> pl.Series:
-    """As text, if it has dates that Python has no value for."""
+    """The column, as text if it has dates that Python cannot represent."""
     return column if endless(column) is None else level_labels(column)

@@ -12,8 +12,8 @@ from polars_regstat.kernels.jit import Ints
 from polars_regstat.model.terms import ABSORBED, INTERCEPT
 from polars_regstat.report import numbers
 from polars_regstat.report.contents import Compared, Contents, is_blocks
-from polars_regstat.report.grids import Grid, heading, plain
-from polars_regstat.tables.table import Table
+from polars_regstat.report.text_tables import TextTable, heading, plain
+from polars_regstat.tabulating import Table
 
 MOST = 16  # coefficients, and terms, that get columns
 
@@ -79,13 +79,13 @@ class Overview:
                 columns += self._estimate(name)
         return columns
 
-    def grid(self, *, others: bool = True) -> Grid:
+    def text_table(self, *, others: bool = True) -> TextTable:
         columns = self.columns(others=others)
         rows = list(zip(*(column.cells() for column in columns), strict=True))
         notes = [] if self.is_whole else ["Only the first coefficients and terms have columns."]
         numeric = [column.values.dtype.is_numeric() for column in columns]
         header = [column.heading for column in columns]
-        return Grid("All groups", header, numeric, [rows[at] for at in self.order], notes)
+        return TextTable("All groups", header, numeric, [rows[at] for at in self.order], notes)
 
     def _estimate(self, name: str) -> list[Column]:
         own, level = self.coefficients[name], numbers.level(self._contents.level)
@@ -104,7 +104,7 @@ class Overview:
         return self._of(contents.table("anova"), pl.col("term") == term)[contents.p]
 
     def _highest(self, compared: Compared) -> pl.Series:
-        """Null where a mean is missing, the means are split by `within`, or the top is tied."""
+        """The level with the highest mean. Null if means are missing, tied or split by `within`."""
         table, mean = self._contents.means(compared), pl.col("mean")
         top = mean == mean.max().over("entry")
         whole = mean.is_not_null().all().over("entry") & (top.sum().over("entry") == 1)
@@ -120,15 +120,15 @@ class Overview:
         return pl.concat([found, found.clear(1)])[picks]
 
 
-def tallies(contents: Contents) -> list[Grid]:
+def tallies(contents: Contents) -> list[TextTable]:
     """How many entries have each status and, if they were checked, each flag."""
 
-    def tally(title: str, values: pl.Series, meanings: dict[str, str]) -> Grid:
+    def tally(title: str, values: pl.Series, meanings: dict[str, str]) -> TextTable:
         found = Counter(values.drop_nulls().to_list()).most_common()
         rows = [(name, f"{count:,}", plain(meanings[name])) for name, count in found]
-        return Grid(title, (title, "Fits", "Meaning"), (False, True, False), rows)
+        return TextTable(title, (title, "Fits", "Meaning"), (False, True, False), rows)
 
-    grids = [tally("Status", contents.summary["fit_status"], STATUSES)]
+    tables = [tally("Status", contents.summary["fit_status"], STATUSES)]
     flags = tally("Flag", contents.flags.explode(), FLAGS)
     chance = f"Up to {numbers.level(contents.alpha)} of sound fits get a flag by chance."
-    return [*grids, flags._replace(notes=[chance])] if flags.rows else grids
+    return [*tables, flags._replace(notes=[chance])] if flags.rows else tables

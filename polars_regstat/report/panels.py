@@ -25,7 +25,7 @@ def named(text: str, width: int = 40) -> Any:
 
 
 def tips(titles: Mapping[str, str], digits: str = ",.5~r") -> list[Any]:
-    """A tooltip takes the titles `title` and `image` for its own, so each gets a space."""
+    """Tooltips. Vega reserves the titles `title` and `image`, so each title gets a space."""
     made = []
     for at, (field, title) in enumerate(titles.items(), start=1):
         tip = alt.Tooltip(field, title=named(title, 10**6) + " " * at)

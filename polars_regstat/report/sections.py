@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from polars_regstat.checks.plot_sample import COOKS_D, MAX_UNUSUAL
 from polars_regstat.groups.layout import level_labels
 from polars_regstat.report import checks, findings, numbers
 from polars_regstat.report.contents import Compared, Contents
-from polars_regstat.report.grids import Grid, Slicer, listed
-from polars_regstat.tables.points import COOKS_D, MAX_UNUSUAL
-from polars_regstat.tables.table import Table
+from polars_regstat.report.text_tables import Slicer, TextTable, listed
+from polars_regstat.tabulating import Table
 
 MAX_PAIRED = 10  # levels up to which every comparison is listed
 _SLOPES = 4  # that get a sentence
@@ -43,7 +43,7 @@ class Section(NamedTuple):
     findings: Sequence[str]
     facts: str
     explained: float | None  # the model's part of the total sum of squares
-    grids: Sequence[Grid]
+    tables: Sequence[TextTable]
 
 
 def entry_names(contents: Contents, entries: Sequence[int]) -> list[str]:
@@ -70,13 +70,13 @@ def unusual_rows(contents: Contents) -> Table | None:
 
 
 def own_headings(contents: Contents) -> dict[str, str]:
-    """Of the unusual rows' columns that hold the user's values."""
+    """The headings of those columns of the unusual rows that hold the user's values."""
     factors = "" if contents.survey is None else contents.survey.named_factors
     return {"levels": factors, "x": contents.axis or ""}
 
 
 class Sections:
-    """With `brief`, a section has the coefficients and no other table."""
+    """Every entry's section. With `brief`, it has the coefficients and no other table."""
 
     def __init__(self, contents: Contents, *, brief: bool = False) -> None:
         self._contents, self._brief = contents, brief
@@ -92,7 +92,7 @@ class Sections:
         names, flags = entry_names(contents, range(contents.size)), contents.flags.to_list()
         for entry, row in enumerate(contents.summary.iter_rows(named=True)):
             said = list(self._findings(entry, row))
-            grids = [] if row["ss_model"] is None else list(self._grids(entry, row))
+            tables = [] if row["ss_model"] is None else list(self._text_tables(entry, row))
             facts = findings.facts(contents, row, entry)
             explained = row["r2"] if row["testable"] else None
             yield Section(
@@ -103,7 +103,7 @@ class Sections:
                 said,
                 facts,
                 explained,
-                grids,
+                tables,
             )
 
     def reason(self, entry: int, row: findings.Summary) -> str:
@@ -122,28 +122,28 @@ class Sections:
         yield from findings.of_slope(contents, self._coefficients, entry, self._slopes)
         yield from findings.of_fit(contents, row, entry)
 
-    def _grids(self, entry: int, row: findings.Summary) -> Iterator[Grid]:
+    def _text_tables(self, entry: int, row: findings.Summary) -> Iterator[TextTable]:
         contents = self._contents
-        coefficients = self._coefficients.grid(entry, "Coefficients", self._references(entry))
+        coefficients = self._coefficients.text_table(entry, "Coefficients", self._references(entry))
         if self._brief:
             yield coefficients
             return
         for compared in contents.compared:
             yield from self._compared(compared, entry)
-        yield self._terms.grid(entry, f"Terms (Type {'I' * contents.option('ss_type')})")
+        yield self._terms.text_table(entry, f"Terms (Type {'I' * contents.option('ss_type')})")
         if self._components is not None:
-            yield self._components.grid(entry, "Variance components")
+            yield self._components.text_table(entry, "Variance components")
         else:
-            yield self._whole.grid(entry, "The whole model")
+            yield self._whole.text_table(entry, "The whole model")
         yield coefficients
         if self._checks and row["testable"] and self._checks[entry]["flags"] is not None:
-            yield checks.grid(contents, self._checks[entry], row["n"])
+            yield checks.text_table(contents, self._checks[entry], row["n"])
         if self._unusual is not None and self._unusual.count(entry):
-            yield self._unusual.grid(
+            yield self._unusual.text_table(
                 entry, "Unusual rows", [self._rule(self._unusual.count(entry))]
             )
 
-    def _compared(self, compared: Compared, entry: int) -> Iterator[Grid]:
+    def _compared(self, compared: Compared, entry: int) -> Iterator[TextTable]:
         means, (cv, lsd, uneven) = self._means[compared], self._precisions[compared][entry]
         figures = [] if cv is None else [f"CV = {cv:.3g}%"]
         if lsd is not None:
@@ -152,9 +152,11 @@ class Sections:
         notes = ["; ".join(figures) + "."] if figures else []
         if lsd is not None and compared not in self._pairs:
             notes.append(f"With over {MAX_PAIRED} levels, the letters stand for the comparisons.")
-        yield means.grid(entry, f"Adjusted means of {compared.label}", notes)
+        yield means.text_table(entry, f"Adjusted means of {compared.label}", notes)
         if compared in self._pairs and lsd is not None:
-            yield self._pairs[compared].grid(entry, f"Comparisons of {compared.label} (Tukey)")
+            yield self._pairs[compared].text_table(
+                entry, f"Comparisons of {compared.label} (Tukey)"
+            )
 
     def _interactions(self, compared: Compared, entry: int) -> Iterator[str]:
         contents, own = self._contents, set(compared.variables)
@@ -172,7 +174,7 @@ class Sections:
                     )
 
     def _references(self, entry: int) -> list[str]:
-        """A term's coefficients hold at the reference of each factor that it interacts with."""
+        """Notes on the reference levels at which each term's coefficients hold."""
         notes = []
         for term, factors in self._held.items():
             levels, group = self._contents.levels(entry)
@@ -196,7 +198,7 @@ class Sections:
 
     @cached_property
     def _held(self) -> dict[str, list[tuple[int, str, list[str]]]]:
-        """By term, each such factor's position, name and levels."""
+        """For each term, the position, name and levels of each factor that it interacts with."""
         model, layout, held = self._contents.model, self._contents.answers.states.layout, {}
         wide = [term for term in model.effects if len(term.variables) > 1 and term.contrasts]
         for term in model.effects:

@@ -9,6 +9,9 @@ import numpy as np
 import polars as pl
 
 from polars_regstat.answers import Answers
+from polars_regstat.checks import plot_sample
+from polars_regstat.checks.faults import Faults
+from polars_regstat.checks.plot_sample import Arrays, Sampler
 from polars_regstat.groups.layout import level_labels
 from polars_regstat.kernels.accumulate import DROPPED, INVALID
 from polars_regstat.kernels.jit import Ints
@@ -16,9 +19,6 @@ from polars_regstat.model.variables import unused_name
 from polars_regstat.sources.second_pass import grouped, read_again
 from polars_regstat.states.rows import Rows
 from polars_regstat.states.values import as_floats
-from polars_regstat.tables import points
-from polars_regstat.tables.faults import Faults
-from polars_regstat.tables.points import Arrays, Sampler
 
 CODES = 30  # whole values of a number: with so few, they may be labels
 _GLANCE = 1000  # rows in which most columns already show more values than that
@@ -26,10 +26,10 @@ _NAMED_FACTORS = 4  # whose levels a point's label gives
 
 
 class Survey:
-    """`most` says how many rows each entry's plots may show."""
+    """What one pass over the rows found. `most` is how many rows each entry may plot."""
 
     def __init__(self, answers: Answers, most: Ints, alpha: float, axis: str | None) -> None:
-        self._answers, self._fits, self._axis = answers, answers.fits(), axis
+        self._answers, self._fits, self._axis = answers, answers.driver.fits(), axis
         model, count = answers.model, len(self._fits)
         self._samplers = [Sampler(fit, most[at::count], alpha) for at, fit in enumerate(self._fits)]
         places = {variable.columns[0]: at for at, variable in enumerate(model.factors)}
@@ -57,11 +57,11 @@ class Survey:
         return self._frame([sampler.unusual() for sampler in self._samplers])
 
     def points(self, *, curves: bool) -> pl.DataFrame:
-        """By entry and levels. Points along the fitted curves come as rows with no `observed`."""
+        """The points to plot. Those along the fitted curves come as rows with no `observed`."""
         samples = [sampler.points() for sampler in self._samplers]
         frames = [self._frame(samples)]
         if curves:
-            frames.append(self._frame(list(map(points.curves, self._fits, samples))))
+            frames.append(self._frame(list(map(plot_sample.curves, self._fits, samples))))
         return pl.concat(frames, how="diagonal").sort("entry", "cell", maintain_order=True)
 
     def causes(self, entry: int, *, invalid: bool) -> list[tuple[int, str]]:

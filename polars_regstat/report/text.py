@@ -10,11 +10,11 @@ import polars as pl
 
 from polars_regstat.answers import Answers
 from polars_regstat.errors import SourceError
-from polars_regstat.report import across, grids, method, numbers
+from polars_regstat.report import across, method, numbers, text_tables
 from polars_regstat.report.contents import Contents
-from polars_regstat.report.grids import Grid
 from polars_regstat.report.overview import Overview
 from polars_regstat.report.sections import Section, Sections
+from polars_regstat.report.text_tables import TextTable
 
 _MAX_READ = 1_000_000  # rows that text is worth reading again for
 _BRIEF_GROUPS = 4
@@ -37,7 +37,7 @@ def in_brief(contents: Contents) -> str:
 
 
 def in_full(answers: Answers, given: Mapping[str, Any], *, must_read: bool) -> str:
-    """Rows are read for the checks if that is quick, and if they are still there."""
+    """The whole report. It includes the checks if the rows are still there and quick to read."""
     import duckdb
 
     contents = Contents(answers, given, reads=must_read)
@@ -51,17 +51,17 @@ def in_full(answers: Answers, given: Mapping[str, Any], *, must_read: bool) -> s
 def _in_full(contents: Contents) -> str:
     said = [_lines(across.findings(contents, Overview(contents)))]
     if contents.size > contents.option("max_groups"):
-        blocks = [_aligned(Overview(contents, _COLUMNS).grid(others=False))]
+        blocks = [_aligned(Overview(contents, _COLUMNS).text_table(others=False))]
     else:
         blocks = [_section(section, pictured=True) for section in Sections(contents)]
-    done = [_grid(method.variables(contents)), _lines(method.steps(contents))]
+    done = [_titled(method.variables(contents)), _lines(method.steps(contents))]
     return _page(contents, [], filter(None, [*said, *blocks, *done]))
 
 
 def of_frame(frame: pl.DataFrame, carried: int) -> str:
     """One of our tables, whose first `carried` columns are the user's."""
     columns = frame.get_columns()
-    return _aligned(grids.of_frame(columns[:carried], pl.DataFrame(columns[carried:])))
+    return _aligned(text_tables.of_frame(columns[:carried], pl.DataFrame(columns[carried:])))
 
 
 def variables_in_brief(contents: Contents) -> str:
@@ -101,12 +101,12 @@ def _section(section: Section, *, pictured: bool = False) -> str:
     head = [title, "─" * _width(title), *section.findings, section.facts]
     if pictured and section.explained is not None:
         head.append(bar(section.explained))
-    return "\n\n".join([_lines(head), *map(_grid, section.grids)])
+    return "\n\n".join([_lines(head), *map(_titled, section.tables)])
 
 
-def _grid(grid: Grid) -> str:
-    notes = (f"  {printable(note)}" for note in grid.notes)
-    return "\n".join([printable(grid.title), _aligned(grid, "  "), *notes])
+def _titled(table: TextTable) -> str:
+    notes = (f"  {printable(note)}" for note in table.notes)
+    return "\n".join([printable(table.title), _aligned(table, "  "), *notes])
 
 
 def _width(text: str) -> int:
@@ -116,8 +116,8 @@ def _width(text: str) -> int:
     return len(text) + wide - sum(unicodedata.combining(c) > 0 for c in text)
 
 
-def _aligned(grid: Grid, indent: str = "") -> str:
-    rows = [[printable(cell) for cell in row] for row in (grid.header, *grid.rows)]
+def _aligned(table: TextTable, indent: str = "") -> str:
+    rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows)]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
 
     def padded(cell: str, width: int, numeric: bool) -> str:
@@ -125,5 +125,5 @@ def _aligned(grid: Grid, indent: str = "") -> str:
         return gap + cell if numeric else cell + gap
 
     return "\n".join(
-        (indent + "  ".join(map(padded, row, widths, grid.numeric))).rstrip() for row in rows
+        (indent + "  ".join(map(padded, row, widths, table.numeric))).rstrip() for row in rows
     )

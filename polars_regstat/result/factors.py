@@ -112,7 +112,7 @@ class Factors(Methods):
     def contrast(
         self,
         factor: str | Sequence[str],
-        weights: Contrasts,
+        contrasts: Contrasts,
         *,
         within: Names = None,
         level: float = 0.95,
@@ -134,7 +134,7 @@ class Factors(Methods):
             "contrast",
             data,
             factor=factor,
-            contrasts=weights,
+            contrasts=contrasts,
             within=within,
             level=level,
             se=se,

@@ -137,7 +137,7 @@ class Models(Methods):
         return self._table("marginal")
 
     def importance(self) -> pl.DataFrame:
-        """Each term's share of R², averaged over the orders that keep margins first (LMG).
+        """Each term's share of R², averaged over the orders in which terms can enter (LMG).
 
         Examples
         --------

@@ -67,8 +67,9 @@ class PerRow(Methods):
     ) -> pl.DataFrame:
         """Checks of linearity, normality, independence, equal variance and influence.
 
-        `flags` lists those that fail by enough to matter; at most about `alpha` of sound groups
-        get any. Independence is tested along `order_by`, and flagged only if that is given.
+        `flags` lists the checks that fail by enough to matter. A group that meets the assumptions
+        gets a flag with a chance of at most about `alpha`. Independence is tested along `order_by`,
+        and flagged only if that is given.
 
         Examples
         --------

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from polars_regstat.catalogue import TABLES
 from polars_regstat.errors import ColumnError, RegstatError, SourceError
 from polars_regstat.groups.numbering import number_rows
 from polars_regstat.kernels.accumulate import Cells
@@ -22,7 +23,6 @@ from polars_regstat.states.comoments import from_comoments
 from polars_regstat.states.merging import common_model, merge_cells
 from polars_regstat.states.state import States
 from polars_regstat.states.values import as_floats
-from polars_regstat.tables.catalogue import TABLES
 
 SUMS = ("df_model", "df_resid", "ss_model", "ss_resid")
 _NOT_KEYS = {*TABLES["summary"].schema, "p_adj"}
@@ -112,7 +112,7 @@ def _shared(column: pl.Series, what: str) -> Any:
 
 
 def _model_of(descriptions: pl.Series) -> Model:
-    """States of one model may describe it in other words, as those of different releases do."""
+    """The one model that the states describe. Releases may describe it in different words."""
     distinct = descriptions.drop_nulls().unique(maintain_order=True)
     if distinct.is_empty():
         raise SourceError("there are no states to make a fit from")
@@ -131,7 +131,7 @@ def _renamed(model: Model, terms: Sequence[str] | None, response: str | None) ->
     if terms is not None and list(terms) != labels:
         if len(terms) != len(labels) or any(len(term) > 1 for term in model.formula.terms):
             raise SourceError(f"`terms` is {list(terms)}, but the states' own terms are {labels}")
-        if model.formula.swept or model.centred:
+        if model.formula.unit_terms or model.centred:
             raise SourceError("the terms of a model with |, Error() or center() keep their names")
         old = model.formula.variables
         new |= {v: _named(v, name) for v, name in zip(old, terms, strict=True)}

@@ -50,7 +50,7 @@ def regrouped(batches: Iterable[Any], columns: Sequence[str]) -> Iterator[pl.Dat
 
 
 class StreamSource(Source):
-    """Anything with `__arrow_c_stream__`. A table gives a new stream each time; a reader cannot."""
+    """An object with `__arrow_c_stream__`. A table can be read again, and a reader cannot."""
 
     def __init__(self, data: Any) -> None:
         self._data, self._reader = data, pa.RecordBatchReader.from_stream(data)

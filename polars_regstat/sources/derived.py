@@ -16,7 +16,7 @@ Derived = Mapping[str, pl.Expr]  # by the name that the fit knows each one by
 
 
 class DerivedSource(Source):
-    """Its `names` stay those of the rows, so a key may have the name of the column it is from."""
+    """A source with computed columns. A computed key may have the name of its own input."""
 
     def __init__(self, rows: Source, derived: Derived) -> None:
         self._rows, self.names = rows, rows.names
@@ -68,9 +68,10 @@ class DerivedSource(Source):
 
 
 def deriving(source: Source, derived: Derived, *, new_rows: bool = False) -> Source:
-    """The source with whatever of `derived` it has the inputs for.
+    """The source with those `derived` columns whose inputs it has.
 
-    What depends on all of the fitted rows, such as a quantile, cannot be computed for new ones.
+    A column that depends on all of the fitted rows, such as a quantile, cannot be computed for new
+    rows.
     """
     usable = {n: e for n, e in derived.items() if set(e.meta.root_names()) <= set(source.names)}
     for name, expr in list(usable.items()):

@@ -31,7 +31,7 @@ _ROWS_PER_CELL = 8  # in a batch, so that matching the cells costs less than rea
 
 
 def read_again(states: States, source: Source, extra: Sequence[str]) -> Iterator[Rows]:
-    """One batch at least. After the last, this raises unless they were the rows of `states`."""
+    """Yield at least one batch, and raise at the end unless the rows were those of `states`."""
     model, layout = replace(states.model, before_renaming=()), states.layout
     by = [source.key(name) for name in layout.by]
     columns = needed(model, extra, by)
@@ -59,12 +59,12 @@ def read_again(states: States, source: Source, extra: Sequence[str]) -> Iterator
 
 
 def read_grouped(states: States, source: Source, extra: Sequence[str]) -> Iterator[Rows]:
-    """The same with each batch in the order of its groups."""
+    """Like `read_again`, with each batch sorted by group."""
     return (grouped(rows, extra) for rows in read_again(states, source, extra))
 
 
 def grouped(rows: Rows, extra: Sequence[str]) -> Rows:
-    """In this order, rows project several times faster."""
+    """The rows sorted by group, in which order they are projected several times faster."""
     layout = rows.layout
     if rows.placement.bounds is not None or layout.n_groups <= _IN_CACHE:
         return rows
@@ -73,7 +73,7 @@ def grouped(rows: Rows, extra: Sequence[str]) -> Rows:
 
 
 def _places(ours: Layout, theirs: Layout) -> Ints:
-    """Each of their cells' place among ours."""
+    """The position of each of a batch's cells among the fit's cells."""
     places = match(ours.keys, ours.n_groups, theirs.keys, theirs.n_groups)[theirs.groups]
     if (places < 0).any():
         _refuse("its groups are not the ones that the fit saw")

@@ -23,37 +23,37 @@ class Centring:
         self._means, self._constant = [mean for mean, _ in found], [flat for _, flat in found]
 
     def of_rows(self, numeric: Sequence[Floats], cells: Ints, groups: Ints) -> Sequence[Floats]:
-        """The products of rows in `cells`, which are in `groups`."""
+        """The numeric columns of some rows, centred. The rows are in `cells` of these `groups`."""
         if not self._means or not self._layout.n_groups:
             return numeric
         return _moved(self._model, numeric, [means[groups][cells] for means in self._means], 1)
 
     def of_cells(self, cells: Cells) -> Cells:
-        """Cells of the layout, whose first numeric columns are the model's."""
+        """Some cells, centred. Their first numeric columns must be the model's."""
         if not self._means:
             return cells
         means = [own[self._layout.groups] for own in self._means]
-        shifts, factors = cells.shifts.copy(), cells.factors.copy()
+        shifts, triangles = cells.shifts.copy(), cells.triangles.copy()
         own = slice(1, 1 + len(self._model.products))
         shifts.T[own] = _moved(self._model, shifts.T[own], means, 1)
-        factors.T[own] = _moved(self._model, factors.T[own], means, 0)
+        triangles.T[own] = _moved(self._model, triangles.T[own], means, 0)
         for variable, constant in zip(self._model.centred, self._constant, strict=True):
             # All that is left of a constant's products is rounding.
             gone = [at for at, part in enumerate(self._model.products, 1) if variable in part]
             cells_gone = np.flatnonzero(constant[self._layout.groups])[:, None]
-            shifts[cells_gone, gone] = factors[cells_gone, :, gone] = 0
-        return Cells(cells.tallies, shifts, factors)
+            shifts[cells_gone, gone] = triangles[cells_gone, :, gone] = 0
+        return Cells(cells.tallies, shifts, triangles)
 
 
 def _centre(states: States, variable: Variable) -> tuple[Floats, Bools]:
     """Each group's mean, and whether the variable has only that value."""
     at, layout = 1 + states.model.products.index((variable,)), states.layout
-    _, shifts, factors = states.cells
+    _, shifts, triangles = states.cells
     origins = np.nan_to_num(
         ragged.maxima(np.where(states.filled, shifts[:, at], np.nan), layout.offsets)
     )
     moves = states.filled & (
-        (shifts[:, at] != origins[layout.groups]) | factors[:, :, at].any(axis=1)
+        (shifts[:, at] != origins[layout.groups]) | triangles[:, :, at].any(axis=1)
     )
     means = origins + np.nan_to_num(weighted_means(states, at, origins[layout.groups]))
     return means, ragged.sums(moves.astype(float), layout.offsets) == 0
@@ -61,15 +61,15 @@ def _centre(states: States, variable: Variable) -> tuple[Floats, Bools]:
 
 def weighted_means(states: States, column: int, origins: Floats) -> Floats:
     """Each group's mean of one of the state's columns, measured from each cell's `origins`."""
-    tallies, shifts, factors = states.cells
+    tallies, shifts, triangles = states.cells
     sums = tallies[:, WEIGHT] * (shifts[:, column] - origins)
-    sums += factors[:, 0, 0] * factors[:, 0, column]
+    sums += triangles[:, 0, 0] * triangles[:, 0, column]
     return ragged.sums(sums, states.layout.offsets) / states.tallies[:, WEIGHT]
 
 
 @quietly
 def _moved(model: Model, columns: Any, means: Sequence[Floats], constant: float) -> list[Floats]:
-    """(x − m)·z is x·z − m·z, one variable after another. Each product follows its parts."""
+    """Centre products one variable at a time: (x − m)·z is x·z − m·z."""
     found = dict(zip(map(frozenset, model.products), columns, strict=True))
     for variable, mean in zip(model.centred, means, strict=True):
         for product in found:

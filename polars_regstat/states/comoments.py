@@ -44,7 +44,7 @@ def from_comoments(
     if log_weight is not None:
         tallies[:, LOG_WEIGHT] = np.where(good, log_weight, 0)
     cells.shifts[:, 1:] = np.where(good[:, None], means, 0)
-    cells.factors[:, 0, 0] = np.sqrt(tallies[:, WEIGHT])
+    cells.triangles[:, 0, 0] = np.sqrt(tallies[:, WEIGHT])
     moments[~good] = 0
-    cholesky.factor_comoments(moments, new_block(size + 1, size), cells.factors)
+    cholesky.factor_comoments(moments, new_block(size + 1, size), cells.triangles)
     return cells

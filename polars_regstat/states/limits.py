@@ -58,7 +58,7 @@ def check_design(states: States) -> None:
 
 
 def _columns(model: Model, counts: Floats) -> Floats:
-    """(terms, shapes), where the factors have these (factors, shapes) numbers of levels."""
+    """Each term's number of columns in each shape, given its factors' numbers of levels."""
     sizes = np.ones((len(model.terms), counts.shape[1]))
     for size, term in zip(sizes, model.terms, strict=True):
         for factor in term.factors:
@@ -91,7 +91,7 @@ def check_text(states: States) -> None:
 
 
 def check_references(states: States) -> None:
-    """Raise for a `ref=` that no group has. That is a slip, where all groups are in view."""
+    """Raise for a `ref=` level that no group has. Call it only when all groups are at hand."""
     for variable, levels in zip(states.model.factors, states.layout.levels, strict=True):
         if variable.reference is not None and len(levels):
             labels = level_labels(levels).to_list()

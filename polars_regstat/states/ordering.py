@@ -83,7 +83,7 @@ def in_order(
 
 
 def _joined(parts: list[Rows], extra: Sequence[str]) -> Rows:
-    """Empties `parts`, so that the rows are not held twice."""
+    """The parts as one. It empties `parts`, so that the rows are not held twice."""
     first = parts[0]
     if len(parts) > 1:
         weights = [part.weights for part in parts if part.weights is not None]

@@ -63,11 +63,11 @@ def cell_dtype(model: Model, levels: Sequence[pl.DataType]) -> pl.Struct:
 
 def pack(states: States) -> pl.Series:
     """One response's cells, as a list of structs per group."""
-    tallies, shifts, factors = _about_means(states.cells)
+    tallies, shifts, triangles = _about_means(states.cells)
     levels = states.layout.cell_levels()
     names = [f.name for f in cell_dtype(states.model, [level.dtype for level in levels]).fields]
     rows, columns = np.triu_indices(shifts.shape[1])
-    arrays = [*tallies.T, shifts[:, 1:], factors[:, rows, columns]]
+    arrays = [*tallies.T, shifts[:, 1:], triangles[:, rows, columns]]
     fields = [*levels, *(pl.Series(np.ascontiguousarray(array)) for array in arrays)]
     frame = pl.DataFrame(dict(zip(names, fields, strict=True)))
     return ragged.as_lists(frame.to_struct("cells"), states.layout.offsets)
@@ -75,12 +75,12 @@ def pack(states: States) -> pl.Series:
 
 def _about_means(cells: Cells) -> Cells:
     """The same states, shifted by their means. While rows are folded, the shift is one of them."""
-    tallies, shifts, factors = cells
-    root = factors[:, 0, :1]
+    tallies, shifts, triangles = cells
+    root = triangles[:, 0, :1]
     with np.errstate(all="ignore"):
-        means = shifts + np.where(root > 0, factors[:, 0] / root, 0)
+        means = shifts + np.where(root > 0, triangles[:, 0] / root, 0)
         means[:, 0] = 0
-        moved = factors.copy()
+        moved = triangles.copy()
         moved[:, 0] -= root * (means - shifts)
     return Cells(tallies, means, moved)
 
@@ -105,7 +105,7 @@ def _cells(model: Model, frame: pl.DataFrame, count: int) -> Cells:
     cells.tallies[:] = frame.select(names).fill_null(0).to_numpy()
     rows, columns = np.triu_indices(width)
     cells.shifts[:, 1:] = matrix_of(frame["shift"], width - 1)
-    cells.factors[:, rows, columns] = matrix_of(frame["factor"], len(rows))
+    cells.triangles[:, rows, columns] = matrix_of(frame["factor"], len(rows))
     return cells
 
 

@@ -45,7 +45,7 @@ def fold_responses(
 
 @quietly
 def _gaps(values: Floats) -> bytes:
-    """Equal for responses that are missing, and infinite, in the same rows."""
+    """A key that is equal for responses that are missing, or infinite, in the same rows."""
     if np.isfinite(values.sum()):
         return b""
     return np.packbits([np.isnan(values), np.isinf(values)]).tobytes()
@@ -76,13 +76,13 @@ def _shared(
 def _together(responses: list[Floats], leader: Cells, shared: Shared) -> list[Cells]:
     count, width, halt = len(responses), leader.shifts.shape[1], threads.new_halt()
     tallies, shifts = (np.repeat(array[None], count, axis=0) for array in leader[:2])
-    factors, columns = np.zeros((count, *leader.factors.shape)), Columns.of(responses)
+    triangles, columns = np.zeros((count, *leader.triangles.shape)), Columns.of(responses)
 
     def run(low: int, high: int) -> None:
         block = new_block(width + 1)
         for first in range(low, high, _TILE):
             last = min(first + _TILE, high)
-            add_responses(first, last, shared, columns, block, shifts, factors, halt)
+            add_responses(first, last, shared, columns, block, shifts, triangles, halt)
 
     threads.over_range(run, count, len(shared.order) * width / 16, halt)
-    return list(map(Cells, tallies, shifts, factors))
+    return list(map(Cells, tallies, shifts, triangles))

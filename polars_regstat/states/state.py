@@ -109,7 +109,7 @@ def take_groups(states: States, groups: Ints) -> States:
 
 
 def _of_groups(layout: Layout, groups: Ints) -> tuple[Layout, Ints]:
-    """Their layout, and their cells."""
+    """The layout of some groups, and the positions of their cells."""
     sizes = ragged.sizes_of(layout.offsets)[groups]
     owner, within = ragged.expand(sizes)
     cells = layout.offsets[groups][owner] + within

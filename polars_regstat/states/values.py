@@ -15,7 +15,7 @@ from polars_regstat.kernels import threads
 from polars_regstat.kernels.jit import Floats
 from polars_regstat.model import dtypes
 from polars_regstat.model.formula import Product, source_columns
-from polars_regstat.model.variables import Call, Node
+from polars_regstat.model.variables import Node, Operation
 
 Frame = Mapping[str, pl.Series]
 
@@ -79,6 +79,6 @@ def evaluate(product: Product, sources: Mapping[str, Floats]) -> Floats:
 
 
 def _value(node: Node, sources: Mapping[str, Floats]) -> Any:
-    if isinstance(node, Call):
+    if isinstance(node, Operation):
         return _FUNCTIONS[node.function](*(_value(part, sources) for part in node.operands))
     return sources[node] if isinstance(node, str) else node

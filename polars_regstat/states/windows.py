@@ -129,7 +129,7 @@ def merged(items: Cells, bounds: Ints) -> Cells:
 
 
 def of_rows(rows: Rows, bounds: Ints) -> Cells:
-    """The same for windows of rows, in a model without factors."""
+    """The state of each window of rows, in a model without factors."""
     columns, short = (*rows.numeric, *rows.responses), bounds[1] - bounds[0] <= _SHORT
     # Each merge rounds again, which shows beside a huge value. A fold gives what `rs.fit` gives.
     cells = fold_spans(columns, bounds[:2] * short, rows.weights, rows.model.frequency)

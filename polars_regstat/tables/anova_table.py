@@ -1,13 +1,15 @@
 """The `Model`, `Error` and `Total` rows of each group."""
 
-from polars_regstat.distributions.tails import f_test, positive
+from polars_regstat.distributions.tails import f_test
 from polars_regstat.kernels.jit import Floats, quietly
 from polars_regstat.linear.fitted import Fitted
-from polars_regstat.tables.table import Table, named_rows
+from polars_regstat.nulls import positive
+from polars_regstat.tabulating import Table, named_rows
 
 
 def anova_table(fit: Fitted) -> Table:
-    return from_sums(fit.df_model, fit.df_resid, fit.ss_model, fit.ss_resid)
+    sums = fit.sums
+    return from_sums(sums.df_model, sums.df_resid, sums.ss_model, sums.ss_resid)
 
 
 @quietly

@@ -7,19 +7,21 @@ from polars_regstat.distributions.tails import t_critical, t_tails
 from polars_regstat.groups import ragged
 from polars_regstat.kernels.jit import quietly
 from polars_regstat.linear.fitted import Fitted
-from polars_regstat.linear.inference import Inference
-from polars_regstat.linear.status import Status, also
+from polars_regstat.linear.inference import infer
+from polars_regstat.linear.names import coefficient_names, unreferenced
 from polars_regstat.options import Errors
-from polars_regstat.tables.names import coefficient_names, unreferenced
-from polars_regstat.tables.table import Table, frame_of, padded
+from polars_regstat.status import Status, also
+from polars_regstat.tabulating import Table, frame_of, padded
 
 
 @quietly
 def coefficients(fit: Fitted, *, level: float, errors: Errors) -> Table:
-    inference, groups = Inference(fit, errors), ragged.owners(fit.widths)
+    inference = infer(fit, errors)
     fit = inference.fit
-    (estimate, error, df), vif = inference.coefficients(), fit.inflations()
-    status, names = inference.status, dict(coefficient_names(fit))
+    groups = ragged.owners(fit.widths)
+    estimate, error, df, status = inference.coefficients()
+    vif = fit.inflations()
+    names = {"reference": None, **coefficient_names(fit)}
     if (lacking := unreferenced(fit)) is not None:
         status = also(status, lacking[0], Status.no_reference)
         estimate, error, vif = (np.where(lacking[1], np.nan, v) for v in (estimate, error, vif))
@@ -41,7 +43,7 @@ def coefficients(fit: Fitted, *, level: float, errors: Errors) -> Table:
         "fit_status": status.repeat(fit.widths),
     }
     table = Table(groups, frame_of("coefficients", {**values, **names}))
-    if fit.model.formula.absorbed:
+    if not fit.has_level:  # the intercept is left out
         table = table.where(np.arange(len(groups)) > fit.offsets[groups])
     elif fit.model.intercept:
         return table

@@ -6,11 +6,11 @@ from polars_regstat.distributions.tails import f_test
 from polars_regstat.errors import FormulaError, suggest
 from polars_regstat.kernels.jit import quietly
 from polars_regstat.linear.fitted import Fitted
-from polars_regstat.linear.status import Status, also
 from polars_regstat.model.formula import Product, parse, parse_right_side
 from polars_regstat.model.terms import Model, label_of
+from polars_regstat.status import Status, also
 from polars_regstat.tables.summary import r2
-from polars_regstat.tables.table import Table, frame_of
+from polars_regstat.tabulating import Table, frame_of
 
 
 @quietly
@@ -19,15 +19,15 @@ def compare(fit: Fitted, *, reduced: str) -> Table:
     dropped = [term for term in model.formula.terms if term not in kept]
     terms, split = model.coded([*kept, *dropped]), model.intercept + len(kept)
     ss, df = fit.gain(terms[:split], terms[split:])
-    test, gained = f_test(ss, df, fit.ss_resid, fit.df_resid), np.where(df == 0, 0, ss)
+    test, gained = f_test(ss, df, fit.sums.ss_resid, fit.sums.df_resid), np.where(df == 0, 0, ss)
     values = {
         "df": df,
         "ss": ss,
         "f": test["f"],
         "p_value": test["p_value"],
-        "r2_reduced": np.maximum(fit.ss_model - gained, 0) / fit.ss_total,
+        "r2_reduced": np.maximum(fit.sums.ss_model - gained, 0) / fit.sums.ss_total,
         "r2": r2(fit),
-        "partial_r2": ss / (ss + fit.ss_resid),
+        "partial_r2": ss / (ss + fit.sums.ss_resid),
         "fit_status": also(fit.status, df == 0, Status.rank_deficient),
     }
     return Table(np.arange(fit.n_groups), frame_of("compare", values))
@@ -43,7 +43,7 @@ def _kept(model: Model, reduced: str) -> list[Product]:
                 f"{label_of(term)!r} is not a term of the model; "
                 + suggest(label_of(term), list(map(label_of, own.values())))
             )
-    if smaller.unfinished or smaller.swept not in ((), model.formula.swept):
+    if smaller.unfinished or smaller.unit_terms not in ((), model.formula.unit_terms):
         raise FormulaError("`reduced` names the terms to keep; any absorbed effects stay in")
     if model.intercept and not smaller.intercept:
         raise FormulaError("`reduced` keeps the intercept; to test it, use test('(Intercept) = 0')")

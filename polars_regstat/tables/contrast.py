@@ -11,20 +11,20 @@ from polars_regstat.errors import ColumnError, RegstatError
 from polars_regstat.groups import ragged
 from polars_regstat.kernels.combine import Mixtures
 from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
+from polars_regstat.linear.families import Families
 from polars_regstat.linear.fitted import Fitted
-from polars_regstat.linear.status import Status, also
 from polars_regstat.model.dtypes import is_text
 from polars_regstat.options import Contrasts, Errors, Names
 from polars_regstat.states import values
-from polars_regstat.tables.families import Families
-from polars_regstat.tables.table import Labels, Table, Values
+from polars_regstat.status import Status, also
+from polars_regstat.tabulating import Labels, Table, Values
 
 _TRENDS = ("linear", "quadratic", "cubic")
 _CANCELLED = 1e-12  # of the weights' sizes: their sum is zero, but for rounding
 
 
 class _Planned(NamedTuple):
-    """One entry per family and contrast."""
+    """The contrasts to estimate: one for each family and name."""
 
     family: Ints
     names: Labels
@@ -38,9 +38,11 @@ def contrast(
 ) -> Table:
     families = Families(fit, factor, within)
     planned = _trends(families) if contrasts == "poly" else _given(families, contrasts)
-    (family, names, mixtures, lacking), found = planned, families.estimated(errors)
-    (estimate, error, df), groups = found.mixed(mixtures), families.groups[family]
-    status = found.status(groups, np.where(lacking, 0, estimate))
+    family, names, mixtures, lacking = planned
+    groups = families.groups[family]
+    means = families.estimated(errors)
+    estimate, error, df, status = means.mixed(mixtures)
+    status = means.status(status, groups, np.where(lacking, 0, estimate))
     status = also(status, ragged.present(groups[lacking], len(status)), Status.no_reference)
     total, size = (
         ragged.sums(w, mixtures.bounds) for w in (mixtures.weights, abs(mixtures.weights))
@@ -62,7 +64,7 @@ def contrast(
 
 
 def _given(families: Families, contrasts: Mapping[str, Mapping[Any, float]]) -> _Planned:
-    if families.fit.model.formula.absorbed:
+    if not families.fit.for_estimates.has_level:
         for name, own in contrasts.items():
             if abs(sum(own.values())) > _CANCELLED * sum(map(abs, own.values())):
                 raise RegstatError(f"with absorbed effects, the weights of {name!r} must add to 0")

@@ -4,16 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from polars_regstat.checks.flags import flags
+from polars_regstat.checks.influence import studentized
+from polars_regstat.checks.residual_sums import ResidualSums
 from polars_regstat.distributions import normality
 from polars_regstat.distributions.tails import chi2_tail, f_test, normal_tail, t_tails
 from polars_regstat.groups import ragged
 from polars_regstat.kernels.jit import Bools, Floats, quietly
 from polars_regstat.linear.fitted import Fitted
-from polars_regstat.linear.status import Status, also
-from polars_regstat.tables.augment import studentized
-from polars_regstat.tables.flags import flags
-from polars_regstat.tables.residual_sums import ResidualSums
-from polars_regstat.tables.table import Table, Values, frame_of
+from polars_regstat.nulls import null_with
+from polars_regstat.status import Status, also
+from polars_regstat.tabulating import Table, Values, frame_of
 
 _FLAT = 1e-20  # a variance this small beside the mean square is rounding: the values are equal
 _NEW = 1e-7  # of a standardised column's norm: a power that adds less to the design is rounding
@@ -23,7 +24,7 @@ Checks = dict[str, Floats]
 
 @quietly
 def diagnostics(fit: Fitted, *, order_by: Sequence[str], alpha: float) -> Table:
-    sums, testable = ResidualSums(fit, order_by), fit.mse > 0
+    sums, testable = ResidualSums(fit, order_by), fit.sums.mse > 0
     linearity, crowded = _linearity(fit, sums)
     checks = {
         **linearity,
@@ -33,14 +34,14 @@ def diagnostics(fit: Fitted, *, order_by: Sequence[str], alpha: float) -> Table:
         **_outliers(fit, sums),
     }
     checks = {name: np.where(testable, values, np.nan) for name, values in checks.items()}
-    press = np.where(sums.tested < fit.n, np.nan, sums.press * fit.mse)
+    press = np.where(sums.tested < fit.sample.n, np.nan, sums.press * fit.sums.mse)
     checks |= {
         "press": press,
-        "pred_r2": 1 - press / fit.ss_total,
+        "pred_r2": 1 - press / fit.sums.ss_total,
         "max_leverage": sums.max_leverage,
     }
-    status = also(fit.status, testable & (sums.tested < fit.n), Status.leverage_one)
-    status = also(status, testable & (crowded | (fit.df_resid < 2)), Status.too_few_rows)
+    status = also(fit.status, testable & (sums.tested < fit.sample.n), Status.leverage_one)
+    status = also(status, testable & (crowded | (fit.sums.df_resid < 2)), Status.too_few_rows)
     status = also(status, testable & sums.ties.found, Status.unordered)
     more: Values = {
         "flags": flags(fit, checks, alpha, ordered=bool(order_by)),
@@ -53,26 +54,26 @@ def _linearity(fit: Fitted, sums: ResidualSums) -> tuple[Checks, Bools]:
     """RESET, on as many of the two powers as are new to the design; and where no df are left."""
     curve = sums.curve()
     new = curve.pivots[np.array([curve.offsets[1:] - 2, curve.offsets[1:] - 1])] > _NEW * np.sqrt(
-        fit.weight
+        fit.sample.weight
     )
     ss, df = (curve.ss[-2:] * new).sum(axis=0), new.sum(axis=0).astype(float)
     rest = curve.ss_resid + (curve.ss[-2:] * ~new).sum(axis=0)
-    test = f_test(ss, df, rest, fit.df_resid - df)
+    test = f_test(ss, df, rest, fit.sums.df_resid - df)
     share = np.where(np.isnan(test["f"]), np.nan, ss / (ss + rest))
     checks = {"reset_f": test["f"], "reset_p": test["p_value"], "curve_share": share}
-    return checks, (df > 0) & (fit.df_resid <= df)
+    return checks, (df > 0) & (fit.sums.df_resid <= df)
 
 
 def _normality(fit: Fitted, sums: ResidualSums) -> Checks:
-    n, kept = fit.n, sums.kept
+    n, kept = fit.sample.n, sums.kept
     variance = np.where(sums.second > _FLAT * n * sums.mean**2, sums.second / n, np.nan)
     skewness, kurtosis = sums.third / n / variance**1.5, sums.fourth / n / variance**2 - 3
     statistic = n * (skewness**2 / 6 + kurtosis**2 / 24)
     kept -= sums.mean.repeat(ragged.sizes_of(sums.bounds))
     w, p = normality.shapiro_wilk(kept, sums.bounds)
     return {
-        "shapiro_w": w + 0 * variance,
-        "shapiro_p": p + 0 * variance,
+        "shapiro_w": null_with(variance, w),
+        "shapiro_p": null_with(variance, p),
         "jarque_bera": statistic,
         "jarque_bera_p": np.exp(-statistic / 2),
         "skewness": skewness,
@@ -81,26 +82,27 @@ def _normality(fit: Fitted, sums: ResidualSums) -> Checks:
 
 
 def _independence(fit: Fitted, sums: ResidualSums) -> Checks:
-    n, df, traces = fit.n, fit.df_error, sums.serial_traces()
+    n, df, traces = fit.sample.n, fit.sums.df_error, sums.serial_traces()
     statistic = np.where((n > 1) & ~sums.ties.found, sums.jumps / df, np.nan)
     # Durbin and Watson (1971): the exact mean and variance under independent normal errors.
     first = 2 * (n - 1) - traces[0]
     second = 2 * (3 * n - 4) - 2 * traces[1] + traces[2]
     variance = np.where(df > 1, 2 * (second - first**2 / df) / (df * (df + 2)), np.nan)
     z = np.abs(statistic - first / df) / np.sqrt(np.where(variance > 1e-12, variance, np.nan))
-    if fit.absorbed is not None:  # the traces leave out the effects
+    if fit.units_without_columns:  # the traces cover only the design's columns
         z[:] = np.nan
     return {"durbin_watson": statistic, "durbin_watson_p": 2 * normal_tail(z)}
 
 
 def _equal_variance(fit: Fitted, sums: ResidualSums) -> Checks:
     """Koenker's form: n·R² of the squared residuals on the scaled design and a constant."""
-    solution, mean = sums.spread_fit(), fit.df_resid / fit.n
-    total = np.where(sums.spread > _FLAT * fit.n * mean**2, sums.spread, np.nan)
-    df = solution.df.sum(axis=0) + fit.df_absorbed - 1
+    solution, mean = sums.spread_fit(), fit.sums.df_resid / fit.sample.n
+    total = np.where(sums.spread > _FLAT * fit.sample.n * mean**2, sums.spread, np.nan)
+    df_taken_out = fit.sums.df_model - fit.sums.df_terms
+    df = solution.df.sum(axis=0) + df_taken_out - 1
     explained = np.maximum(total - solution.ss_resid, 0)
-    statistic = np.where(df > 0, fit.n * explained / total, np.nan)
-    beyond_chance = np.maximum(statistic - df, 0) * total / fit.n**2
+    statistic = np.where(df > 0, fit.sample.n * explained / total, np.nan)
+    beyond_chance = np.maximum(statistic - df, 0) * total / fit.sample.n**2
     return {
         "breusch_pagan": statistic,
         "breusch_pagan_p": chi2_tail(statistic, df),
@@ -109,9 +111,11 @@ def _equal_variance(fit: Fitted, sums: ResidualSums) -> Checks:
 
 
 def _outliers(fit: Fitted, sums: ResidualSums) -> Checks:
-    worst = t_tails(studentized(np.sqrt(sums.max_squared), fit.df_resid), fit.df_resid - 1)
+    worst = t_tails(
+        studentized(np.sqrt(sums.max_squared), fit.sums.df_resid), fit.sums.df_resid - 1
+    )
     return {
         "max_cooks_d": sums.max_cooks_d,
         "outlier_p": np.minimum(sums.tested * worst, 1),
-        "outlier_share": np.minimum(sums.max_squared / fit.df_resid, 1),
+        "outlier_share": np.minimum(sums.max_squared / fit.sums.df_resid, 1),
     }

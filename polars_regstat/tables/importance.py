@@ -13,9 +13,9 @@ from polars_regstat.kernels.precision import INPUT_ROUNDING, SIX_DIGITS
 from polars_regstat.kernels.subsets import Walk, walk_subsets
 from polars_regstat.linear.dense import dense
 from polars_regstat.linear.fitted import Fitted
-from polars_regstat.linear.status import Status, also
-from polars_regstat.model.terms import ABSORBED, Model, Term
-from polars_regstat.tables.table import Table, named_rows
+from polars_regstat.model.terms import Model, Term
+from polars_regstat.status import Status, also
+from polars_regstat.tabulating import Table, named_rows
 
 MAX_TERMS = 16  # each one doubles the work
 _ALIASED = 1e-11  # of a column's norm: room for rounding, and for what earlier columns pass on
@@ -35,42 +35,49 @@ def importance(fit: Fitted) -> Table:
         sum(1 << at for at, other in enumerate(effects) if other != term and term.contains(other))
         for term in effects
     )
-    ss = fit.cleaned(_walked(fit, _walk(margins)).T)
+    ss = fit.quality.cleaned(_walked(fit, _walk(margins)).T)
     # The shares must add up to the fit's own. If not, some column was too close to aliased.
-    lost = np.abs(ss.sum(axis=0) - fit.ss_terms) > SIX_DIGITS * fit.ss_total
+    lost = np.abs(ss.sum(axis=0) - fit.sums.ss_terms) > SIX_DIGITS * fit.sums.ss_total
     ss[:, lost], status = np.nan, also(fit.status, lost, Status.ill_conditioned)
-    names = [term.label for term in effects]
-    if fit.absorbed is not None:
-        ss, names = np.vstack([fit.ss_absorbed, ss]), [ABSORBED, *names]
+    taken_out = fit.taken_out()
+    names = [*taken_out, *(term.label for term in effects)]
     rows = [
-        {"ss": own, "r2": own / fit.ss_total, "share": own / fit.ss_model, "fit_status": status}
-        for own in ss
+        {
+            "ss": own,
+            "r2": own / fit.sums.ss_total,
+            "share": own / fit.sums.ss_model,
+            "fit_status": status,
+        }
+        for own in (*taken_out.values(), *ss)
     ]
     return named_rows("importance", {"term": names}, rows)
 
 
 def _walked(fit: Fitted, walk: Walk) -> Floats:
     stack = fit.stacked(_coded_for_any_subset(fit.model))
-    factors, offsets, starts = dense(stack)
+    triangles, origins, starts = dense(stack)
     if not fit.model.intercept:  # the walk's first step then has no column
         starts = np.pad(starts, ((0, 0), (1, 0)))
     share = SIX_DIGITS if fit.states.cells.tallies[:, ROUGH].any() else _ALIASED
-    floors = share * np.sqrt(np.einsum("gij,gij->gj", factors, factors))
-    floors += 2 * INPUT_ROUNDING * np.abs(offsets) * np.sqrt(fit.weight)[:, None]
-    if fit.absorbed is not None:
-        floors += max(_ALIASED, stack.stacked.drift) * stack.stacked.swept
+    floors = share * np.sqrt(np.einsum("gij,gij->gj", triangles, triangles))
+    floors += 2 * INPUT_ROUNDING * np.abs(origins) * np.sqrt(fit.sample.weight)[:, None]
+    if len(stack.solve_input.whole_norms):  # effects were taken out of the columns
+        floors += max(_ALIASED, stack.solve_input.drift) * stack.solve_input.whole_norms
     out, halt = np.zeros((fit.n_groups, walk.weights.shape[1])), threads.new_halt()
     threads.over_range(
-        lambda a, b: walk_subsets(a, b, factors, floors, starts, walk, out, halt),
+        lambda a, b: walk_subsets(a, b, triangles, floors, starts, walk, out, halt),
         fit.n_groups,
-        len(walk.terms) * factors.shape[1],
+        len(walk.terms) * triangles.shape[1],
         halt,
     )
     return out
 
 
 def _coded_for_any_subset(model: Model) -> tuple[Term, ...]:
-    """A factor gives up a level only for a margin, since any other term may be left out."""
+    """The terms, coded so that any subset of them can be fitted.
+
+    A factor gives up a level only for a term that its own term contains.
+    """
     present = {frozenset(term.variables) for term in model.terms}
 
     def contrasts(term: Term) -> frozenset[int]:
@@ -82,7 +89,7 @@ def _coded_for_any_subset(model: Model) -> tuple[Term, ...]:
 
 @lru_cache(maxsize=8)
 def _walk(margins: tuple[int, ...]) -> Walk:
-    """Subsets are sets of bits. `margins` has the subset that each term must follow."""
+    """The subsets to fit, as sets of bits. `margins` has the subset that each term must follow."""
     count, steps, pending = len(margins), [], [(0, -1)]
     while pending:
         subset, last = pending.pop()

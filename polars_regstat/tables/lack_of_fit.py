@@ -8,15 +8,15 @@ from polars_regstat.kernels.accumulate import USED
 from polars_regstat.kernels.jit import Floats, quietly
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.projection import Projected
-from polars_regstat.linear.status import Status, also
 from polars_regstat.model.formula import parse
 from polars_regstat.model.terms import Model
 from polars_regstat.model.variables import Variable
 from polars_regstat.states.merging import merge_stream
 from polars_regstat.states.rows import Rows
 from polars_regstat.states.state import States
+from polars_regstat.status import Status, also
 from polars_regstat.tables.anova_table import sums_row
-from polars_regstat.tables.table import Table, named_rows
+from polars_regstat.tabulating import Table, named_rows
 
 _MEAN = Model(parse("resid ~ 1"), (), Variable.column("weight"))
 
@@ -24,18 +24,18 @@ _MEAN = Model(parse("resid ~ 1"), (), Variable.column("weight"))
 @quietly
 def lack_of_fit(fit: Fitted) -> Table:
     keys = ["cell", *(f"x{at}" for at in range(len(fit.model.product_columns)))]
-    batches = fit.rows(fit.model.product_columns)
+    batches = fit.sample.rows(fit.model.product_columns)
     points = merge_stream((_by_point(fit, rows, keys) for rows in batches), keys)
-    tallies, shifts, factors = points.cells
+    tallies, shifts, triangles = points.cells
     groups = fit.states.layout.groups_of(points.layout.keys[0].to_numpy())
 
     def total(values: Floats) -> Floats:
-        return np.where(fit.trusted, np.bincount(groups, values, fit.n_groups), np.nan)
+        return np.where(fit.quality.trusted, np.bincount(groups, values, fit.n_groups), np.nan)
 
     distinct = total((tallies[:, USED] > 0).astype(float))
-    df, df_pure = distinct - fit.rank, fit.n - distinct
-    ss = fit.cleaned(total((factors[:, 0, 1] + factors[:, 0, 0] * shifts[:, 1]) ** 2))
-    ss_pure = fit.cleaned(total(factors[:, 1, 1] ** 2))
+    df, df_pure = distinct - fit.sums.rank, fit.sample.n - distinct
+    ss = fit.quality.cleaned(total((triangles[:, 0, 1] + triangles[:, 0, 0] * shifts[:, 1]) ** 2))
+    ss_pure = fit.quality.cleaned(total(triangles[:, 1, 1] ** 2))
     status = also(fit.status, (df == 0) | (df_pure == 0), Status.too_few_rows)
     rows = [
         {"ss": ss, "df": df, **f_test(ss, df, ss_pure, df_pure)},

@@ -8,17 +8,16 @@ from polars_regstat.distributions.tails import f_test
 from polars_regstat.errors import RegstatError
 from polars_regstat.kernels.jit import Floats
 from polars_regstat.linear.fitted import Fitted
-from polars_regstat.linear.inference import Inference
-from polars_regstat.linear.status import also
+from polars_regstat.linear.inference import infer
 from polars_regstat.model.terms import Term
 from polars_regstat.options import Errors
-from polars_regstat.tables.anova import term_sums
+from polars_regstat.status import also
 from polars_regstat.tables.summary import r2_within
-from polars_regstat.tables.table import Row, Table, named_rows
+from polars_regstat.tabulating import Row, Table, named_rows
 
 
 def marginal(fit: Fitted) -> Table:
-    joint = dict(zip(fit.model.effects, term_sums(fit, 2)[0], strict=True))
+    joint = dict(zip(fit.model.effects, fit.term_sums(2)[0], strict=True))
     mains = [term for term in joint if len(term.variables) == 1]
     if not mains:
         raise RegstatError(f"`marginal` needs a main effect, and '{fit.model.formula}' has none")
@@ -30,21 +29,22 @@ def _alone(joint: Fitted, term: Term, ss_joint: Floats) -> Row:
     intercept = joint.terms[: joint.model.intercept]
     recoded = replace(term, contrasts=frozenset(term.factors if intercept else ()))
     fit = joint.subset((*intercept, recoded))
-    df = fit.df_model - fit.df_absorbed
-    test = f_test(fit.ss_terms, df, fit.ss_resid, fit.df_resid)
+    df = fit.sums.df_terms
+    test = f_test(fit.sums.ss_terms, df, fit.sums.ss_resid, fit.sums.df_resid)
     row = {
         "df": df,
-        "ss_model": fit.ss_terms,
-        "ss_resid": fit.ss_resid,
+        "ss_model": fit.sums.ss_terms,
+        "ss_resid": fit.sums.ss_resid,
         "r2": r2_within(fit),
         "f": test["f"],
         "p_value": test["p_value"],
+        **dict.fromkeys(("intercept", "slope", "std_error"), np.full(fit.n_groups, np.nan)),
         "ss_joint": ss_joint,
     }
     if not term.factors:
-        found = Inference(fit, Errors()).coefficients()[:2]
+        found = infer(fit, Errors()).coefficients()[:2]
         estimate, error = (values.reshape(-1, len(fit.terms)) for values in found)
         row["slope"], row["std_error"] = estimate[:, -1], error[:, -1]
-        if intercept and fit.absorbed is None:
+        if intercept and fit.has_level:
             row["intercept"] = estimate[:, 0]
     return {**row, "fit_status": also(fit.status, np.isnan(ss_joint), joint.status)}

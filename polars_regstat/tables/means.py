@@ -11,10 +11,10 @@ from polars_regstat.distributions.tails import t_critical
 from polars_regstat.groups import ragged
 from polars_regstat.kernels import comparisons
 from polars_regstat.kernels.jit import Bools, Floats, quietly
+from polars_regstat.linear.families import Families
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.options import Errors, Names
-from polars_regstat.tables.families import Families, Means
-from polars_regstat.tables.table import Table, Values
+from polars_regstat.tabulating import Table, Values
 
 _PAIRS = 1 << 19  # compared at a time; only their letters are kept
 
@@ -23,32 +23,40 @@ _PAIRS = 1 << 19  # compared at a time; only their letters are kept
 def means(fit: Fitted, *, factor: Names, within: Names, level: float, errors: Errors) -> Table:
     families = Families(fit, factor, within)
     found, groups = families.estimated(errors), families.owners
-    mean, error, df = found.each()
+    mean, error, df, status = found.each()
     starts = np.unique(families.pair_offsets[:-1] // _PAIRS, return_index=True)[1]
     spans = pairwise([0, *starts[1:], len(families.sizes)])
-    letters = pl.concat([_letters(found, a, b, mean, ~np.isnan(error), level) for a, b in spans])
+    letters = []
+    for low, high in spans:
+        first, second = found.pairs(low, high)
+        differences = found.differences(first, second)
+        critical = tukey(families.sizes[low:high]).critical(
+            level, families.family[first] - low, differences.df
+        )
+        differ = np.abs(differences.value) > critical * differences.error
+        letters.append(_letters(families, low, high, mean, ~np.isnan(error), differ))
+        status = np.minimum(status, differences.status)
     mean += fit.origin[groups]
     margin = t_critical(level, df) * error
     columns: Values = {
         "level": families.names,
         "mean": mean,
         "std_error": error,
-        "df": np.where(fit.df_resid[groups] == 0, np.fmax(df, 0), df),
+        "df": np.where(fit.sums.df_resid[groups] == 0, np.fmax(df, 0), df),
         "conf_low": mean - margin,
         "conf_high": mean + margin,
-        "letters": letters,
+        "letters": pl.concat(letters),
     }
-    return families.table("means", families.family, columns, found.status(groups, mean))
+    return families.table("means", families.family, columns, found.status(status, groups, mean))
 
 
 def _letters(
-    found: Means, low: int, high: int, mean: Floats, shown: Bools, level: float
+    families: Families, low: int, high: int, mean: Floats, shown: Bools, differ: Bools
 ) -> pl.Series:
-    """For the families `low:high`. The largest mean gets `a`; after 52 letters comes `a2`."""
-    families, (first, second) = found.families, found.pairs(low, high)
-    diff, error, df = found.differences(first, second)
-    critical = tukey(families.sizes[low:high]).critical(level, families.family[first] - low, df)
-    differ = np.abs(diff) > critical * error
+    """The letters of the families `low:high`, given which of their pairs of means `differ`.
+
+    The largest mean gets `a`. After 52 letters comes `a2`.
+    """
     own = slice(families.offsets[low], families.offsets[high])
     order = np.lexsort((-mean[own], families.family[own]))
     ranked = np.where(shown[own], families.position[own], -1)[order]

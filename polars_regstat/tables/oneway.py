@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from polars_regstat.distributions.tails import chi2_tail, f_tail, f_test, positive
+from polars_regstat.distributions.tails import chi2_tail, f_tail, f_test
 from polars_regstat.errors import RegstatError
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import Placement
@@ -11,9 +11,10 @@ from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.kernels.accumulate import USED, WEIGHT, Cells
 from polars_regstat.kernels.jit import Floats, Ints, quietly
 from polars_regstat.linear.fitted import Fitted
-from polars_regstat.linear.status import Status, also
+from polars_regstat.nulls import positive
 from polars_regstat.states.folding import fold_rows
-from polars_regstat.tables.table import Row, Table, named_rows
+from polars_regstat.status import Status, also
+from polars_regstat.tabulating import Row, Table, named_rows
 
 Test = dict[str, Floats]
 
@@ -34,11 +35,14 @@ def oneway(fit: Fitted) -> Table:
 
 
 def _with_status(fit: Fitted, treatments: "_Treatments", test: Test) -> Row:
-    """A test that a sound fit leaves undefined lacks treatments, or rows or spread in one."""
+    """Add why a test is undefined: too few treatments, or too few rows or no spread in one."""
     flat = treatments.total(1.0 * ((treatments.ss == 0) & (treatments.n > 2))) > 0
     why = np.where(flat, Status.constant_response, Status.too_few_rows)
     why = np.where(treatments.count > 1, why, Status.rank_deficient)
-    return {**test, "fit_status": also(fit.status, np.isnan(test["p_value"]) & (fit.mse > 0), why)}
+    return {
+        **test,
+        "fit_status": also(fit.status, np.isnan(test["p_value"]) & (fit.sums.mse > 0), why),
+    }
 
 
 def _deviations(fit: Fitted) -> Cells:
@@ -60,9 +64,9 @@ def _deviations(fit: Fitted) -> Cells:
 def _responses(fit: Fitted) -> tuple[Ints, Floats, Floats | None]:
     """The cell, the response less the cell's shift, and any weight, of each row that was fitted."""
     tallies, shifts, _ = fit.states.cells
-    filled = (tallies[:, USED] > 0) & fit.trusted[fit.states.layout.groups]
+    filled = (tallies[:, USED] > 0) & fit.quality.trusted[fit.states.layout.groups]
     cells, values, weights = [], [], []
-    for rows in fit.rows():
+    for rows in fit.sample.rows():
         own, y = rows.placement.per_row(), rows.responses[0]
         used = filled[own] & ~np.isnan(y)
         if rows.weights is not None:
@@ -92,18 +96,18 @@ class _Treatments:
 
     def __init__(self, fit: Fitted, cells: Cells) -> None:
         layout = fit.states.layout
-        filled = (cells.tallies[:, USED] > 0) & fit.trusted[layout.groups]
-        tallies, shifts, factors = (array[filled] for array in cells)
+        filled = (cells.tallies[:, USED] > 0) & fit.quality.trusted[layout.groups]
+        tallies, shifts, triangles = (array[filled] for array in cells)
         self.groups = layout.groups[filled]
         sizes = np.bincount(self.groups, minlength=fit.n_groups)
         self.bounds, self.count = ragged.offsets_of(sizes), positive(sizes.astype(float))
         self.weight = tallies[:, WEIGHT]
         self.n = self.weight if fit.model.frequency else tallies[:, USED]
         origin = shifts[self.bounds[self.groups], 1]
-        self.mean = (shifts[:, 1] - origin) + factors[:, 0, 1] / factors[:, 0, 0]
-        self.floor = fit.response_floor**2
+        self.mean = (shifts[:, 1] - origin) + triangles[:, 0, 1] / triangles[:, 0, 0]
+        self.floor = fit.solution.response_floor**2
         share = self.weight / self.total(self.weight)[self.groups]
-        ss = factors[:, 1, 1] ** 2
+        ss = triangles[:, 1, 1] ** 2
         self.ss = np.where(ss > self.floor[self.groups] * share, ss, 0)
         self.variance = np.where(self.ss > 0, self.ss / (self.n - 1), np.nan)
         self.df = np.where(self.count > 1, self.count - 1, np.nan)

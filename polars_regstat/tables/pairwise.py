@@ -8,19 +8,19 @@ import numpy as np
 import polars as pl
 
 from polars_regstat.distributions.dunnett import dunnett
+from polars_regstat.distributions.multiplicity import adjusted
 from polars_regstat.distributions.studentized_range import tukey
 from polars_regstat.distributions.tails import t_critical, t_tails
 from polars_regstat.groups import ragged
 from polars_regstat.kernels.jit import Floats, Ints, quietly
+from polars_regstat.linear.covariance import Estimates
+from polars_regstat.linear.families import Families, Means, find_factors
 from polars_regstat.linear.fitted import Fitted
-from polars_regstat.linear.inference import Estimates
-from polars_regstat.linear.status import Status, also
 from polars_regstat.options import Errors, Level, Names
 from polars_regstat.states import limits
 from polars_regstat.states.state import States
-from polars_regstat.tables.adjust import adjusted
-from polars_regstat.tables.families import Families, Means, find_factors
-from polars_regstat.tables.table import Table, Value
+from polars_regstat.status import Status, also
+from polars_regstat.tabulating import Table, Value
 
 _TABLES = 4096  # Dunnett's families at a time: each may need a table of its own
 _UNRELATED = 1e-4  # a correlation below this counts as this, so that it has a logarithm
@@ -57,8 +57,10 @@ def pairwise(
         second = np.flatnonzero(controls != np.arange(len(controls)))
         first = controls[second]
     lacking, family = first < 0, families.family[second]
-    diff, error, df = estimates = found.differences(np.where(lacking, second, first), second)
-    status = found.status(families.groups[family], np.where(lacking, 0, diff))
+    diff, error, df, status = estimates = found.differences(
+        np.where(lacking, second, first), second
+    )
+    status = found.status(status, families.groups[family], np.where(lacking, 0, diff))
     diff[lacking] = error[lacking] = df[lacking] = np.nan
     short = ragged.present(families.groups[family[lacking]], fit.n_groups)
 
@@ -73,12 +75,12 @@ def pairwise(
         "level": families.names.gather(second),
         "versus": families.names.extend_constant(None, 1).gather(first),
         "diff": diff,
+        "std_error": error,
+        "df": df,
         "conf_low": diff - critical * error,
         "conf_high": diff + critical * error,
         "p_adj": p,
     }
-    if fit.model.formula.strata:
-        columns |= {"std_error": error, "df": df}
     return families.table("pairwise", family, columns, also(status, short, Status.no_reference))
 
 
@@ -108,7 +110,7 @@ def _dunnett(
     bounds = ragged.offsets_of(sizes[sizes > 0])
     for low, high in consecutive([*range(0, len(bounds) - 1, _TABLES), len(bounds) - 1]):
         at, runs = known[bounds[low] : bounds[high]], bounds[low : high + 1] - bounds[low]
-        diff, error, df = (values[at] for values in estimates)
+        diff, error, df = (values[at] for values in estimates[:3])
         largest = dunnett(_loadings(found, means[at], error, runs), runs)
         family = ragged.owners(ragged.sizes_of(runs))
         p[at] = largest.tail(diff / error, family, df)

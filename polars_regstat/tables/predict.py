@@ -8,7 +8,7 @@ from polars_regstat.kernels.jit import quietly
 from polars_regstat.linear import projection
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.states.rows import Rows
-from polars_regstat.tables.table import frame_of
+from polars_regstat.tabulating import frame_of
 
 
 @quietly
@@ -23,6 +23,6 @@ def predict(fit: Fitted, rows: Rows, *, interval: str | None, level: float) -> p
     if interval == "prediction":
         weight = 1.0 if rows.weights is None or fit.model.frequency else rows.weights
         variance += np.where(weight > 0, 1 / weight, np.nan)
-    width = np.append(t_critical(level, fit.df_error) * np.sqrt(fit.mse), np.nan)
+    width = np.append(t_critical(level, fit.sums.df_error) * np.sqrt(fit.sums.mse), np.nan)
     margin = width[groups] * np.sqrt(variance)
     return frame_of("predict", {"fitted": fitted, "low": fitted - margin, "high": fitted + margin})

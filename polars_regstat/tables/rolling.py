@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
+from polars_regstat.catalogue import check_rolling
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import Placement
 from polars_regstat.groups.numbering import number_integers, number_rows
@@ -16,18 +17,17 @@ from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.rolling import ESTIMATES, Inputs, Results
 from polars_regstat.kernels.windows import is_sorted
-from polars_regstat.linear.fitted import Fitted
-from polars_regstat.linear.inference import Inference
-from polars_regstat.linear.status import Status
+from polars_regstat.linear.choosing import fit_states
+from polars_regstat.linear.inference import infer
 from polars_regstat.options import Errors, WindowSize
 from polars_regstat.states import windows
 from polars_regstat.states.memory import require_memory
 from polars_regstat.states.rows import Rows
 from polars_regstat.states.state import each_alone
-from polars_regstat.tables.catalogue import check_rolling
+from polars_regstat.status import Status
 from polars_regstat.tables.predict import predict
 from polars_regstat.tables.summary import goodness
-from polars_regstat.tables.table import frame_from
+from polars_regstat.tabulating import frame_from
 
 _LONGEST = 120  # windows in a job; a power of two would make the lanes' rows collide in cache
 _SCRATCH = 1 << 21  # doubles that a thread's suffixes may take
@@ -67,7 +67,7 @@ def _order_of(columns: list[pl.Series], window_size: WindowSize) -> pl.Series | 
 
 
 def _sorting(rows: Rows, along: pl.Series | None) -> tuple[Ints, Ints | None]:
-    """The groups' bounds, in an order of the rows by group and then `along`. None is their own."""
+    """The groups' bounds, and the order that sorts rows by group and `along` if one is needed."""
     runs = rows.placement.bounds
     places = None if along is None else windows.places_of(along)
     if runs is not None and len(runs) - 1 == rows.layout.n_groups:
@@ -180,13 +180,15 @@ def _solve_in_full(
     measures: Floats,
     status: Ints,
 ) -> None:
-    """Windows that may be degenerate go to the solver that every other table uses."""
-    fit = Fitted(each_alone(rows.model, windows.of_rows(rows, bounds[:, picks])), basis=True)
+    """Solve windows that may be degenerate, with the solver that every other table uses."""
+    fit = fit_states(each_alone(rows.model, windows.of_rows(rows, bounds[:, picks])), basis=True)
     status[picks] = fit.status
-    values[kernel.SS_MODEL, picks], values[kernel.SS_RESID, picks] = fit.ss_model, fit.ss_resid
-    found = goodness(fit.ss_model, fit.ss_resid, fit.ss_total, fit.df_model, fit.df_error)
+    sums = fit.sums
+    values[kernel.SS_MODEL, picks] = sums.ss_model
+    values[kernel.SS_RESID, picks] = sums.ss_resid
+    found = goodness(sums.ss_model, sums.ss_resid, sums.ss_total, sums.df_model, sums.df_error)
     measures[:, picks] = list(found.values())
-    estimates = Inference(fit, Errors()).coefficients()[:2]
+    estimates = infer(fit, Errors()).coefficients()[:2]
     values[ESTIMATES:, picks] = np.vstack([part.reshape(len(picks), -1).T for part in estimates])
 
     def predicted(points: Ints, owners: Ints) -> Floats:

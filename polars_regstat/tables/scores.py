@@ -6,18 +6,19 @@ from polars_regstat.kernels.accumulate import DROPPED, INVALID, USED, WEIGHT, Ce
 from polars_regstat.kernels.jit import Floats, quietly
 from polars_regstat.kernels.precision import CONSTANT_RANGE
 from polars_regstat.model.terms import Model
+from polars_regstat.nulls import null_where
 from polars_regstat.states.state import observations
 
 
 @quietly
 def of_errors(model: Model, cells: Cells) -> dict[str, Floats]:
     """The model may have `error`, its absolute value `distance`, and the error of a `baseline`."""
-    tallies, shifts, factors = cells
-    root, weight = factors[:, 0, 0], tallies[:, WEIGHT]
+    tallies, shifts, triangles = cells
+    root, weight = triangles[:, 0, 0], tallies[:, WEIGHT]
     # Each column in orthonormal coordinates, the first of which belongs to its mean.
     columns = {}
     for at, name in enumerate([*model.product_columns, "y"], start=1):
-        columns[name] = factors[:, :, at].copy()
+        columns[name] = triangles[:, :, at].copy()
         columns[name][:, 0] += root * shifts[:, at]
     if "baseline" not in columns:  # the mean is the baseline
         size = _squares(columns["y"])
@@ -30,7 +31,7 @@ def of_errors(model: Model, cells: Cells) -> dict[str, Floats]:
         "ss_model": _squares(error - columns["baseline"]),
         "ss_resid": _squares(error),
         "ss_total": total,
-        "r2": 1 - _squares(error) / total + 0 * total,
+        "r2": null_where(np.isinf(total), 1 - _squares(error) / total),
         "rmse": np.sqrt(_squares(error) / weight),
         "mae": columns.get("distance", nothing)[:, 0] / root,
         "bias": error[:, 0] / root,

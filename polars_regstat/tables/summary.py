@@ -5,18 +5,19 @@ import numpy as np
 from polars_regstat.distributions.tails import f_test
 from polars_regstat.kernels.jit import Floats, quietly
 from polars_regstat.linear.fitted import Fitted
-from polars_regstat.tables.table import Table, frame_of
+from polars_regstat.nulls import positive
+from polars_regstat.tabulating import Table, frame_of
 
 
 @quietly
 def r2(fit: Fitted) -> Floats:
-    return fit.ss_model / fit.ss_total
+    return fit.sums.ss_model / fit.sums.ss_total
 
 
 @quietly
 def r2_within(fit: Fitted) -> Floats:
-    """Of what any absorbed effects leave."""
-    return fit.ss_terms / (fit.ss_terms + fit.ss_resid)
+    """The share that the terms explain of the variation that any absorbed effects leave."""
+    return fit.sums.ss_terms / (fit.sums.ss_terms + fit.sums.ss_resid)
 
 
 def goodness(
@@ -29,26 +30,33 @@ def goodness(
 
 @quietly
 def summary(fit: Fitted) -> Table:
-    n = fit.n
-    log_weight = 0 if fit.model.frequency else fit.log_weight
-    # With no residual the likelihood has no maximum.
-    variance = np.where(fit.ss_resid > 0, fit.ss_resid / n, np.nan)
-    log_lik = (log_weight - n * (np.log(2 * np.pi * variance) + 1)) / 2
+    sample, sums = fit.sample, fit.sums
+    test = f_test(sums.ss_model, sums.df_model, sums.ss_resid, sums.df_resid)
+    log_lik = _log_likelihood(fit)
+    parameters = sums.rank + 1  # σ is one of them
     values = {
-        "n": n,
-        "n_dropped": fit.n_dropped,
-        "df_model": fit.df_model,
-        "df_resid": fit.df_resid,
-        "ss_model": fit.ss_model,
-        "ss_resid": fit.ss_resid,
-        "ss_total": fit.ss_total,
-        **goodness(fit.ss_model, fit.ss_resid, fit.ss_total, fit.df_model, fit.df_error),
-        **f_test(fit.ss_model, fit.df_model, fit.ss_resid, fit.df_resid),
+        "n": sample.n,
+        "n_dropped": sample.n_dropped,
+        "df_model": sums.df_model,
+        "df_resid": sums.df_resid,
+        "ss_model": sums.ss_model,
+        "ss_resid": sums.ss_resid,
+        "ss_total": sums.ss_total,
+        **goodness(sums.ss_model, sums.ss_resid, sums.ss_total, sums.df_model, sums.df_error),
+        "r2_within": r2_within(fit),
+        "f": test["f"],
+        "p_value": test["p_value"],
         "log_lik": log_lik,
-        "aic": 2 * (fit.rank + 1) - 2 * log_lik,
-        "bic": np.log(n) * (fit.rank + 1) - 2 * log_lik,
+        "aic": 2 * parameters - 2 * log_lik,
+        "bic": np.log(sample.n) * parameters - 2 * log_lik,
         "fit_status": fit.status,
     }
-    if fit.model.formula.absorbed:
-        values["r2_within"] = r2_within(fit)
     return Table(np.arange(fit.n_groups), frame_of("summary", values))
+
+
+def _log_likelihood(fit: Fitted) -> Floats:
+    n = fit.sample.n
+    log_weight = 0 if fit.model.frequency else fit.sample.log_weight
+    variance = positive(fit.sums.ss_resid) / n  # with no residual the likelihood has no maximum
+    log_lik: Floats = (log_weight - n * (np.log(2 * np.pi * variance) + 1)) / 2
+    return log_lik

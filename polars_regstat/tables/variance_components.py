@@ -4,24 +4,23 @@ import numpy as np
 
 from polars_regstat.kernels.jit import quietly
 from polars_regstat.linear.components import components
-from polars_regstat.linear.fitted import Fitted
-from polars_regstat.linear.status import Status, also
-from polars_regstat.linear.strata import Strata
-from polars_regstat.tables.table import Table, named_rows
+from polars_regstat.linear.stratified import StratifiedFit
+from polars_regstat.status import Status, also
+from polars_regstat.tabulating import Table, named_rows
 
 
 @quietly
-def variance_components(fit: Fitted) -> Table:
-    strata = Strata(fit)
+def variance_components(fit: StratifiedFit) -> Table:
+    strata = fit.strata
     variances, status = np.maximum(components(strata), 0), strata.status(strata.separable)
     bottom = np.arange(len(variances))[:, None] == strata.bottom
     variances[~bottom & ~strata.separable] = np.nan
-    fixed = np.array([stratum.df_resid == 0 for stratum in strata.each]) & ~bottom
+    fixed = np.array([stratum.error.df == 0 for stratum in strata.each]) & ~bottom
     total = np.where(fixed, 0, variances).sum(axis=0)
     rows = [
         {
-            "df": stratum.df_resid,
-            "ms": stratum.mse,
+            "df": stratum.error.df,
+            "ms": stratum.error.mse,
             "variance": variance,
             "share": variance / total,
             "fit_status": also(

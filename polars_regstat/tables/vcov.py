@@ -5,13 +5,13 @@ import numpy as np
 from polars_regstat.groups import ragged
 from polars_regstat.linear.design import Design
 from polars_regstat.linear.fitted import Fitted
-from polars_regstat.linear.inference import Inference
-from polars_regstat.linear.status import Status, also
+from polars_regstat.linear.inference import infer
+from polars_regstat.linear.names import coefficient_names, unreferenced
 from polars_regstat.options import Errors
 from polars_regstat.states import limits
 from polars_regstat.states.state import States
-from polars_regstat.tables.names import coefficient_names, unreferenced
-from polars_regstat.tables.table import Table, column, frame_of, padded
+from polars_regstat.status import Status, also
+from polars_regstat.tabulating import Table, column, frame_of, padded
 
 
 def check_size(states: States, _options: object) -> None:
@@ -25,8 +25,8 @@ def check_size(states: States, _options: object) -> None:
 def vcov(fit: Fitted, *, errors: Errors) -> Table:
     groups, place = ragged.expand(fit.widths**2)
     left, right = fit.offsets[groups] + np.divmod(place, fit.widths[groups])
-    inference = Inference(fit, errors)
-    covariance, status = inference.covariances(left, right), inference.status
+    inference = infer(fit, errors)
+    covariance, status = inference.covariances(left, right)
     if (lacking := unreferenced(fit)) is not None:
         status = also(status, lacking[0], Status.no_reference)
         covariance[lacking[1][left] | lacking[1][right]] = np.nan
@@ -34,6 +34,6 @@ def vcov(fit: Fitted, *, errors: Errors) -> Table:
     values = {"covariance": covariance, "fit_status": status[groups]}
     frame = frame_of("vcov", {"term": names.gather(left), "versus": names.gather(right), **values})
     table = Table(groups, frame)
-    if fit.model.formula.absorbed:
+    if not inference.fit.has_level:  # the intercept is left out
         table = table.where(np.minimum(left, right) > fit.offsets[groups])
     return padded(table, status)

@@ -55,7 +55,7 @@ class Argument(NamedTuple):
 
     @property
     def absent(self) -> bool:
-        """A bare NULL, which is what a macro passes for a parameter that was left out."""
+        """Whether it is a bare NULL, which a macro passes for a parameter that was left out."""
         return isinstance(self.dtype, pl.Null)
 
     def number(self, role: str) -> "Argument":

@@ -26,7 +26,7 @@ def bind(function: str, info: int, result: int, context: int, error: int) -> Non
         reads = [Read(a.place, a.element, change, a.divisor) for a, change in spec.reads]
         plan = duckdb_binding.new_plan(_row_shape(spec.model), reads, derived=bool(spec.derived))
         worker = worker_of(spec)
-        plan.number, plan.python = worker.number, worker.entry
+        plan.number, plan.python = worker.number, worker.address
         duckdb_binding.hand_over(info, plan, reads, _limits(context))
 
 

@@ -32,7 +32,7 @@ def install() -> None:
 
 
 def _bind(name: str, info: int, result: int, context: int, error: int) -> None:
-    """Finds the module by its name, so that it is the current one even after a reload."""
+    """Bind a call. The module is found by name, so that this works after a reload too."""
     try:
         binding = import_module("polars_regstat.duckdb_api.native.binding")
     except KeyboardInterrupt:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from polars_regstat import options
+from polars_regstat.catalogue import TABLES, Per, Request
 from polars_regstat.columns import SCORE
 from polars_regstat.duckdb_api.native.arguments import Argument, Arguments
 from polars_regstat.duckdb_api.native.labels import label_of
@@ -16,7 +17,6 @@ from polars_regstat.kernels.duckdb_plan import AS_IT_IS, DISTANCE_FROM_RESPONSE,
 from polars_regstat.model.formula import source_columns
 from polars_regstat.model.terms import Model, resolve
 from polars_regstat.sources.aggregated import numeric_model
-from polars_regstat.tables.catalogue import TABLES, Per, Request
 
 _WEIGHTS = "(weights)"
 
@@ -48,7 +48,7 @@ class Spec:
         if self.function in (*SCORES, "r2"):
             return pl.Float64()
         struct = pl.Struct(self.request.schema)
-        return struct if self.request.entry.per == Per.GROUP else pl.List(struct)
+        return struct if self.request.declared.per == Per.GROUP else pl.List(struct)
 
 
 def spec_of(function: str, given: Arguments) -> Spec:
@@ -101,7 +101,7 @@ def _labelled(model: Model, labels: list[str]) -> Model:
 
 
 def _score(function: str, given: Arguments) -> Spec:
-    """The state's columns are the errors that the score needs, then the response."""
+    """The spec of a score. Its state has the errors that it needs, then the response."""
     compares = function in ("r2_score", "score")
     _refuse_options(function, given, ["baseline"] if compares else [])
     y, *predictions = given.positional
@@ -135,7 +135,7 @@ def _numeric(
 
 
 def _cells(given: Arguments) -> Spec:
-    """For a `_by` macro: the arguments are the columns of its formula, and of its weights."""
+    """The spec for a `_by` macro, whose arguments are its formula's and weights' columns."""
     call = decoded(given.constant("call", ""))
     arguments = dict(zip(call.columns, given.positional, strict=True))
     schema = {name: argument.dtype for name, argument in arguments.items()}

@@ -6,22 +6,22 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from polars_regstat.catalogue import Needs
+from polars_regstat.driver import Driver
 from polars_regstat.duckdb_api.native.names import SCORES
 from polars_regstat.duckdb_api.native.specs import Spec
 from polars_regstat.groups.layout import arrange_lists
 from polars_regstat.kernels import duckdb_tasks
 from polars_regstat.kernels.accumulate import COVARIATES, Cells
 from polars_regstat.kernels.jit import Floats
-from polars_regstat.linear.fitted import Fitted
 from polars_regstat.model.terms import Model
 from polars_regstat.states import values
 from polars_regstat.states.folding import add_cells
 from polars_regstat.states.rows import Rows
 from polars_regstat.states.state import each_alone, joined, state_width
-from polars_regstat.tables import running, scores
-from polars_regstat.tables.catalogue import Per
+from polars_regstat.tables import scores
 from polars_regstat.tables.summary import r2
-from polars_regstat.tables.table import column
+from polars_regstat.tabulating import column
 
 
 class Worker:
@@ -29,7 +29,7 @@ class Worker:
 
     def __init__(self, spec: Spec, number: int) -> None:
         self.spec, self.model, self.number = spec, spec.model, number
-        self.entry = duckdb_tasks.entry_to(self)
+        self.address = duckdb_tasks.address_for(self)
 
     def derive(self, arguments: Floats, rows: Floats) -> None:
         model, sources = self.model, dict(zip(self.spec.derived, arguments, strict=True))
@@ -51,7 +51,7 @@ class Worker:
         run = Rows(model, *placed, numeric, tuple(columns[-n_responses:]), weights, covariates, {})
         cells = _unpacked(model, parts)
         add_cells(joined(run.fold().per_response), np.arange(n_responses), cells)
-        upper = cells.factors[:, *np.triu_indices(state_width(model))]
+        upper = cells.triangles[:, *np.triu_indices(state_width(model))]
         np.concatenate([cells.tallies, cells.shifts, upper], axis=1, out=parts)
 
     def finish(self, states: Floats) -> Any:
@@ -97,11 +97,7 @@ def _result(spec: Spec, cells: Cells) -> pl.Series:
             return pl.DataFrame([column(name, value) for name, value in found.items()]).to_struct()
         name = spec.function.removesuffix("_score")
         return column(name, found[name])
-    fit = Fitted(each_alone(spec.model, cells))
+    driver = Driver(each_alone(spec.model, cells))
     if spec.function == "r2":
-        return column("r2", r2(fit))
-    table = spec.request.compute(fit)
-    if spec.request.entry.per == Per.GROUP:
-        structs: pl.Series = table.frame.to_struct()
-        return structs
-    return running.as_lists(table, len(cells.shifts))
+        return column("r2", r2(driver.fits(Needs.STATES)[0]))
+    return driver.packed(spec.request)

@@ -47,7 +47,7 @@ def shared(callers: str = "") -> str:
 
 
 def aggregates() -> str:
-    """What the native tier has as real aggregates."""
+    """Plain macros for the functions that the native tier has as real aggregates."""
     parts = [_part("scores"), "\n-- Regressions on one to sixteen predictors, with an intercept.\n"]
     for table in TABLES:
         parts.append(f"{MACRO} _regstat_{table}_of(state) AS NULL;\n")

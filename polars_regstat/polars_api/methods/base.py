@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import polars as pl
 
-from polars_regstat.polars_api.gathering import Call
+from polars_regstat.polars_api.gathering import ExpressionCall
 from polars_regstat.polars_api.weights import weights_from
 
 IntoExpr = str | float | pl.Expr | pl.Series
@@ -25,8 +25,8 @@ class Methods:
         intercept: bool,
         weights: IntoExpr | None,
         weight_kind: str,
-    ) -> Call:
-        return Call(self._y, many(x), formula, intercept, weighting(weights), weight_kind)
+    ) -> ExpressionCall:
+        return ExpressionCall(self._y, many(x), formula, intercept, weighting(weights), weight_kind)
 
 
 def one(value: IntoExpr) -> pl.Expr:

@@ -132,6 +132,6 @@ class PerRow(Methods):
         [None, None, 0.5, 1.0]
         """
         call = self._call(x, formula, intercept, weights, weight_kind)
-        return call.table(
-            "rolling", window_size=window_size, min_samples=min_samples, order_by=several(order_by)
+        return call.rolling(
+            window_size=window_size, min_samples=min_samples, order_by=several(order_by)
         )
