@@ -92,9 +92,8 @@ def _calls(data: pl.DataFrame, folder: Path) -> dict[str, tuple]:
     def table(name: str, right: str = right, **options: object) -> tuple:
         named = "".join(f", {key} := {value!r}" for key, value in options.items())
         expr = getattr(Y, name)(formula=right, **options)
-        own = {"weights" if key == "contrasts" else key: value for key, value in options.items()}
         return (
-            lambda: getattr(fit(right), name)(**own),
+            lambda: getattr(fit(right), name)(**options),
             (over if name == "augment" else agg)(expr),
             sql(f"FROM regstat_{name}_by('t', 'y ~ {right}', keys := ['g']{named})"),
         )
@@ -138,7 +137,7 @@ def _calls(data: pl.DataFrame, folder: Path) -> dict[str, tuple]:
         "`means`": table("means", factor="b"),
         "`pairwise`, within": table("pairwise", factor="b", within="a"),
         "`pairwise`, Dunnett": table("pairwise", factor="b", control="b0"),
-        "`contrast`": table("contrast", factor="b", contrasts="poly"),
+        "`contrast`": table("contrast", factor="b", contrasts={"rise": {"b0": -1, "b3": 1}}),
         "`anova`, `b + Error(a / b)`": table("anova", "b + Error(a / b)"),
         "`variance_components`": table("variance_components", "1 + Error(a * b)"),
         "`coefficients`, absorbed": table("coefficients", "x0 | a + b"),
