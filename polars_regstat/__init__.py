@@ -1,7 +1,7 @@
 """Sums of squares, R², regressions and ANOVA per group, inside Polars and DuckDB queries.
 
 Importing this registers the `regstat` namespaces, and aggregates for the DuckDB databases that are
-opened afterwards. NumPy, Numba and SciPy load on first use.
+opened afterwards. NumPy and PyArrow load on first use.
 """
 
 from importlib import import_module

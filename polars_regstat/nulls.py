@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from polars_regstat.kernels.jit import Bools, Floats
+from polars_regstat.kernels.arrays import Bools, Floats
 
 
 def null_where(undefined: Bools, values: Floats | float) -> Floats:

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from polars_regstat.kernels.jit import Bools, Ints
+from polars_regstat.kernels.arrays import Bools, Ints
 
 
 class Status(IntEnum):

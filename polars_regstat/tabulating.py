@@ -13,7 +13,7 @@ from polars_regstat.catalogue import TABLES
 from polars_regstat.columns import GLOSSARY
 from polars_regstat.groups import ragged
 from polars_regstat.kernels import threads
-from polars_regstat.kernels.jit import Bools, Ints
+from polars_regstat.kernels.arrays import Bools, Ints
 from polars_regstat.kernels.views import text_views
 from polars_regstat.status import Status
 

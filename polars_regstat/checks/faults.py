@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from polars_regstat.groups.layout import as_labels
-from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
+from polars_regstat.kernels.arrays import Bools, Floats, Ints, quietly
 from polars_regstat.model.formula import source_columns
 from polars_regstat.model.variables import Operation, Variable
 from polars_regstat.states import values

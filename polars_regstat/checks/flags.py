@@ -12,7 +12,7 @@ import polars as pl
 from polars_regstat.columns import FLAGS
 from polars_regstat.distributions.normality import SHAPIRO_MAX
 from polars_regstat.distributions.tails import f_test
-from polars_regstat.kernels.jit import Bools, Floats, Ints
+from polars_regstat.kernels.arrays import Bools, Floats, Ints
 from polars_regstat.linear.fitted import Fitted
 
 # Each of the six checks gets an eighth of `alpha`. The rest is held back because several of their

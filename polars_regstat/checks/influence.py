@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from polars_regstat.kernels.jit import Floats, quietly
+from polars_regstat.kernels.arrays import Floats, quietly
 from polars_regstat.linear.projection import Projected
 
 _ALONE = 1e-12  # share of the residual sum left without a row, below which the rest fit exactly

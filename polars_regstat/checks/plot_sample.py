@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 
 import numpy as np
-from scipy import special
 
 from polars_regstat.checks import flags
 from polars_regstat.checks.influence import influence
+from polars_regstat.distributions.tails import t_quantile
 from polars_regstat.groups import ragged
-from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
+from polars_regstat.kernels.arrays import Bools, Floats, Ints, quietly
 from polars_regstat.linear import projection
 from polars_regstat.linear.fitted import Fitted, Placed
 from polars_regstat.linear.projection import Projected
@@ -33,8 +33,8 @@ class Sampler:
         self._fit, self._most, self._alpha = fit, most, alpha
         self._lots = np.random.default_rng(0)
         self._sigma = np.sqrt(positive(fit.sums.mse))
-        self._tail = -special.ndtri(np.minimum(_TAIL / fit.sample.n_rows, 0.05))
-        self._outlying = -special.stdtrit(fit.sums.df_resid - 1, alpha / (2 * fit.sample.n))
+        self._tail = t_quantile(np.minimum(2 * _TAIL / fit.sample.n_rows, 0.1), np.array(np.inf))
+        self._outlying = t_quantile(alpha / fit.sample.n, fit.sums.df_resid - 1)
         self._furthest = np.zeros(fit.n_groups)  # the largest leverage so far
         self._sampled: list[Arrays] = []
         self._unusual: list[Arrays] = []
@@ -80,6 +80,8 @@ class Sampler:
     @quietly
     def points(self) -> Arrays:
         """The sample, in which `resid` is scaled by √w, with each one's normal `quantile`."""
+        from scipy import special
+
         sample, every = _first(_joined(self._sampled), self._most), np.concatenate(self._residuals)
         every.sort()
         groups, keys = sample["group"], _sort_keys(sample["group"], sample["scaled"])

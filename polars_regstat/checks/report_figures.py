@@ -6,7 +6,7 @@ import polars as pl
 from polars_regstat.checks.flags import leverage_p
 from polars_regstat.checks.influence import studentized
 from polars_regstat.distributions.tails import t_critical
-from polars_regstat.kernels.jit import Floats, quietly
+from polars_regstat.kernels.arrays import Floats, quietly
 from polars_regstat.linear.families import Families
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.options import Errors, Names

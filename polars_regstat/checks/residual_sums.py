@@ -8,8 +8,8 @@ from polars_regstat.distributions.normality import SHAPIRO_MAX
 from polars_regstat.groups import ragged
 from polars_regstat.kernels import checks as kernel
 from polars_regstat.kernels.accumulate import Cells
+from polars_regstat.kernels.arrays import Floats, quietly
 from polars_regstat.kernels.checks import Moments, Residuals, Serial
-from polars_regstat.kernels.jit import Floats, quietly
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.projection import Projected, by_groups
 from polars_regstat.linear.robust import finished, squared_norms

@@ -5,14 +5,14 @@ from functools import cache
 import numpy as np
 import polars as pl
 from numpy.polynomial import chebyshev
-from scipy import special
 
 from polars_regstat.distributions.largest import Largest
+from polars_regstat.distributions.tails import normal_tail
 from polars_regstat.groups import ragged
 from polars_regstat.groups.numbering import number_integers
 from polars_regstat.kernels import comparisons, threads
+from polars_regstat.kernels.arrays import Floats, Ints
 from polars_regstat.kernels.comparisons import Tails
-from polars_regstat.kernels.jit import Floats, Ints
 
 _WIDEST, _SPACING = 36.0, 1 / 16  # a normal past this has a probability below 1e-280
 _NODES, _BEND = 40, 3.0  # w is integrated at Chebyshev's nodes in w / (w + _BEND)
@@ -41,7 +41,7 @@ def dunnett(loadings: Floats, bounds: Ints) -> Largest:
 
 
 def _log_two_tails(w: Floats) -> Floats:
-    logs: Floats = special.log_ndtr(-w) + np.log(2)
+    logs: Floats = np.log(2 * normal_tail(w))
     return logs
 
 

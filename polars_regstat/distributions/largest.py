@@ -11,8 +11,8 @@ import numpy as np
 from polars_regstat.distributions.tails import number_dfs, t_critical
 from polars_regstat.groups.numbering import Numbering, number_jointly
 from polars_regstat.kernels import comparisons, threads
+from polars_regstat.kernels.arrays import Floats, Ints, quietly
 from polars_regstat.kernels.comparisons import Tails
-from polars_regstat.kernels.jit import Floats, Ints, quietly
 
 _SOLVED = 1e-12  # a relative error in a quantile's tail probability
 _MAX_STEPS = 100

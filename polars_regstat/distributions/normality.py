@@ -1,15 +1,15 @@
 """Tests of normality for all groups at once. Values come sorted by group, within `bounds`."""
 
 from functools import lru_cache
+from statistics import NormalDist
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.polynomial.polynomial import polyval
-from scipy import special
 
 from polars_regstat.distributions.tails import normal_tail
 from polars_regstat.groups import ragged
-from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.kernels.arrays import Floats, Ints
 
 SHAPIRO_MAX = 5000
 
@@ -40,7 +40,9 @@ def shapiro_wilk(centred: Floats, bounds: Ints) -> tuple[Floats, Floats]:
 @lru_cache(maxsize=1024)
 def _weights(n: int) -> Floats:
     """The weights of the order statistics."""
-    scores: Floats = special.ndtri((np.arange(n) + 0.625) / (n + 0.25))
+    shares = (np.arange(n // 2) + 0.625) / (n + 0.25)
+    lower = np.array(list(map(NormalDist().inv_cdf, shares.tolist())))
+    scores: Floats = np.concatenate([lower, np.zeros(n % 2), -lower[::-1]])
     if n == 3:
         return scores / np.sqrt(scores @ scores)
     corrections = (_NEXT_TO_LAST, _LAST) if n > 5 else (_LAST,)

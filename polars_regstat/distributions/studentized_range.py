@@ -3,12 +3,13 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy import special
+from numpy.lib.stride_tricks import sliding_window_view
 
 from polars_regstat.distributions.largest import Largest
+from polars_regstat.distributions.tails import normal_tail
 from polars_regstat.groups.numbering import number_integers
+from polars_regstat.kernels.arrays import Floats, Ints
 from polars_regstat.kernels.comparisons import Tails
-from polars_regstat.kernels.jit import Floats, Ints
 
 _WIDEST = 52.0  # a range past this has a probability below 1e-290
 _COARSE, _REFINE = 1 / 16, 32  # the table is integrated at this spacing, then interpolated finer
@@ -29,7 +30,7 @@ def _log_range_tail(levels: int) -> Floats:
     w = np.arange(0, _WIDEST, _COARSE)[:, None]
     step = 0.125
     z = np.arange(-9, 9, step) - w / 2  # the smallest value; the integrand peaks near -w/2
-    above, beyond = special.ndtr(-z), special.ndtr(-z - w)
+    above, beyond = normal_tail(z), normal_tail(z + w)
     with np.errstate(divide="ignore"):
         escapes = -np.expm1((levels - 1) * np.log1p(-beyond / above))
     density = levels * np.exp(-z * z / 2) / np.sqrt(2 * np.pi) * above ** (levels - 1)
@@ -38,12 +39,13 @@ def _log_range_tail(levels: int) -> Floats:
 
 def _refined(coarse: Floats) -> Floats:
     """Lagrange interpolation onto a grid `_REFINE` times finer."""
-    place = np.arange((len(coarse) - 1) * _REFINE) / _REFINE
-    first = np.clip(place.astype(np.int64) - _STENCIL // 2 + 1, 0, len(coarse) - _STENCIL)
-    fine = np.zeros(len(place))
-    for node in range(_STENCIL):
-        weight = np.ones(len(place))
-        for other in set(range(_STENCIL)) - {node}:
-            weight *= (place - first - other) / (node - other)
-        fine += weight * coarse[first + node]
-    return fine
+    places = np.arange((_STENCIL - 1) * _REFINE) / _REFINE  # within one stencil
+    nodes = np.arange(_STENCIL)
+    others = [np.delete(nodes, node) for node in nodes]
+    weights = np.array([((places[:, None] - o) / (n - o)).prod(1) for n, o in enumerate(others)])
+    stencils = sliding_window_view(coarse, _STENCIL)
+    # Each interval is in the middle of its stencil, except near the ends.
+    middle = (_STENCIL // 2 - 1) * _REFINE
+    inner = stencils @ weights[:, middle : middle + _REFINE]
+    first, last = stencils[0] @ weights[:, :middle], stencils[-1] @ weights[:, middle + _REFINE :]
+    return np.concatenate([first, inner.ravel(), last])

@@ -16,7 +16,7 @@ from polars_regstat.duckdb_api.native.worker import cells_of
 from polars_regstat.duckdb_api.request import MacroCall, decoded, decoded_rolling, returned
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import arrange_lists
-from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.kernels.arrays import Floats, Ints
 from polars_regstat.model.formula import parse
 from polars_regstat.model.terms import Model, resolve
 from polars_regstat.model.variables import unused_name
@@ -63,7 +63,7 @@ def table_of_new_rows(encoded: Arrow, groups: Arrow, new: Arrow) -> Arrow:
 def _pooled(call: MacroCall, across: str, pools: Arrow) -> Arrow:
     whole = pools.combine_chunks()
     states = limits.checked(_states(call, pa.chunked_array([whole.flatten()])))
-    owners, parts = ragged.expand(whole.value_lengths().to_numpy())
+    owners, parts = ragged.expand(_lengths(whole))
     keys = pl.Series(f"{across}_", owners), pl.Series(across, parts)
     states = replace(states, layout=replace(states.layout, keys=keys))
     groups, frame = Driver(states).by_group(call.request)
@@ -115,9 +115,7 @@ def _as_returned(request: Request, table: Table, n_groups: int) -> Arrow:
 
 def adjust(method: Arrow, p_values: Arrow) -> Arrow:
     whole = p_values.combine_chunks()
-    families = ragged.as_lists(
-        pl.Series(whole.flatten()), ragged.offsets_of(whole.value_lengths().to_numpy())
-    )
+    families = ragged.as_lists(pl.Series(whole.flatten()), ragged.offsets_of(_lengths(whole)))
     return families.list.eval(adjusted(pl.element(), method[0].as_py())).to_arrow()
 
 
@@ -158,7 +156,7 @@ def _rows(
         } | frame
     if "i" not in fields:
         return bounds, frame, bounds[:0]
-    numbers = fields["i"].to_numpy()  # back into the source's order
+    numbers = pl.Series(fields["i"]).to_numpy()  # back into the source's order
     if (numbers[1:] > numbers[:-1]).all():
         return bounds, frame, numbers
     order = np.lexsort((numbers, ragged.owners(ragged.sizes_of(bounds))))
@@ -169,5 +167,10 @@ def _opened(lists: Arrow) -> tuple[Ints, dict[str, Arrow]]:
     """The bounds and the fields of lists of structs, in any of Arrow's layouts of a list."""
     whole = lists.combine_chunks()
     structs = whole.flatten()
-    bounds = ragged.offsets_of(whole.value_lengths().to_numpy())
+    bounds = ragged.offsets_of(_lengths(whole))
     return bounds, dict(zip(structs.type.names, structs.flatten(), strict=True))
+
+
+def _lengths(lists: Arrow) -> Ints:
+    """Arrow's own conversion to NumPy would import pandas."""
+    return pl.Series(lists.value_lengths()).to_numpy()

@@ -12,7 +12,7 @@ from polars_regstat.errors import ColumnError, suggest
 from polars_regstat.groups import ragged
 from polars_regstat.groups.numbering import Numbering, number_column, number_jointly, number_rows
 from polars_regstat.kernels import threads
-from polars_regstat.kernels.jit import Ints
+from polars_regstat.kernels.arrays import Ints
 from polars_regstat.model import dtypes
 from polars_regstat.model.terms import Model
 

@@ -7,7 +7,7 @@ import numpy as np
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import MISSING, Layout
 from polars_regstat.groups.numbering import number_codes, number_integers
-from polars_regstat.kernels.jit import Bools, Ints
+from polars_regstat.kernels.arrays import Bools, Ints
 
 AVERAGE = -2  # in place of a level: the mean over the group's levels
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from polars_regstat.errors import ColumnError
 from polars_regstat.groups.numbering import number_rows
-from polars_regstat.kernels.jit import Ints
+from polars_regstat.kernels.arrays import Ints
 from polars_regstat.model import dtypes
 
 _FINEST_FIRST = ("ns", "us", "ms")

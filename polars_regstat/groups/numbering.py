@@ -9,8 +9,8 @@ import polars as pl
 
 from polars_regstat.groups import ragged
 from polars_regstat.kernels import grouping, threads
+from polars_regstat.kernels.arrays import Ints
 from polars_regstat.kernels.columns import Columns
-from polars_regstat.kernels.jit import Ints
 from polars_regstat.kernels.views import INLINE, text_views
 from polars_regstat.model.dtypes import usable
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from polars_regstat.kernels.jit import Bools, Floats, Ints
+from polars_regstat.kernels.arrays import Bools, Floats, Ints
 
 
 def offsets_of(sizes: Ints) -> Ints:

@@ -4,9 +4,9 @@ import numpy as np
 
 from polars_regstat.groups.ragged import offsets_of
 from polars_regstat.kernels import grouping, threads
+from polars_regstat.kernels.arrays import Ints
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.grouping import Keys
-from polars_regstat.kernels.jit import Ints
 
 _PIECE = 1 << 17  # rows whose places are found at a time
 

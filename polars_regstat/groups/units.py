@@ -7,7 +7,7 @@ import numpy as np
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import Layout
 from polars_regstat.groups.numbering import Numbering, number_codes
-from polars_regstat.kernels.jit import Bools, Floats, Ints
+from polars_regstat.kernels.arrays import Bools, Floats, Ints
 
 
 class Units:

@@ -4,8 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from polars_regstat.kernels import scratch
 from polars_regstat.kernels.accumulate import Cells
-from polars_regstat.kernels.jit import Floats, Ints, inlined, kernel
+from polars_regstat.kernels.arrays import Floats, Floats2D, Ints, Ints2D
+from polars_regstat.kernels.language import (
+    inlined,
+    kernel,
+    kernel_with_room,
+)
+from polars_regstat.kernels.signatures import Room
 from polars_regstat.kernels.stack import DesignPlan, DesignRows, Effects, StackInput
 
 CONVERGED = 1e-12  # of a column's norm: a gradient this small is about what rounding leaves
@@ -17,7 +24,7 @@ class Crossed(NamedTuple):
 
     offsets: Ints  # (groups + 1): where each group's cells start
     weights: Floats  # (cells)
-    levels: Ints  # (terms, cells); anything for a cell without weight
+    levels: Ints2D  # (terms, cells); anything for a cell without weight
     starts: Ints  # (groups + 1): where each group's levels start
     splits: Ints  # (groups): where those of its first term end
     totals: Floats  # (levels): their weights
@@ -37,7 +44,7 @@ def cell_total(
 
 @kernel
 def add_up_levels(
-    first: int, last: int, given: StackInput, levels: Ints, sums: Floats, squares: Floats
+    first: int, last: int, given: StackInput, levels: Ints2D, sums: Floats2D, squares: Floats2D
 ) -> None:
     """Add each cell's total of each design column to `sums[column, level]`, for all its levels.
 
@@ -86,15 +93,16 @@ def _gather(
                 out[levels[k, cell]] += weights[cell] * total
 
 
-@kernel
+@kernel_with_room
 def fit_levels(
+    room: Room,
     first: int,
     last: int,
     crossed: Crossed,
-    sums: Floats,
-    squares: Floats,
-    effects: Floats,
-    explained: Floats,
+    sums: Floats2D,
+    squares: Floats2D,
+    effects: Floats2D,
+    explained: Floats2D,
     halt: Ints,
 ) -> None:
     """Fit each column, about its mean, on the levels. Tasks `first:last` go by group and column.
@@ -103,7 +111,11 @@ def fit_levels(
     fit's sum of squares, or NaN if it does not converge.
     """
     offsets, weights, levels, starts, splits, totals = crossed
-    left, step, image = np.zeros(len(totals)), np.zeros(len(totals)), np.zeros(len(totals))
+    left, step, image = (
+        scratch.floats(room, len(totals)),
+        scratch.floats(room, len(totals)),
+        scratch.floats(room, len(totals)),
+    )
     for task in range(first, last):
         g, j = task // len(sums), task % len(sums)
         low, split, high, b, a = starts[g], splits[g], starts[g + 1], sums[j], effects[j]

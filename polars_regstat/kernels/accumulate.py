@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from polars_regstat.kernels import lanes
+from polars_regstat.kernels.arrays import Floats, Floats2D, Floats3D, Ints
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.householder import BLOCK, NEXT_ROWS, fold
-from polars_regstat.kernels.jit import (
-    Floats,
-    Ints,
+from polars_regstat.kernels.lanes import LANES
+from polars_regstat.kernels.language import (
     Pointer,
     address_of,
     floats_at,
@@ -19,7 +19,6 @@ from polars_regstat.kernels.jit import (
     kernel,
     row_of,
 )
-from polars_regstat.kernels.lanes import LANES
 
 # Columns of `Cells.tallies`. All of them add up when states merge.
 USED, DROPPED, INVALID, WEIGHT, LOG_WEIGHT, ROUGH, COVARIATES = range(7)
@@ -28,9 +27,9 @@ USED, DROPPED, INVALID, WEIGHT, LOG_WEIGHT, ROUGH, COVARIATES = range(7)
 class Cells(NamedTuple):
     """One state per cell, over the columns [1, numeric columns, response]."""
 
-    tallies: Floats  # (cells, COVARIATES + covariates); ROUGH counts rows seen as co-moments
-    shifts: Floats  # (cells, width), taken off every row; the constant's is 0
-    triangles: Floats  # (cells, width, width), upper triangular
+    tallies: Floats2D  # (cells, COVARIATES + covariates); ROUGH counts rows seen as co-moments
+    shifts: Floats2D  # (cells, width), taken off every row; the constant's is 0
+    triangles: Floats3D  # (cells, width, width), upper triangular
 
 
 @inlined
@@ -103,7 +102,7 @@ def add_runs(
     starts: Ints,
     stops: Ints,
     targets: Ints,
-    block: Floats,
+    block: Floats2D,
     cells: Cells,
     halt: Ints,
 ) -> None:
@@ -233,7 +232,7 @@ def add_cell(source: Cells, at: int, cells: Cells, cell: int, block: Floats) -> 
 
 
 @kernel
-def add_cells(source: Cells, targets: Ints, block: Floats, cells: Cells) -> None:
+def add_cells(source: Cells, targets: Ints, block: Floats2D, cells: Cells) -> None:
     """Merge each state of `source` into the cell that `targets` names."""
     width, rows = cells.shifts.shape[1], 0
     for at in range(len(targets)):
@@ -246,7 +245,7 @@ def add_cells(source: Cells, targets: Ints, block: Floats, cells: Cells) -> None
 
 
 @kernel
-def add_rows(rows: Floats, targets: Ints, out: Floats) -> None:
+def add_rows(rows: Floats2D, targets: Ints, out: Floats2D) -> None:
     for i in range(len(targets)):
         for c in range(rows.shape[1]):
             out[targets[i], c] += rows[i, c]

@@ -1,9 +1,10 @@
-"""The callbacks of a DuckDB aggregate. Each takes its plan, DuckDB's `info` and its error slot."""
+"""The callbacks of a DuckDB aggregate. Each takes DuckDB's `info`, and the slot for an error."""
 
 import math
 from typing import Any
 
 from polars_regstat.kernels.duckdb_c import INTERRUPT
+from polars_regstat.kernels.duckdb_calls import duckdb_function, getter
 from polars_regstat.kernels.duckdb_heap import (
     free,
     free_block,
@@ -37,19 +38,22 @@ from polars_regstat.kernels.duckdb_state import (
     state_at,
     waiting_rows,
 )
-from polars_regstat.kernels.foreign import (
+from polars_regstat.kernels.language import (
     c_function,
-    duckdb_function,
+    callback,
+    floats_at,
+    helper,
+    inlined,
+    ints_at,
     record_address,
     record_at,
     stack_words,
 )
-from polars_regstat.kernels.jit import floats_at, inlined, ints_at, kernel
 
 _read_at, _task_at = record_at(Read), record_at(PythonTask)
 _set_size = duckdb_function("aggregate_function_size_set_state_size")
 _set_code = duckdb_function("error_info_set_code")
-_take_gil = c_function("PyGILState_Ensure", gives_code=True)
+_take_gil = c_function("PyGILState_Ensure", "code")
 _give_gil = c_function("PyGILState_Release")
 _new_integer = c_function("PyLong_FromLongLong")
 _call_object = c_function("PyObject_CallOneArg")
@@ -57,25 +61,23 @@ _drop_object = c_function("Py_DecRef")
 _clear_exception = c_function("PyErr_Clear")
 
 
-def _getter(name: str) -> Any:
-    """One of DuckDB's functions that read an `info`. They fail only on null arguments."""
-    function = duckdb_function(f"aggregate_function_{name}")
-
-    @inlined
-    def get(info: int) -> int:
-        out = stack_words()
-        function(info, out, 0)
-        return int(ints_at(out)[0])
-
-    return get
+_init_count, _init_states = getter("init_get_state_count"), getter("init_get_states")
+_update_count, _update_states = getter("update_get_row_count"), getter("update_get_states")
+_combine_count = getter("combine_get_state_count")
+_combine_sources, _combine_targets = getter("combine_get_sources"), getter("combine_get_targets")
+_final_count, _final_states = getter("finalize_get_state_count"), getter("finalize_get_states")
+_destroy_count, _destroy_states = getter("destroy_get_state_count"), getter("destroy_get_states")
+_size_plan, _update_plan = getter("size_get_bind_data"), getter("update_get_bind_data")
+_combine_plan, _final_plan = getter("combine_get_bind_data"), getter("finalize_get_bind_data")
+_destroy_plan = getter("destroy_get_bind_data")
 
 
-_init_count, _init_states = _getter("init_get_state_count"), _getter("init_get_states")
-_update_count, _update_states = _getter("update_get_row_count"), _getter("update_get_states")
-_combine_count = _getter("combine_get_state_count")
-_combine_sources, _combine_targets = _getter("combine_get_sources"), _getter("combine_get_targets")
-_final_count, _final_states = _getter("finalize_get_state_count"), _getter("finalize_get_states")
-_destroy_count, _destroy_states = _getter("destroy_get_state_count"), _getter("destroy_get_states")
+@inlined
+def _is_missing(plan: int, error: int) -> bool:
+    """Set the query's error if the call has no plan, because Ctrl-C cut its binding short."""
+    if plan == 0:
+        _set_code(ints_at(error)[0], INTERRUPT)
+    return plan == 0
 
 
 @inlined
@@ -84,7 +86,7 @@ def _ask_python(plan: Any, error: int, kind: int, source: int, target: int, coun
 
     Ctrl-C can be raised before Python enters any `try`, and a ctypes callback would print it.
     """
-    address = stack_words()
+    address = stack_words(8)
     task = _task_at(address)
     task.kind, task.plan, task.error = kind, record_address(plan), error
     task.source, task.target, task.count = source, target, count
@@ -119,10 +121,10 @@ def _run_end(states: int, start: int, count: int) -> int:
     return stop
 
 
-@kernel
+@helper
 def _read(plan: Any, info: int, error: int, count: int, rows: int) -> bool:
     """Read the arguments into `rows`, after which there is room for the columns as read."""
-    view, values, columns = stack_words(), floats_at(rows), plan.columns
+    view, values, columns = stack_words(8), floats_at(rows), plan.columns
     raw = rows + 8 * count * columns
     for j in range(plan.reads - 1, -1, -1):  # the response first: errors are measured from it
         read = _read_at(record_address(plan) + PLAN_BYTES + j * READ_BYTES)
@@ -138,20 +140,29 @@ def _read(plan: Any, info: int, error: int, count: int, rows: int) -> bool:
     return not plan.derived or _ask_python(plan, error, DERIVE, raw, rows, count)
 
 
-def size(address: int, info: int, error: int) -> None:
+@callback
+def size(info: int, error: int) -> None:
+    address = _size_plan(info)
+    if _is_missing(address, error):
+        return
     plan = plan_at(address)
     mark_placed(plan)
     _set_size(info, plan.state_bytes, error)
 
 
-def init(_plan: int, info: int, _error: int) -> None:
+@callback
+def init(info: int, _error: int) -> None:
     states = ints_at(_init_states(info))
     for s in range(_init_count(info)):
         state = state_at(states[s])
         state.waiting, state.has_parts, state.block = 0, 0, 0
 
 
-def update(address: int, info: int, error: int) -> None:
+@callback
+def update(info: int, error: int) -> None:
+    address = _update_plan(info)
+    if _is_missing(address, error):
+        return
     plan, count, states = plan_at(address), _update_count(info), _update_states(info)
     row_bytes = 8 * count * (plan.columns + plan.derived * plan.reads)
     scratch = _scratch(plan, error, scratch_bytes(plan, 0) + row_bytes) if count else 0
@@ -175,8 +186,12 @@ def update(address: int, info: int, error: int) -> None:
     free(scratch)
 
 
-def combine(address: int, info: int, error: int) -> None:
+@callback
+def combine(info: int, error: int) -> None:
     """Windows share their sources among threads, so those are only read."""
+    address = _combine_plan(info)
+    if _is_missing(address, error):
+        return
     plan, count = plan_at(address), _combine_count(info)
     sources, targets, most = _combine_sources(info), _combine_targets(info), most_merged(plan)
     scratch = _scratch(plan, error, scratch_bytes(plan, most) + 8 * most)
@@ -203,8 +218,12 @@ def combine(address: int, info: int, error: int) -> None:
     free(scratch)
 
 
-def finalize(address: int, info: int, error: int) -> None:
+@callback
+def finalize(info: int, error: int) -> None:
     """Hand Python a row for each state: the plan's number, then each response's part."""
+    address = _final_plan(info)
+    if _is_missing(address, error):
+        return
     plan, count, states = plan_at(address), _final_count(info), _final_states(info)
     row_bytes = 8 * (1 + plan.parts_size)
     scratch = _scratch(plan, error, scratch_bytes(plan, 0) + count * row_bytes) if count else 0
@@ -223,7 +242,11 @@ def finalize(address: int, info: int, error: int) -> None:
     free(scratch)
 
 
-def destroy(address: int, info: int, _error: int) -> None:
+@callback
+def destroy(info: int, error: int) -> None:
+    address = _destroy_plan(info)
+    if _is_missing(address, error):
+        return
     plan, states = plan_at(address), ints_at(_destroy_states(info))
     for s in range(_destroy_count(info)):
         state = state_at(states[s])

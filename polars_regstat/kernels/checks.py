@@ -2,11 +2,17 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from polars_regstat.kernels.jit import Floats, Ints, address_of, floats_at, kernel
+from polars_regstat.kernels import scratch
+from polars_regstat.kernels.arrays import Floats, Floats2D, Ints
 from polars_regstat.kernels.lanes import LANES
+from polars_regstat.kernels.language import (
+    address_of,
+    floats_at,
+    kernel,
+    kernel_with_room,
+)
 from polars_regstat.kernels.project import Points, Space, coordinates, design_row
+from polars_regstat.kernels.signatures import Room
 
 # Columns of `Moments.sums`. SECOND to FOURTH are about the mean.
 SEEN, MEAN, SECOND, THIRD, FOURTH, SPREAD, PRESS, TESTED, STANDARD, LEVERAGE, COOK, SLOTS = range(
@@ -26,14 +32,14 @@ class Residuals(NamedTuple):
 
 
 class Moments(NamedTuple):
-    sums: Floats  # (groups, SLOTS)
+    sums: Floats2D  # (groups, SLOTS)
     mean_squares: Floats  # (groups): the mean that the squares of `scaled` will have
     bounds: Ints  # (groups + 1): room in `kept`, for the groups whose residuals are wanted
     kept: Floats
 
 
 class Serial(NamedTuple):
-    sums: Floats  # (groups, SERIAL_SLOTS)
+    sums: Floats2D  # (groups, SERIAL_SLOTS)
     # (3 × columns): each group's last design row, its coordinates, and the step that led to them
     carried: Floats
     crosses: Floats  # sums of Δx Δq', where x is a design row and q its coordinates
@@ -73,8 +79,9 @@ def add_moments(first: int, last: int, rows: Residuals, moments: Moments) -> Non
             sums[g, COOK] = max(sums[g, COOK], standard * leverage / (1 - leverage))
 
 
-@kernel
+@kernel_with_room
 def add_steps(
+    room: Room,
     first: int,
     last: int,
     rows: Residuals,
@@ -89,8 +96,8 @@ def add_steps(
     tr(Q'A²Q) but for the last step's square. `roots` scale the design's rows.
     """
     sums, carried, crosses = serial
-    row, dense = np.empty(2 * space.widest), np.zeros(space.widest)
-    q = np.empty(space.widest + LANES)
+    row, dense = scratch.floats(room, 2 * space.widest), scratch.floats(room, space.widest)
+    q = scratch.floats(room, space.widest + LANES)
     columns = points.design_rows.columns
     for i in range(len(rows.groups)):
         g = rows.groups[i]

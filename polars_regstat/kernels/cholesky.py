@@ -2,27 +2,31 @@
 
 import math
 
-import numpy as np
-
+from polars_regstat.kernels import scratch
+from polars_regstat.kernels.arrays import Floats2D, Floats3D
 from polars_regstat.kernels.householder import fold
-from polars_regstat.kernels.jit import Floats, address_of, kernel
+from polars_regstat.kernels.language import (
+    address_of,
+    kernel_with_room,
+)
+from polars_regstat.kernels.signatures import Room
 
 _EXHAUSTED = 2.0**-52  # the share of a sum of squares below which what is left is rounding
 
 
-@kernel
-def factor_comoments(moments: Floats, block: Floats, triangles: Floats) -> None:
+@kernel_with_room
+def factor_comoments(room: Room, moments: Floats3D, block: Floats2D, triangles: Floats3D) -> None:
     """Fill the lower right of each triangle from its centred cross-products, which are overwritten.
 
     Pivoting on the least explained column keeps this stable when the matrix is singular, as it
     is in every small cell. Folding the pivoted rows restores the columns' order.
     """
     size = moments.shape[1]
-    whole = np.empty(size)
+    whole = scratch.floats(room, size)
     for cell in range(len(moments)):
         for j in range(size):
             whole[j] = moments[cell, j, j]
-        rows = int(np.int64(0))  # typed, or Numba compiles `fold` for the literal 0 as well
+        rows = 0
         while rows < size:
             best, share = -1, _EXHAUSTED
             for j in range(size):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_regstat.kernels.jit import Ints
+from polars_regstat.kernels.arrays import Ints
 
 
 class _Places(NamedTuple):

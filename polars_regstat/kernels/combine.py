@@ -7,10 +7,16 @@ covariance of two is σ² times their dot product, and a robust one has a matrix
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from polars_regstat.kernels.jit import Floats, Ints, address_of, floats_at, kernel
+from polars_regstat.kernels import scratch
+from polars_regstat.kernels.arrays import Floats, Floats2D, Ints
+from polars_regstat.kernels.language import (
+    address_of,
+    floats_at,
+    kernel,
+    kernel_with_room,
+)
 from polars_regstat.kernels.project import Space
+from polars_regstat.kernels.signatures import Room
 
 _CANCELLED = 1e-10  # of the parts of a sum: what is left below this is rounding
 
@@ -46,21 +52,26 @@ def times_middle(
                     target[c] += share * line[c]
 
 
-@kernel
+@kernel_with_room
 def mix(
+    room: Room,
     first: int,
     last: int,
     mixtures: Mixtures,
     directions: Directions,
     through: Floats,
     space: Space,
-    out: Floats,
+    out: Floats2D,
 ) -> None:
     """Give each mixture's value, squared length, and dot product with its twin in `through`.
 
     They are the rows of `out`. The value is NaN if the fit cannot estimate it.
     """
-    ours, twin, size = np.empty(space.widest), np.empty(space.widest), np.empty(space.widest)
+    ours, twin, size = (
+        scratch.floats(room, space.widest),
+        scratch.floats(room, space.widest),
+        scratch.floats(room, space.widest),
+    )
     for m in range(first, last):
         g = directions.groups[mixtures.members[mixtures.bounds[m]]]
         at = space.offsets[g]
@@ -107,8 +118,9 @@ def dot(
         out[pair] = total
 
 
-@kernel
+@kernel_with_room
 def wald(
+    room: Room,
     first: int,
     last: int,
     bounds: Ints,
@@ -126,8 +138,8 @@ def wald(
     most = 0
     for g in range(first, last):
         most = max(most, bounds[g + 1] - bounds[g])
-    units, spread = np.empty((most, space.widest)), np.empty((most, most))
-    twin, scores = np.empty(space.widest), np.empty(most)
+    units, spread = scratch.matrix(room, most, space.widest), scratch.matrix(room, most, most)
+    twin, scores = scratch.floats(room, space.widest), scratch.floats(room, most)
     for g in range(first, last):
         at, rank, spoilt = space.offsets[g], 0, False
         y = space.offsets[g + 1] - at

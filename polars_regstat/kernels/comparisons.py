@@ -5,15 +5,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polars_regstat.kernels.jit import Bools, Floats, Ints, kernel
+from polars_regstat.kernels import scratch
+from polars_regstat.kernels.arrays import (
+    Bools,
+    Floats,
+    Floats2D,
+    Ints,
+)
+from polars_regstat.kernels.language import (
+    array_at,
+    kernel,
+    kernel_with_room,
+    pointer_to,
+)
+from polars_regstat.kernels.signatures import Room
 
+_bools_at = pointer_to(np.bool_)
 _REACH = 5.0  # how far the common factor is followed from where it matters most
 
 
 class Tails(NamedTuple):
     """Tables of log P(largest of some |Z| > w), at w = 0, spacing, …."""
 
-    logs: Floats  # (tables, nodes)
+    logs: Floats2D  # (tables, nodes)
     levels: Ints  # (tables): how many means are compared
     spacing: float
 
@@ -50,7 +64,7 @@ def studentized_tail(t: Floats, df: Floats, picks: Ints, tails: Tails, out: Floa
 
 @kernel
 def many_to_one_tail(
-    first: int, last: int, bounds: Ints, loadings: Floats, w: Floats, out: Floats
+    first: int, last: int, bounds: Ints, loadings: Floats, w: Floats, out: Floats2D
 ) -> None:
     """P(largest |Z| > w) for each run of `loadings`, whose products are the correlations.
 
@@ -74,9 +88,15 @@ def many_to_one_tail(
             out[run, at] = total * step / math.sqrt(2 * math.pi)
 
 
-@kernel
+@kernel_with_room
 def cover_with_letters(
-    offsets: Ints, ranked: Ints, pair_offsets: Ints, differ: Bools, rows: Ints, letters: Ints
+    room: Room,
+    offsets: Ints,
+    ranked: Ints,
+    pair_offsets: Ints,
+    differ: Bools,
+    rows: Ints,
+    letters: Ints,
 ) -> int:
     """Give letters so that two levels of a family share one exactly when they do not differ.
 
@@ -84,14 +104,18 @@ def cover_with_letters(
     skip; `differ` has its pairs (0, 1), (0, 2), …. Fills `rows` and `letters` as far as they go,
     and gives the length needed.
     """
-    found = 0
+    found = most = 0
+    for family in range(len(offsets) - 1):
+        most = max(most, offsets[family + 1] - offsets[family])
+    apart = array_at(_bools_at(scratch.take(room, most * most)), (most, most))
+    covered = array_at(_bools_at(scratch.take(room, most * most)), (most, most))
+    members = scratch.ints(room, most)
     for family in range(len(offsets) - 1):
         start = offsets[family]
         size = offsets[family + 1] - start
-        apart, covered = np.zeros((size, size), np.bool_), np.zeros((size, size), np.bool_)
-        members = np.empty(size, np.int64)
         pair, letter = pair_offsets[family], 0
         for a in range(size):
+            covered[a, :size] = False
             for b in range(a + 1, size):
                 apart[a, b] = apart[b, a] = differ[pair]
                 pair += 1

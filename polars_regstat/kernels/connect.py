@@ -7,11 +7,26 @@ gets effects that add up to 0 modulo `PRIME` in every cell and, but for a chance
 
 import numpy as np
 
-from polars_regstat.kernels.jit import Bools, Floats, Ints, inlined, kernel
+from polars_regstat.kernels import scratch
+from polars_regstat.kernels.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    Ints2D,
+)
+from polars_regstat.kernels.language import (
+    array_at,
+    inlined,
+    kernel,
+    kernel_with_room,
+    pointer_to,
+)
+from polars_regstat.kernels.signatures import Room
 
 PRIME = 2**31 - 1
 _MAX_TABLE = 2**28  # numbers of four bytes
 UNKNOWN = -1  # in `spare`: the count would take more than that
+_halves_at = pointer_to(np.int32)
 _FREE, _PINNED = -1, -2  # in place of the cell that fixes an effect
 
 
@@ -45,9 +60,16 @@ def _next_free(levels: Ints, cell: int, place: Ints, sets: Ints, pinned: Bools) 
     return -1
 
 
-@kernel
+@kernel_with_room
 def join_many(
-    levels: Ints, bounds: Ints, members: Ints, sets: Ints, spare: Ints, gauge: Ints, halt: Ints
+    room: Room,
+    levels: Ints2D,
+    bounds: Ints,
+    members: Ints,
+    sets: Ints,
+    spare: Ints,
+    gauge: Ints,
+    halt: Ints,
 ) -> None:
     """`members[bounds[level]:bounds[level + 1]]` are a level's cells.
 
@@ -58,9 +80,14 @@ def join_many(
     is known to hold a redundancy, so one of its effects is pinned at 0, and needs no parameter.
     """
     terms, n_cells = levels.shape
-    unknown, place = np.full(n_cells, terms), np.full(len(gauge), -1)
-    order, fixed_by = np.empty(len(gauge), np.int64), np.empty(len(gauge), np.int64)
-    touched, pinned, seed = np.empty(n_cells, np.int64), np.zeros(len(gauge), np.bool_), 1
+    n_levels = len(gauge)
+    unknown, touched = scratch.ints(room, n_cells), scratch.ints(room, n_cells)
+    place, pinned = scratch.ints(room, n_levels), scratch.bools(room, n_levels)
+    order, fixed_by = scratch.ints(room, n_levels), scratch.ints(room, n_levels)
+    total = scratch.ints(room, n_levels)
+    unknown[:] = terms
+    place[:] = -1
+    seed, table_address, table_size = 1, 0, 0
     for start in range(len(gauge)):
         if place[start] >= 0:
             continue
@@ -97,7 +124,11 @@ def join_many(
         if found * free > _MAX_TABLE:
             spare[start] = UNKNOWN
             continue
-        table, total, used = np.zeros((found, free), np.int32), np.empty(free, np.int64), 0
+        if found * free > table_size:
+            table_size = max(found * free, min(2 * table_size, _MAX_TABLE))
+            table_address = scratch.take(room, 4 * table_size)
+        table, used = array_at(_halves_at(table_address), (found, free)), 0
+        table[:] = 0
         for step in range(found + n_touched):
             if halt[0]:
                 return
@@ -107,7 +138,7 @@ def join_many(
                     used += 1
                 continue
             cell, pivot = fixed_by[step] if step < found else touched[step - found], -1
-            total[:] = 0
+            total[:free] = 0
             for k in range(terms):
                 for f in range(free):
                     total[f] += table[place[levels[k, cell]], f]
@@ -129,15 +160,17 @@ def join_many(
         spare[start] += used
 
 
-@kernel
-def mark_singletons(levels: Ints, counts: Floats, n_levels: int, alone: Bools) -> None:
+@kernel_with_room
+def mark_singletons(
+    room: Room, levels: Ints2D, counts: Floats, n_levels: int, alone: Bools
+) -> None:
     """Mark each cell whose one observation is alone in a level, once those marked are gone."""
-    left, sums = np.zeros(n_levels), np.zeros(n_levels, np.int64)
+    left, sums = scratch.floats(room, n_levels), scratch.ints(room, n_levels)
     for cell in range(len(counts)):
         for k in range(len(levels) if counts[cell] > 0 else 0):
             left[levels[k, cell]] += counts[cell]
             sums[levels[k, cell]] += cell  # with one cell left, this is that cell
-    pending, size = np.empty(n_levels, np.int64), 0
+    pending, size = scratch.ints(room, n_levels), 0
     for level in range(n_levels):
         if left[level] == 1:
             pending[size] = level

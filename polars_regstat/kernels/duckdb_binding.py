@@ -10,11 +10,11 @@ import threading
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from polars_regstat.kernels import aggregate, duckdb_heap
 from polars_regstat.kernels import duckdb_c as c
-from polars_regstat.kernels.duckdb_plan import STATE_BYTES, STEPS, Account, AggregatePlan, Read
+from polars_regstat.kernels import duckdb_heap
+from polars_regstat.kernels.calling import address_for
+from polars_regstat.kernels.duckdb_plan import STATE_BYTES, Account, AggregatePlan, Read
 from polars_regstat.kernels.householder import BLOCK, block_length
-from polars_regstat.kernels.jit import callback_address
 from polars_regstat.kernels.lanes import LANES
 
 _ROW_BYTES = 2**16  # a quarter of DuckDB's block, which leaves room for its own aggregates
@@ -63,14 +63,12 @@ def new_plan(shape: RowShape, reads: Sequence[Read], *, derived: bool) -> Aggreg
     plan.shared_from = _SHARED_RUN if shares else 2**62
     plan.scratch_columns = width + shape.covariates + 1
     plan.scratch_length = block_length(max(BLOCK, width))
-    for step in STEPS:
-        setattr(plan, step, callback_address(getattr(aggregate, step)))
     return plan
 
 
 def hand_over(info: int, plan: AggregatePlan, reads: Sequence[Read], limits: Limits) -> None:
     """Enter the plan in its query's account, and give it to DuckDB."""
-    close, agree = map(callback_address, (duckdb_heap.close_plan, duckdb_heap.plans_agree))
+    close, agree = address_for(duckdb_heap.close_plan), address_for(duckdb_heap.plans_agree)
     with _choosing:
         account = _account_of_query()
         account.buffer_limit, account.heap_limit = limits

@@ -31,6 +31,29 @@ class Text(ctypes.Structure):
     _fields_ = (("start", c_char_p), ("length", c_size_t))
 
 
+# The callbacks that DuckDB calls for an aggregate once it is bound, in the order of a query.
+STEPS = ("size", "init", "update", "combine", "finalize", "destroy")
+
+
+class Registration(ctypes.Structure):
+    """What is added to each database. All fields but `count` are addresses."""
+
+    _fields_ = tuple(
+        (name, ctypes.c_int64)
+        for name in (
+            "name",  # of the extension
+            "api_version",
+            "add_all",  # the function that DuckDB calls as a database opens
+            "count",
+            "aggregates",  # each one's name, then its bind callback
+            "response_name",
+            "predictors_name",
+            "options_name",
+            *STEPS,
+        )
+    )
+
+
 class _Opaque(ctypes.Structure):
     _fields_ = (("data", c_void_p), ("destroy", c_void_p), ("equals", c_void_p))
 
@@ -44,6 +67,7 @@ def library() -> ctypes.PyDLL:
     return ctypes.PyDLL(spec.origin)
 
 
+@cache
 def is_known() -> bool:
     try:
         version = library().duckdb_library_version
@@ -51,12 +75,6 @@ def is_known() -> bool:
         return False
     version.restype = c_char_p
     return bool(_KNOWN_RELEASES.match(version()))
-
-
-def address(name: str) -> int:
-    """The address of one of DuckDB's C functions, or of Python's."""
-    home = ctypes.pythonapi if name.startswith("Py") else library()
-    return ctypes.cast(getattr(home, name), c_void_p).value or 0
 
 
 def kept_object(item: object) -> int:

@@ -8,8 +8,14 @@ that are left.
 from typing import Any
 
 from polars_regstat.kernels.duckdb_plan import LINKS_BYTES, Account, AggregatePlan, Links
-from polars_regstat.kernels.foreign import c_function, record_at
-from polars_regstat.kernels.jit import inlined, kernel
+from polars_regstat.kernels.language import (
+    c_function,
+    callback,
+    helper,
+    inlined,
+    kernel,
+    record_at,
+)
 
 malloc, free = c_function("duckdb_malloc"), c_function("duckdb_free")
 # These locks are Python's, but they need no GIL.
@@ -28,7 +34,7 @@ def open_plan(address: int) -> None:
     _release(account.lock)
 
 
-@kernel
+@helper
 def new_block(plan: Any) -> int:
     """The address of a block for one state, or 0 if the query may take no more."""
     account = _account_at(plan.account)
@@ -47,10 +53,10 @@ def new_block(plan: Any) -> int:
         _links_at(plan.first_block).previous = address
     plan.first_block = address
     _release(account.lock)
-    return address + LINKS_BYTES
+    return int(address + LINKS_BYTES)
 
 
-@kernel
+@helper
 def free_block(plan: Any, block: int) -> None:
     account, links = _account_at(plan.account), _links_at(block - LINKS_BYTES)
     _acquire(account.lock, 1)
@@ -71,7 +77,7 @@ def new_scratch(plan: Any, size: int) -> int:
     return malloc(size) if size <= _account_at(plan.account).heap_limit else 0
 
 
-@kernel
+@helper
 def mark_placed(plan: Any) -> None:
     """Once DuckDB lays out a state, no aggregate that is bound later can join its row."""
     if plan.unplaced_bytes:
@@ -82,6 +88,7 @@ def mark_placed(plan: Any) -> None:
         _release(account.lock)
 
 
+@callback
 def close_plan(address: int) -> None:
     """What DuckDB calls when a query has no more use for one of its plans."""
     plan = plan_at(address)
@@ -95,6 +102,7 @@ def close_plan(address: int) -> None:
     free(address)
 
 
+@callback
 def plans_agree(first: int, second: int) -> int:
     """DuckDB computes two calls once if their arguments and their plans agree."""
     return int(plan_at(first).number == plan_at(second).number)

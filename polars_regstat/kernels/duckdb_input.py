@@ -2,18 +2,24 @@
 
 import math
 
-import numba
+import numpy as np
 
-from polars_regstat.kernels.foreign import duckdb_function
-from polars_regstat.kernels.jit import floats_at, inlined, ints_at, kernel, pointer_to
+from polars_regstat.kernels.duckdb_calls import duckdb_function
+from polars_regstat.kernels.language import (
+    floats_at,
+    helper,
+    inlined,
+    ints_at,
+    pointer_to,
+)
 
 # How a vector's elements are stored.
 INT8, INT16, INT32, INT64, INT128, UINT8, UINT16, UINT32, UINT64, UINT128 = range(10)
 FLOAT32, FLOAT64, DAYS, TICKS, INTERVAL = range(10, 15)
 
-_int8, _int16, _int32 = map(pointer_to, (numba.int8, numba.int16, numba.int32))
-_uint8, _uint16, _uint32 = map(pointer_to, (numba.uint8, numba.uint16, numba.uint32))
-_uint64, _float32 = pointer_to(numba.uint64), pointer_to(numba.float32)
+_int8, _int16, _int32 = map(pointer_to, (np.int8, np.int16, np.int32))
+_uint8, _uint16, _uint32 = map(pointer_to, (np.uint8, np.uint16, np.uint32))
+_uint64, _float32 = pointer_to(np.uint64), pointer_to(np.float32)
 _get_argument = duckdb_function("aggregate_function_update_get_arg")
 _get_view, _flatten = duckdb_function("vector_get_view"), duckdb_function("vector_flatten")
 
@@ -63,7 +69,7 @@ def _element(data: int, at: int, kind: int) -> float:
     return float(_uint32(data)[at]) if kind == UINT32 else float(_uint64(data)[at])
 
 
-@kernel
+@helper
 def read_vector(view: int, kind: int, divisor: float, rows: int, out: int, stride: int) -> None:
     """Write a view's values at the address `out`, `stride` doubles apart. NULL becomes NaN."""
     data, validity, selection = ints_at(view)[0], ints_at(view)[1], ints_at(view)[2]
@@ -73,7 +79,7 @@ def read_vector(view: int, kind: int, divisor: float, rows: int, out: int, strid
             values[i * stride] = floats_at(data)[i]
         return
     for i in range(rows):
-        at = numba.int64(_uint32(selection)[i]) if selection else i
+        at = int(np.int64(_uint32(selection)[i])) if selection else i
         if validity and not ints_at(validity)[at >> 6] >> (at & 63) & 1:
             values[i * stride] = math.nan
         elif kind == FLOAT64:

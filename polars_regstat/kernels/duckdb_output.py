@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from polars_regstat.kernels import duckdb_c as c
-from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.kernels.arrays import Floats, Ints
 from polars_regstat.kernels.views import INLINE, text_views
 
 
@@ -71,7 +71,7 @@ def _write_text(vector: int, offset: int, text: Any) -> None:
     words = _data(vector, offset, len(text), 2)
     words[:] = text_views(text)
     if text.null_count:
-        words[text.is_null().to_numpy(zero_copy_only=False)] = 0
+        words[_validity(text) == 0] = 0
     long = np.flatnonzero(words[:, 0] & 0xFFFFFFFF > INLINE)
     if long.size:
         copies = np.array([_stored(vector, b.address, b.size) if b.size else 0 for b in buffers])
@@ -84,5 +84,11 @@ def _write_validity(vector: int, offset: int, values: Any) -> None:
         c.get("vector_flat_get_validity_mutable", vector) + first, last - first, np.uint8
     )
     bits = np.unpackbits(mask, bitorder="little")
-    bits[offset % 8 :][: len(values)] = values.is_valid().to_numpy(zero_copy_only=False)
+    bits[offset % 8 :][: len(values)] = _validity(values)
     mask[:] = np.packbits(bits, bitorder="little")
+
+
+def _validity(values: Any) -> NDArray[np.uint8]:
+    """1 for each value that is not null. Arrow's own conversion would import pandas."""
+    bits = np.unpackbits(np.frombuffer(values.buffers()[0], np.uint8), bitorder="little")
+    return bits[values.offset : values.offset + len(values)]

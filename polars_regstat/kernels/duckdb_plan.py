@@ -2,9 +2,6 @@
 
 import ctypes
 
-# The callbacks that DuckDB calls for an aggregate once it is bound, in the order of a query.
-STEPS = ("size", "init", "update", "combine", "finalize", "destroy")
-
 # What is done to an argument as it is read.
 AS_IT_IS, LESS_RESPONSE, DISTANCE_FROM_RESPONSE = range(3)
 # What a callback can ask of Python.
@@ -37,7 +34,6 @@ class AggregatePlan(ctypes.Structure):
     """
 
     _fields_ = _words(
-        *STEPS,  # the callbacks' addresses
         "number",  # equal for calls that give equal results
         "python",  # the object that callbacks call, with the address of a `PythonTask`
         "account",

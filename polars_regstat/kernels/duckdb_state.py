@@ -8,14 +8,21 @@ outgrows its own room gets a buffer on the heap, and it does without one if the 
 
 from typing import Any
 
-from numba import carray
-
 from polars_regstat.kernels.accumulate import Cells, add_cells, add_runs
+from polars_regstat.kernels.arrays import Floats
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.duckdb_heap import new_block
 from polars_regstat.kernels.duckdb_plan import STATE_BYTES, State
-from polars_regstat.kernels.foreign import record_address, record_at
-from polars_regstat.kernels.jit import Floats, floats_at, inlined, ints_at, kernel, row_of
+from polars_regstat.kernels.language import (
+    array_at,
+    floats_at,
+    helper,
+    inlined,
+    ints_at,
+    record_address,
+    record_at,
+    row_of,
+)
 
 _MOST_MERGED = 64  # states in one merge
 _MOST_UNPACKED = 2**16  # doubles in one merge
@@ -52,7 +59,7 @@ def scratch_bytes(plan: Any, merged: int) -> int:
 def _block(plan: Any, scratch: int) -> Floats:
     """The scratch of the Householder update. It starts on a cache line."""
     start = (scratch + 8 * (_WORDS + plan.scratch_columns) + 63) // 64 * 64
-    block: Floats = carray(floats_at(start), (plan.scratch_columns, plan.scratch_length))
+    block: Floats = array_at(floats_at(start), (plan.scratch_columns, plan.scratch_length))
     return block
 
 
@@ -62,9 +69,9 @@ def _cells(plan: Any, scratch: int, before: int, count: int) -> Cells:
     tallies, width = plan.tallies, plan.width
     start = scratch + _before_cell(plan, before)
     return Cells(
-        carray(floats_at(start), (count, tallies)),
-        carray(floats_at(start + 8 * count * tallies), (count, width)),
-        carray(floats_at(start + 8 * count * (tallies + width)), (count, width, width)),
+        array_at(floats_at(start), (count, tallies)),
+        array_at(floats_at(start + 8 * count * tallies), (count, width)),
+        array_at(floats_at(start + 8 * count * (tallies + width)), (count, width, width)),
     )
 
 
@@ -106,15 +113,15 @@ def _pack(plan: Any, cells: Cells, part: int) -> None:
         at += width - i
 
 
-@kernel
+@helper
 def fold(plan: Any, scratch: int, parts: int, rows: int, count: int) -> None:
     """Fold `count` rows into each response's part."""
     if count == 0:
         return
-    stop, zero = carray(ints_at(scratch), 1), carray(ints_at(scratch + 8), 1)
+    stop, zero = array_at(ints_at(scratch), 1), array_at(ints_at(scratch + 8), 1)
     stop[0], zero[0] = count, 0
     # The update takes the weights, the numeric columns, one response and then the covariates.
-    starts = carray(ints_at(scratch + 8 * _WORDS), plan.scratch_columns - 1)
+    starts = array_at(ints_at(scratch + 8 * _WORDS), plan.scratch_columns - 1)
     starts[0] = rows if plan.weighted else 0
     response = plan.width - 1
     for j in range(1, len(starts)):
@@ -129,10 +136,10 @@ def fold(plan: Any, scratch: int, parts: int, rows: int, count: int) -> None:
         _pack(plan, cells, part)
 
 
-@kernel
+@helper
 def merge(plan: Any, scratch: int, parts: int, sources: int, count: int) -> None:
     """Merge into `parts` the parts of `count` other states, whose addresses are at `sources`."""
-    zeros = carray(ints_at(scratch + 8), count)
+    zeros = array_at(ints_at(scratch + 8), count)
     target, others = _cells(plan, scratch, 0, 1), _cells(plan, scratch, 1, count)
     for r in range(plan.responses):
         offset = 8 * r * plan.part_size
@@ -165,7 +172,7 @@ def _capacity(plan: Any, state: Any) -> int:
     return int(plan.spare_rows if state.has_parts else plan.first_rows)
 
 
-@kernel
+@helper
 def start_parts(plan: Any, scratch: int, state: Any) -> bool:
     """Give the state its parts, if it has none yet. False if there is no memory for them."""
     if state.has_parts:
@@ -184,7 +191,7 @@ def start_parts(plan: Any, scratch: int, state: Any) -> bool:
     return True
 
 
-@kernel
+@helper
 def add_rows(plan: Any, scratch: int, state: Any, rows: int, count: int) -> bool:
     """Let rows wait in a state, or fold them. False if there is no memory for the state."""
     if state.waiting + count > _capacity(plan, state):

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from polars_regstat.errors import RegstatError
 from polars_regstat.kernels import duckdb_c as c
 from polars_regstat.kernels import duckdb_output
+from polars_regstat.kernels.arrays import Floats
 from polars_regstat.kernels.duckdb_output import array_at
 from polars_regstat.kernels.duckdb_plan import (
     DERIVE,
@@ -17,7 +18,6 @@ from polars_regstat.kernels.duckdb_plan import (
     AggregatePlan,
     PythonTask,
 )
-from polars_regstat.kernels.jit import Floats
 
 _FULL = "regstat: the states do not fit in memory; use fewer groups, predictors or responses"
 

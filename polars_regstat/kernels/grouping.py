@@ -4,8 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from polars_regstat.kernels.arrays import Ints, Ints2D
 from polars_regstat.kernels.columns import Columns
-from polars_regstat.kernels.jit import Ints, address_of, ints_at, kernel
+from polars_regstat.kernels.language import (
+    address_of,
+    ints_at,
+    kernel,
+)
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴/φ spreads regular keys evenly over a table
 
@@ -28,7 +33,7 @@ def look_up(column: Columns, start: int, stop: int, low: int, table: Ints, out: 
 
 @kernel
 def number_by_hashing(
-    column: Columns, rows: int, bits: int, slots: Ints, firsts: Ints, out: Ints
+    column: Columns, rows: int, bits: int, slots: Ints2D, firsts: Ints, out: Ints
 ) -> int:
     """Number keys by first appearance, in 2**bits `slots` of (the key's words, number + 1).
 

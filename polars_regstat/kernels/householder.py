@@ -5,8 +5,13 @@ import math
 import numpy as np
 
 from polars_regstat.kernels import lanes
-from polars_regstat.kernels.jit import Floats, floats_at, ints_at, kernel
+from polars_regstat.kernels.arrays import Floats
 from polars_regstat.kernels.lanes import LANES
+from polars_regstat.kernels.language import (
+    floats_at,
+    helper,
+    ints_at,
+)
 
 BLOCK = 256  # rows per update: a block of a few columns stays in the first-level cache
 # Slots at the end of each column of a block: its dot product with the column that is reflected
@@ -29,7 +34,7 @@ def new_block(columns: int, rows: int | None = None) -> Floats:
     return raw[skip : skip + columns * length].reshape(columns, length)
 
 
-@kernel
+@helper
 def fold(block: int, pitch: int, rows: int, triangle: int, side: int, width: int) -> None:
     """Replace a triangle by the QR triangle of itself stacked on `rows` rows of a block.
 

@@ -3,13 +3,18 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from polars_regstat.kernels import lanes
+from polars_regstat.kernels import lanes, scratch
+from polars_regstat.kernels.arrays import Floats, Floats2D, Ints
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.householder import BLOCK
-from polars_regstat.kernels.jit import Floats, Ints, address_of, floats_at, inlined, kernel
 from polars_regstat.kernels.lanes import LANES
+from polars_regstat.kernels.language import (
+    address_of,
+    floats_at,
+    inlined,
+    kernel_with_room,
+)
+from polars_regstat.kernels.signatures import Room
 from polars_regstat.kernels.stack import DesignRows
 
 
@@ -23,7 +28,7 @@ class Space(NamedTuple):
     # A design row times this gives its orthonormal coordinates and, last, minus its fitted value.
     # In an aliased column's place it gives over 1 in size unless the row can be estimated.
     basis: Floats
-    origins: Floats  # (groups, state width): what design rows and the response are measured from
+    origins: Floats2D  # (groups, state width): what design rows and the response are measured from
     state_columns: Ints  # as in `DesignPlan`
     anchors: Ints
     widest: int
@@ -71,8 +76,9 @@ def coordinates(
         lanes.store(address_of(q) + at, total)
 
 
-@kernel
+@kernel_with_room
 def project(
+    room: Room,
     first: int,
     last: int,
     points: Points,
@@ -90,7 +96,7 @@ def project(
     element_offsets, element_columns, element_terms, element_values = design_rows
     offsets, pivots, aliased, squares, basis, origins, state_columns, anchors, widest = space
     starts = values.starts
-    row, q = np.empty(2 * widest), np.empty(widest + LANES)
+    row, q = scratch.floats(room, 2 * widest), scratch.floats(room, widest + LANES)
     low, wanted = first, len(variance) > 0
     while low < last:
         cell, size = cells[low], 1  # neighbouring points of one cell are taken together
@@ -132,15 +138,22 @@ def project(
         low += size
 
 
-@kernel
+@kernel_with_room
 def add_coordinates(
-    first: int, last: int, points: Points, space: Space, amounts: Floats, places: Ints, out: Floats
+    room: Room,
+    first: int,
+    last: int,
+    points: Points,
+    space: Space,
+    amounts: Floats,
+    places: Ints,
+    out: Floats,
 ) -> None:
     """Add `amounts` times each point's coordinates to `out`, from its own one of `places` on.
 
     Only points of the groups `first:last` count, and not those whose amount is NaN.
     """
-    row, q = np.empty(2 * space.widest), np.empty(space.widest + LANES)
+    row, q = scratch.floats(room, 2 * space.widest), scratch.floats(room, space.widest + LANES)
     for point in range(len(amounts)):
         cell = points.cells[point]
         g, amount = points.groups[cell], amounts[point]

@@ -3,38 +3,44 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from polars_regstat.kernels import lanes
+from polars_regstat.kernels import lanes, scratch
+from polars_regstat.kernels.arrays import Floats, Floats2D, Floats3D, Floats4D, Ints
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.householder import BLOCK, DOT, fold
-from polars_regstat.kernels.jit import Floats, Ints, address_of, floats_at, inlined, kernel
 from polars_regstat.kernels.lanes import LANES
+from polars_regstat.kernels.language import (
+    address_of,
+    floats_at,
+    inlined,
+    kernel_with_room,
+)
+from polars_regstat.kernels.signatures import Room
 
 
 class Shared(NamedTuple):
     """The usable rows, cell after cell."""
 
-    predictors: Floats  # (width - 1, rows): √w, then √w times each shifted numeric column
+    predictors: Floats2D  # (width - 1, rows): √w, then √w times each shifted numeric column
     order: Ints  # each one's place in the responses' columns
     bounds: Ints  # (cells + 1)
 
 
-@kernel
+@kernel_with_room
 def add_responses(
+    room: Room,
     first: int,
     last: int,
     shared: Shared,
     responses: Columns,
-    block: Floats,
-    shifts: Floats,
-    triangles: Floats,
+    block: Floats2D,
+    shifts: Floats3D,
+    triangles: Floats4D,
     halt: Ints,
 ) -> None:
     """Fill the empty states of the responses `first:last`, which lead both arrays."""
     predictors, order, bounds = shared
     y, base, pitch = len(predictors), address_of(block), block.strides[0]
-    r, olds = np.empty((y, y)), np.empty(y)
+    r, olds = scratch.matrix(room, y, y), scratch.floats(room, y)
     own = floats_at(base + y * pitch)
     for cell in range(len(bounds) - 1):
         if bounds[cell] == bounds[cell + 1]:

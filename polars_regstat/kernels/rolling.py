@@ -12,11 +12,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from polars_regstat.kernels import scratch
 from polars_regstat.kernels.accumulate import Cells
+from polars_regstat.kernels.arrays import Bytes, Floats, Floats2D, Ints, Ints2D
 from polars_regstat.kernels.columns import Columns
-from polars_regstat.kernels.jit import Floats, Ints, address_of, floats_at, inlined, kernel
 from polars_regstat.kernels.lanes import (
     LANES,
     load,
@@ -29,6 +29,14 @@ from polars_regstat.kernels.lanes import (
     times,
     where_positive,
 )
+from polars_regstat.kernels.language import (
+    floats_at,
+    helper,
+    inlined,
+    kernel,
+    kernel_with_room,
+)
+from polars_regstat.kernels.signatures import Room
 
 SOLVED, SHORT, SPOILT, DOUBTFUL = range(4)  # what became of a window
 # Rows of `Results.values`. The estimates follow, then their variances in units of σ².
@@ -45,13 +53,13 @@ _V = 8 * LANES  # bytes in one value of all lanes
 class Inputs(NamedTuple):
     columns: Columns  # the design's columns, with none for an intercept; then the response
     weights: Floats  # 0 for a row that is dropped, and NaN for an invalid one
-    bounds: Ints  # as `windows.find_bounds` gives them
+    bounds: Ints2D  # as `windows.find_bounds` gives them
 
 
 class Results(NamedTuple):
     n: Ints
-    outcomes: NDArray[np.int8]
-    values: Floats
+    outcomes: Bytes
+    values: Floats2D
 
 
 @kernel
@@ -85,7 +93,7 @@ def count(first: int, last: int, inputs: Inputs, frequency: bool, least: int, ou
 
 
 @kernel
-def split(inputs: Inputs, outcomes: NDArray[np.int8], longest: int, jobs: Ints) -> int:
+def split(inputs: Inputs, outcomes: Bytes, longest: int, jobs: Ints2D) -> int:
     """Cut the windows into jobs, and give how many. Only as many are written as there is room."""
     _, weights, bounds = inputs
     found, i, seen, usable = 0, 0, 0, 0
@@ -108,25 +116,35 @@ def split(inputs: Inputs, outcomes: NDArray[np.int8], longest: int, jobs: Ints) 
     return found
 
 
+@inlined
 def scratch_size(width: int, longest: int) -> int:
     """The doubles that `roll` needs."""
     return LANES * ((longest + 2) * width * width + 4 * width + 8)
 
 
-@kernel
+@kernel_with_room
 def roll(
-    first: int, last: int, inputs: Inputs, jobs: Ints, seeds: Cells, scratch: Floats, out: Results
+    room: Room,
+    first: int,
+    last: int,
+    inputs: Inputs,
+    jobs: Ints2D,
+    seeds: Cells,
+    longest_job: int,
+    out: Results,
 ) -> None:
     """Fit the windows of jobs `first:last`. A job with a seed has its core's state in `seeds`."""
     columns, weights, bounds = inputs
     addresses, width = columns.starts, len(columns.starts)
     intercept, size = addresses[0] == 0, _V * width * width
-    row = (address_of(scratch) + 63) // 64 * 64  # its values, then its weight
+    row = (
+        (scratch.take(room, 8 * scratch_size(width, longest_job)) + 63) // 64 * 64
+    )  # its values, then its weight
     shifts = row + _V * (width + 1)
     answers = shifts + _V * width
     state = answers + _V * (2 * width + 3)
     inverse, suffixes = state + size, state + 2 * size
-    cursors, picks = np.empty(LANES, np.int64), np.empty(LANES, np.int64)
+    cursors, picks = scratch.ints(room, LANES), scratch.ints(room, LANES)
     for batch in range(first, last, LANES):
         used, longest = min(LANES, last - batch), 0
         for lane in range(used):
@@ -160,7 +178,7 @@ def roll(
                         cursors[lane] = at - 1 if backward else at + 1
                 if moved:
                     _read(addresses, weights, picks, used, shifts, row)
-                    _insert(state, row, int(np.int64(0)), width)
+                    _insert(state, row, 0, width)
             window = suffixes + t * size
             if backward:
                 for j in range(width):
@@ -219,15 +237,12 @@ def _sow(
                     move = seeds.shifts[seed, j + skipped] - floats_at(shifts)[j * LANES + lane]
                     own = seeds.triangles[seed, i, j + skipped]
                     values[j * LANES + lane] = own + seeds.triangles[seed, i, 0] * move
-        _insert(state, row, int(np.int64(0)), width)
+        _insert(state, row, 0, width)
 
 
-@kernel
+@helper
 def _insert(state: int, row: int, start: int, width: int) -> None:
-    """Add a weighted row, which is zero before `start`, and is overwritten.
-
-    A literal `start` would compile this again, so callers give a typed one.
-    """
+    """Add a weighted row, which is zero before `start`, and is overwritten."""
     weight, zero, one = load(row + _V * width), spread(0.0), spread(1.0)
     for j in range(start, width):
         line = state + _V * j * width
@@ -257,7 +272,7 @@ def _merge(target: int, source: int, row: int, width: int) -> None:
         _insert(target, row, j, width)
 
 
-@kernel
+@helper
 def _solve(state: int, shifts: int, inverse: int, out: int, width: int, intercept: bool) -> None:
     """Give the doubt, both sums of squares, the variances, and the estimates from the shift."""
     zero, one, y = spread(0.0), spread(1.0), width - 1

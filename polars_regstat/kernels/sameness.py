@@ -2,22 +2,28 @@
 
 import math
 
-import numpy as np
-
+from polars_regstat.kernels import scratch
 from polars_regstat.kernels.accumulate import INVALID, Cells
-from polars_regstat.kernels.jit import kernel
+from polars_regstat.kernels.language import (
+    kernel_with_room,
+)
+from polars_regstat.kernels.signatures import Room
 
 _FOLDING = 1e-10  # of a cross-product: far more than another order of the rows changes it
 
 
-@kernel
-def differ(first: int, last: int, before: Cells, after: Cells, moved: float) -> bool:
+@kernel_with_room
+def differ(room: Room, first: int, last: int, before: Cells, after: Cells, moved: float) -> bool:
     """Compare every cross-product, which shuffling or swapping values changes.
 
     Each value may have `moved` by that share of its size.
     """
     old, new, width = before.triangles, after.triangles, before.shifts.shape[1]
-    spread, slip, top = np.empty(width), np.empty(width), np.empty(width)
+    spread, slip, top = (
+        scratch.floats(room, width),
+        scratch.floats(room, width),
+        scratch.floats(room, width),
+    )
     for cell in range(first, last):
         if before.tallies[cell, INVALID] > 0:
             continue

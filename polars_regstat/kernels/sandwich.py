@@ -2,11 +2,17 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from polars_regstat.kernels.jit import Floats, Ints, address_of, floats_at, kernel
+from polars_regstat.kernels import scratch
+from polars_regstat.kernels.arrays import Floats, Floats2D, Ints
 from polars_regstat.kernels.lanes import LANES
+from polars_regstat.kernels.language import (
+    address_of,
+    floats_at,
+    kernel,
+    kernel_with_room,
+)
 from polars_regstat.kernels.project import Points, Space, coordinates, design_row
+from polars_regstat.kernels.signatures import Room
 
 
 class Past(NamedTuple):
@@ -19,15 +25,15 @@ class Past(NamedTuple):
     scores: Floats
 
 
-@kernel
+@kernel_with_room
 def add_crosses(
-    first: int, last: int, points: Points, space: Space, amounts: Floats, out: Floats
+    room: Room, first: int, last: int, points: Points, space: Space, amounts: Floats, out: Floats
 ) -> None:
     """Add amount · x q' for each point of the groups `first:last` whose amount is not NaN.
 
     x is the design row and q its coordinates. x is sparse, so this is cheaper than q q'.
     """
-    row, q = np.empty(2 * space.widest), np.empty(space.widest + LANES)
+    row, q = scratch.floats(room, 2 * space.widest), scratch.floats(room, space.widest + LANES)
     columns = points.design_rows.columns
     for point in range(len(amounts)):
         g, amount = points.groups[points.cells[point]], amounts[point]
@@ -68,7 +74,7 @@ def finish_crosses(first: int, last: int, space: Space, crosses: Floats, out: Fl
 
 @kernel
 def add_outer_products(
-    first: int, last: int, bounds: Ints, space: Space, sums: Floats, scales: Floats, out: Floats
+    first: int, last: int, bounds: Ints, space: Space, sums: Floats2D, scales: Floats, out: Floats
 ) -> None:
     """Add scale · s s' for each row s of `sums`. Rows come sorted by group, within `bounds`."""
     for g in range(first, last):
@@ -95,8 +101,9 @@ def norms(space: Space, matrices: Floats, out: Floats) -> None:
         out[g] = total
 
 
-@kernel
+@kernel_with_room
 def add_lagged(
+    room: Room,
     first: int,
     last: int,
     points: Points,
@@ -111,8 +118,8 @@ def add_lagged(
     Points come in order within their groups, and no lag reaches into another of the `series`.
     Only the groups `first:last` count, and no NaN amount.
     """
-    row, q = np.empty(2 * space.widest), np.empty(space.widest + LANES)
-    mixed = np.empty(space.widest)
+    row, q = scratch.floats(room, 2 * space.widest), scratch.floats(room, space.widest + LANES)
+    mixed = scratch.floats(room, space.widest)
     for point in range(len(amounts)):
         g, amount = points.groups[points.cells[point]], amounts[point]
         if g < first or g >= last or amount != amount:

@@ -3,11 +3,16 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from polars_regstat.kernels.accumulate import ROUGH, USED, WEIGHT
+from polars_regstat.kernels.arrays import Floats2D, Floats3D, Ints
 from polars_regstat.kernels.householder import fold
-from polars_regstat.kernels.jit import Floats, Ints, Pointer, address_of, inlined, kernel, row_of
+from polars_regstat.kernels.language import (
+    Pointer,
+    address_of,
+    inlined,
+    kernel,
+    row_of,
+)
 from polars_regstat.kernels.precision import (
     DRIFT,
     EPSILON,
@@ -31,32 +36,32 @@ class SolveInput(NamedTuple):
     """What is known of the groups, beside their QR triangles."""
 
     plan: DesignPlan
-    tallies: Floats  # (groups, …), as in `Cells`
-    origins: Floats  # (groups, state width)
+    tallies: Floats2D  # (groups, …), as in `Cells`
+    origins: Floats2D  # (groups, state width)
     # (groups, widest), or empty: each column's norm before effects were taken off it.
-    whole_norms: Floats
+    whole_norms: Floats2D
     drift: float  # the share of that norm by which those effects may be off
 
 
 class Scratch(NamedTuple):
     """Sized for the widest design."""
 
-    block: Floats
-    null: Floats  # row j: column j less its regression on the columns kept before it
-    work: Floats  # (SCRATCH_ROWS, widest): room for a `_Work`
+    block: Floats2D
+    null: Floats2D  # row j: column j less its regression on the columns kept before it
+    work: Floats2D  # (SCRATCH_ROWS, widest): room for a `_Work`
     partners: Ints  # for each column, the one that takes up its origin
 
 
 class Solved(NamedTuple):
     offsets: Ints  # (groups + 1): where each group's design columns start
-    columns: Floats  # (5, columns); PIVOT is 0 for an aliased column
-    groups: Floats  # (6, groups)
-    ss: Floats  # (terms, groups): sequential sums of squares
-    df: Floats  # (terms, groups)
+    columns: Floats2D  # (5, columns); PIVOT is 0 for an aliased column
+    groups: Floats2D  # (6, groups)
+    ss: Floats2D  # (terms, groups): sequential sums of squares
+    df: Floats2D  # (terms, groups)
     squares: Ints  # (groups + 1): where each group's bases start; empty if none are wanted
     # (2, Σ width²): a design row times plane 0 gives its orthonormal coordinates and, last, minus
     # its fitted value. Plane 1 is the same for design rows that are not measured from the origin.
-    bases: Floats
+    bases: Floats2D
 
 
 class _Work(NamedTuple):
@@ -82,7 +87,7 @@ SCRATCH_ROWS = 6
 def solve_groups(
     first: int,
     last: int,
-    triangles: Floats,
+    triangles: Floats3D,
     given: SolveInput,
     sums_only: bool,
     scratch: Scratch,
@@ -137,7 +142,7 @@ def solve_groups(
                     row_of(block, c)[0] = r[j * side + c] if c > j else 0.0
                     r[j * side + c] = 0.0
                 triangle = address_of(triangles) + (g - first) * triangles.strides[0]
-                fold(address_of(block), block.strides[0], int(np.int64(1)), triangle, side, y + 1)
+                fold(address_of(block), block.strides[0], 1, triangle, side, y + 1)
         row_of(groups, SS_RESID)[g] = r[y * side + y] ** 2 + overflow
         row_of(groups, FLOOR)[g], row_of(groups, OWN_FLOOR)[g] = floors[y], exact[y]
         row_of(groups, OWN_NOISE)[g], row_of(groups, RESID_NOISE)[g] = noise[y], all_noise[y]

@@ -3,7 +3,10 @@
 import numpy as np
 
 from polars_regstat.kernels.absorb import cell_total
-from polars_regstat.kernels.jit import Floats, Ints, kernel
+from polars_regstat.kernels.arrays import Floats, Ints
+from polars_regstat.kernels.language import (
+    kernel,
+)
 from polars_regstat.kernels.stack import Effects, StackInput
 
 

@@ -6,8 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from polars_regstat.kernels.accumulate import USED, Cells
+from polars_regstat.kernels.arrays import Floats, Floats2D, Floats3D, Ints, Ints2D
 from polars_regstat.kernels.householder import BLOCK, fold
-from polars_regstat.kernels.jit import Floats, Ints, address_of, kernel
+from polars_regstat.kernels.language import (
+    address_of,
+    kernel,
+)
 
 
 class DesignRows(NamedTuple):
@@ -23,7 +27,7 @@ class DesignPlan(NamedTuple):
     """The designs of all groups. Groups with the same numbers of levels share a shape."""
 
     shapes: Ints  # (groups)
-    starts: Ints  # (shapes, terms + 2): each term's first column, the response's, and the width
+    starts: Ints2D  # (shapes, terms + 2): each term's first column, the response's, and the width
     state_columns: Ints  # (terms + 1): each term's column in the state, then the response's
     # (terms + 1): an earlier term with the same indicators and no numeric column, or -1.
     # An anchored term can be measured from the group's origin without changing the fit.
@@ -37,14 +41,14 @@ class StackInput(NamedTuple):
     patterns: Ints  # (cells); -1 for one without rows
     design_rows: DesignRows
     plan: DesignPlan
-    origins: Floats  # (groups, state width): what anchored terms are measured from
+    origins: Floats2D  # (groups, state width): what anchored terms are measured from
 
 
 class Effects(NamedTuple):
     """What is taken off each cell's design row and response: an effect of each of its levels."""
 
-    levels: Ints  # (terms, cells)
-    values: Floats  # (widest, levels)
+    levels: Ints2D  # (terms, cells)
+    values: Floats2D  # (widest, levels)
     keep_rows: bool  # if not, minus those effects are all that a cell brings
 
 
@@ -57,8 +61,8 @@ def stack_groups(
     last: int,
     given: StackInput,
     effects: Effects,
-    block: Floats,
-    out: Floats,
+    block: Floats2D,
+    out: Floats3D,
     halt: Ints,
 ) -> None:
     """Make `out[g - first]` the QR triangle of each group's design and response."""
@@ -71,7 +75,7 @@ def stack_groups(
     for g in range(first, last):
         k, width = g - first, starts[shapes[g], response + 1]
         r = address_of(out) + k * out.strides[0]
-        rows, pure_error = int(np.int64(0)), 0.0  # typed, or `fold` compiles for a literal too
+        rows, pure_error = 0, 0.0
         for j in range(width):
             for c in range(j, width):
                 out[k, j, c] = 0.0
@@ -123,13 +127,13 @@ def stack_groups(
 def pick_columns(
     first: int,
     last: int,
-    triangles: Floats,
+    triangles: Floats3D,
     plan: DesignPlan,
-    picks: Ints,
-    partners: Ints,
-    moves: Floats,
-    block: Floats,
-    out: Floats,
+    picks: Ints2D,
+    partners: Ints2D,
+    moves: Floats2D,
+    block: Floats2D,
+    out: Floats3D,
 ) -> None:
     """Like `stack_groups`, from some columns of the groups' `triangles`.
 

@@ -5,7 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polars_regstat.kernels.jit import Floats, Ints, kernel
+from polars_regstat.kernels import scratch
+from polars_regstat.kernels.arrays import Floats2D, Floats3D, Ints, Ints2D
+from polars_regstat.kernels.language import (
+    array_at,
+    floats_at,
+    kernel_with_room,
+)
+from polars_regstat.kernels.signatures import Room
 
 
 class Walk(NamedTuple):
@@ -13,18 +20,19 @@ class Walk(NamedTuple):
 
     depths: Ints  # (subsets): how many terms it had before
     terms: Ints  # (subsets): the term that it adds
-    weights: Floats  # (subsets, outputs): what its explained sum of squares adds to each output
+    weights: Floats2D  # (subsets, outputs): what its explained sum of squares adds to each output
 
 
-@kernel
+@kernel_with_room
 def walk_subsets(
+    room: Room,
     first: int,
     last: int,
-    triangles: Floats,
-    floors: Floats,
-    starts: Ints,
+    triangles: Floats3D,
+    floors: Floats2D,
+    starts: Ints2D,
     walk: Walk,
-    out: Floats,
+    out: Floats2D,
     halt: Ints,
 ) -> None:
     """Add up each group's subsets. A column counts if more than its floor of it is left.
@@ -32,8 +40,12 @@ def walk_subsets(
     `starts` has each term's first column, by group. The walk's first step counts for nothing: it
     takes out any intercept.
     """
-    width, most = triangles.shape[1], walk.depths.max() + 2
-    left, explained = np.empty((most, width, width)), np.zeros(most)  # columns, less the subset's
+    width, most = triangles.shape[1], 2
+    for depth in walk.depths:
+        most = max(most, depth + 2)
+    # At each depth: the columns less their fit on the subset, and what that explains.
+    left = array_at(floats_at(scratch.take(room, 8 * most * width**2)), (most, width, width))
+    explained = scratch.floats(room, most)
     for g in range(first, last):
         for j in range(width):
             for i in range(width):

@@ -18,7 +18,7 @@ import numpy as np
 import polars as pl
 
 from polars_regstat.errors import RegstatError
-from polars_regstat.kernels.jit import Ints
+from polars_regstat.kernels.arrays import Ints
 
 MIN_SHARE = 40_000  # rows, or the like; on less, waking a thread costs more than it saves
 LONG = 20_000_000  # in the same units: about a tenth of a second

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from polars_regstat.kernels.jit import Ints
+from polars_regstat.kernels.arrays import Ints
 
 INLINE = 12  # bytes of text that lie in the view itself, after their length
 

@@ -1,8 +1,9 @@
 """Where trailing windows start and end, and the states of windows over other states."""
 
 from polars_regstat.kernels.accumulate import Cells, add_cell
+from polars_regstat.kernels.arrays import Bools, Floats2D, Ints, Ints2D
 from polars_regstat.kernels.columns import Columns
-from polars_regstat.kernels.jit import Bools, Floats, Ints, ints_at, kernel
+from polars_regstat.kernels.language import ints_at, kernel
 
 
 @kernel
@@ -26,7 +27,9 @@ def mark_ties(groups: Ints, places: Ints, used: Bools, latest: Ints, tied: Bools
 
 
 @kernel
-def find_bounds(first: int, last: int, groups: Ints, order: Columns, size: int, out: Ints) -> None:
+def find_bounds(
+    first: int, last: int, groups: Ints, order: Columns, size: int, out: Ints2D
+) -> None:
     """Give each item's window as `out[0]:out[1]`, and as `out[2]` the last item before its ties.
 
     `order` holds the items' places, if any can tie, and for a window of time the last place before
@@ -53,7 +56,7 @@ def find_bounds(first: int, last: int, groups: Ints, order: Columns, size: int, 
 
 @kernel
 def merge_windows(
-    first: int, last: int, items: Cells, bounds: Ints, block: Floats, stack: Cells, out: Cells
+    first: int, last: int, items: Cells, bounds: Ints2D, block: Floats2D, stack: Cells, out: Cells
 ) -> None:
     """Merge `items[bounds[0, w]:bounds[1, w]]` into `out[w]`. It is quick if neither bound falls.
 

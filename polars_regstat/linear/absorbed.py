@@ -11,7 +11,7 @@ from polars_regstat.groups import ragged
 from polars_regstat.groups.units import Units
 from polars_regstat.kernels import absorb, threads
 from polars_regstat.kernels.accumulate import Cells
-from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
+from polars_regstat.kernels.arrays import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.project import Points
 from polars_regstat.kernels.stack import DesignRows, Effects
 from polars_regstat.linear.crossing import Crossing

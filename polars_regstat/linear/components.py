@@ -6,7 +6,7 @@ import numpy as np
 
 from polars_regstat.errors import RegstatError
 from polars_regstat.groups import ragged
-from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
+from polars_regstat.kernels.arrays import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.stack import Effects
 from polars_regstat.linear.covariance import Estimates, Moments, OneError
 from polars_regstat.linear.strata import Strata, in_coordinates, sizes, within_widths

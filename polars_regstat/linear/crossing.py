@@ -12,7 +12,7 @@ from polars_regstat.groups.layout import Layout
 from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.groups.units import Units
 from polars_regstat.kernels import absorb, connect, threads
-from polars_regstat.kernels.jit import Bools, Floats, Ints
+from polars_regstat.kernels.arrays import Bools, Floats, Ints
 from polars_regstat.kernels.stack import StackInput
 from polars_regstat.linear.totals import by_level
 from polars_regstat.model.formula import MAX_COLUMNS

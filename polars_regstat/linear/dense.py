@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from polars_regstat.groups import ragged
-from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.kernels.arrays import Floats, Ints
 from polars_regstat.linear.stacking import Stack
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from polars_regstat.groups import ragged
 from polars_regstat.groups.levels import AVERAGE, GroupLevels, Patterns
-from polars_regstat.kernels.jit import Bools, Floats, Ints
+from polars_regstat.kernels.arrays import Bools, Floats, Ints
 from polars_regstat.kernels.stack import DesignPlan, DesignRows
 from polars_regstat.model.terms import Term
 

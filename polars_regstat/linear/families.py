@@ -12,8 +12,8 @@ from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import level_labels
 from polars_regstat.groups.numbering import number_codes
 from polars_regstat.groups.sorting import sort_by_number
+from polars_regstat.kernels.arrays import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.combine import Mixtures
-from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
 from polars_regstat.linear import projection
 from polars_regstat.linear.covariance import Estimates
 from polars_regstat.linear.fitted import Fitted

@@ -15,7 +15,7 @@ import numpy as np
 from polars_regstat.groups import ragged
 from polars_regstat.groups.units import Units
 from polars_regstat.kernels.accumulate import Cells
-from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
+from polars_regstat.kernels.arrays import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.project import Points, Space
 from polars_regstat.linear.covariance import Covariance, OneError
 from polars_regstat.linear.sample import Reread, Sample

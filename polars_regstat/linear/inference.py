@@ -7,8 +7,8 @@ import numpy as np
 
 from polars_regstat.groups import ragged
 from polars_regstat.kernels import combine, project, threads
+from polars_regstat.kernels.arrays import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.combine import Directions, Mixtures
-from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.project import Points
 from polars_regstat.linear.covariance import Covariance, Estimates, Moments
 from polars_regstat.linear.fitted import Fitted

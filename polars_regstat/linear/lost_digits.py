@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from polars_regstat.groups import ragged
-from polars_regstat.kernels.jit import Bools, Floats
+from polars_regstat.kernels.arrays import Bools, Floats
 from polars_regstat.kernels.precision import COLLINEAR, EPSILON, ROUGH_MARGIN, SIX_DIGITS
 from polars_regstat.linear.sample import Sample
 from polars_regstat.linear.solution import Solution

@@ -5,7 +5,7 @@ import polars as pl
 
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import level_labels
-from polars_regstat.kernels.jit import Bools, Ints
+from polars_regstat.kernels.arrays import Bools, Ints
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.model.terms import Term
 from polars_regstat.tabulating import Labels, Value

@@ -8,7 +8,7 @@ import numpy as np
 from polars_regstat.groups import ragged
 from polars_regstat.groups.levels import AVERAGE
 from polars_regstat.groups.numbering import number_codes
-from polars_regstat.kernels.jit import Bools, Floats, Ints
+from polars_regstat.kernels.arrays import Bools, Floats, Ints
 from polars_regstat.states.memory import require_memory
 from polars_regstat.states.state import States
 

@@ -9,7 +9,7 @@ from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import Layout
 from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.kernels.accumulate import COVARIATES, Cells
-from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.kernels.arrays import Floats, Ints
 from polars_regstat.linear.choosing import fit_states
 from polars_regstat.linear.dense import dense
 from polars_regstat.linear.fitted import Fitted

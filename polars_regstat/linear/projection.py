@@ -8,8 +8,8 @@ import numpy as np
 from polars_regstat.groups.matching import match
 from polars_regstat.kernels import project as kernel
 from polars_regstat.kernels import threads
+from polars_regstat.kernels.arrays import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.columns import Columns
-from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.project import Points
 from polars_regstat.linear.fitted import Fitted, Placed
 from polars_regstat.states.rows import Rows

@@ -14,7 +14,7 @@ from polars_regstat.groups.numbering import number_codes, number_column
 from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.groups.units import Units
 from polars_regstat.kernels import accumulate, project, sandwich, threads
-from polars_regstat.kernels.jit import Floats, Ints, quietly
+from polars_regstat.kernels.arrays import Floats, Ints, quietly
 from polars_regstat.linear.covariance import OneError
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.projection import Projected, by_groups

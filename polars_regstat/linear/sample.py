@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from polars_regstat.kernels.accumulate import COVARIATES, DROPPED, LOG_WEIGHT, USED, WEIGHT
-from polars_regstat.kernels.jit import Floats, Ints, quietly
+from polars_regstat.kernels.arrays import Floats, Ints, quietly
 from polars_regstat.states.centring import Centring
 from polars_regstat.states.rows import Rows
 from polars_regstat.states.state import States, observations, take_groups

@@ -5,8 +5,8 @@ import numpy as np
 from polars_regstat.groups import ragged
 from polars_regstat.kernels import solve as kernel
 from polars_regstat.kernels import threads
+from polars_regstat.kernels.arrays import Floats
 from polars_regstat.kernels.householder import new_block
-from polars_regstat.kernels.jit import Floats
 from polars_regstat.kernels.lanes import LANES
 from polars_regstat.kernels.solve import Scratch, Solved
 from polars_regstat.linear.design import Design

@@ -11,7 +11,7 @@ import numpy as np
 from polars_regstat.groups import ragged
 from polars_regstat.groups.units import Units
 from polars_regstat.kernels.accumulate import WEIGHT
-from polars_regstat.kernels.jit import Floats, Ints, quietly
+from polars_regstat.kernels.arrays import Floats, Ints, quietly
 from polars_regstat.kernels.stack import Effects, StackInput
 from polars_regstat.linear.design import Design
 from polars_regstat.linear.totals import by_level

@@ -6,7 +6,7 @@ from polars_regstat.groups import ragged
 from polars_regstat.groups.numbering import number_jointly
 from polars_regstat.groups.units import Units
 from polars_regstat.kernels import sphericity, threads
-from polars_regstat.kernels.jit import Floats, Ints, quietly
+from polars_regstat.kernels.arrays import Floats, Ints, quietly
 from polars_regstat.linear.strata import EQUAL, Strata
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from polars_regstat.groups import ragged
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.accumulate import USED, Cells
+from polars_regstat.kernels.arrays import Floats, Ints
 from polars_regstat.kernels.householder import BLOCK, new_block
-from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.kernels.solve import SolveInput
 from polars_regstat.kernels.stack import NO_EFFECTS, Effects, StackInput, pick_columns, stack_groups
 from polars_regstat.linear import sparse

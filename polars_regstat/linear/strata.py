@@ -8,7 +8,7 @@ import numpy as np
 
 from polars_regstat.groups import ragged
 from polars_regstat.groups.units import Units
-from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
+from polars_regstat.kernels.arrays import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.stack import Effects
 from polars_regstat.linear.absorbed import AbsorbedFit
 from polars_regstat.linear.fitted import Fitted

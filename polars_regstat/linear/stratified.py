@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from polars_regstat.kernels.jit import Bools, Floats, quietly
+from polars_regstat.kernels.arrays import Bools, Floats, quietly
 from polars_regstat.linear import components
 from polars_regstat.linear.absorbed import AbsorbedFit, solve_within
 from polars_regstat.linear.covariance import Covariance

@@ -6,7 +6,7 @@ import numpy as np
 
 from polars_regstat.groups import ragged
 from polars_regstat.kernels.accumulate import INVALID, ROUGH
-from polars_regstat.kernels.jit import Bools, Floats
+from polars_regstat.kernels.arrays import Bools, Floats
 from polars_regstat.kernels.precision import UPDATE_ROUNDING
 from polars_regstat.linear import lost_digits
 from polars_regstat.linear.lost_digits import LostDigits

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from polars_regstat.kernels.jit import Bools, Floats, Ints
+from polars_regstat.kernels.arrays import Bools, Floats, Ints
 from polars_regstat.nulls import positive
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from polars_regstat.kernels import absorb, threads
-from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.kernels.arrays import Floats, Ints
 from polars_regstat.kernels.stack import StackInput
 
 

@@ -10,7 +10,7 @@ from polars_regstat.driver import Driver
 from polars_regstat.errors import ColumnError
 from polars_regstat.groups import ragged
 from polars_regstat.kernels import threads
-from polars_regstat.kernels.jit import Ints
+from polars_regstat.kernels.arrays import Ints
 from polars_regstat.linear.projection import Projected
 from polars_regstat.model.terms import Model
 from polars_regstat.polars_api.exchange import Gathered, Output

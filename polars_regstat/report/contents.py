@@ -16,7 +16,7 @@ from polars_regstat.driver import as_entries
 from polars_regstat.errors import LimitError, refuse_clashes
 from polars_regstat.groups.levels import GroupLevels
 from polars_regstat.kernels.accumulate import USED
-from polars_regstat.kernels.jit import Ints
+from polars_regstat.kernels.arrays import Ints
 from polars_regstat.linear.families import find_factors
 from polars_regstat.model.variables import Variable
 from polars_regstat.options import OPTIONS, Errors

@@ -8,7 +8,7 @@ import polars as pl
 import polars.selectors as cs
 
 from polars_regstat.columns import FLAGS, STATUSES
-from polars_regstat.kernels.jit import Ints
+from polars_regstat.kernels.arrays import Ints
 from polars_regstat.model.terms import ABSORBED, INTERCEPT
 from polars_regstat.report import numbers
 from polars_regstat.report.contents import Compared, Contents, is_blocks

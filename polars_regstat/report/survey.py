@@ -14,7 +14,7 @@ from polars_regstat.checks.faults import Faults
 from polars_regstat.checks.plot_sample import Arrays, Sampler
 from polars_regstat.groups.layout import level_labels
 from polars_regstat.kernels.accumulate import DROPPED, INVALID
-from polars_regstat.kernels.jit import Ints
+from polars_regstat.kernels.arrays import Ints
 from polars_regstat.model.variables import unused_name
 from polars_regstat.sources.second_pass import grouped, read_again
 from polars_regstat.states.rows import Rows

@@ -12,7 +12,7 @@ from polars_regstat.catalogue import TABLES
 from polars_regstat.errors import ColumnError, RegstatError, SourceError
 from polars_regstat.groups.numbering import number_rows
 from polars_regstat.kernels.accumulate import Cells
-from polars_regstat.kernels.jit import Floats
+from polars_regstat.kernels.arrays import Floats
 from polars_regstat.model import dtypes
 from polars_regstat.model.formula import Formula, parse_right_side
 from polars_regstat.model.terms import Model

@@ -14,7 +14,7 @@ from polars_regstat.groups.numbering import number_jointly
 from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.accumulate import DROPPED, INVALID, ROUGH, USED, Cells
-from polars_regstat.kernels.jit import Ints
+from polars_regstat.kernels.arrays import Ints
 from polars_regstat.kernels.sameness import differ
 from polars_regstat.model.dtypes import require_number
 from polars_regstat.model.terms import factors_of

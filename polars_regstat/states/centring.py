@@ -7,7 +7,7 @@ import numpy as np
 
 from polars_regstat.groups import ragged
 from polars_regstat.kernels.accumulate import WEIGHT, Cells
-from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
+from polars_regstat.kernels.arrays import Bools, Floats, Ints, quietly
 from polars_regstat.model.terms import Model
 from polars_regstat.model.variables import Variable
 from polars_regstat.states.state import States

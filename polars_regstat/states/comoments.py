@@ -12,8 +12,8 @@ from polars_regstat.kernels.accumulate import (
     WEIGHT,
     Cells,
 )
+from polars_regstat.kernels.arrays import Floats
 from polars_regstat.kernels.householder import new_block
-from polars_regstat.kernels.jit import Floats
 from polars_regstat.states.state import empty_cells
 
 

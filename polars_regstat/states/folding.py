@@ -8,10 +8,10 @@ from polars_regstat.groups.layout import Placement
 from polars_regstat.groups.sorting import keys_of, sort_all, sort_range
 from polars_regstat.kernels import accumulate, threads
 from polars_regstat.kernels.accumulate import Cells
+from polars_regstat.kernels.arrays import Floats, Ints
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.grouping import Keys
 from polars_regstat.kernels.householder import new_block
-from polars_regstat.kernels.jit import Floats, Ints
 from polars_regstat.states.state import empty_cells
 
 _BATCH = 1 << 15  # rows sorted at a time, so that gathering them stays in cache

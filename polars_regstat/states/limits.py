@@ -6,7 +6,7 @@ import polars as pl
 from polars_regstat.errors import ColumnError, LimitError, suggest
 from polars_regstat.groups.layout import Layout, level_labels
 from polars_regstat.kernels.accumulate import DROPPED, INVALID, USED
-from polars_regstat.kernels.jit import Floats
+from polars_regstat.kernels.arrays import Floats
 from polars_regstat.model.formula import MAX_COLUMNS
 from polars_regstat.model.terms import Model
 from polars_regstat.model.tokens import backticked

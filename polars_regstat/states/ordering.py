@@ -13,7 +13,7 @@ from polars_regstat.groups.matching import stack
 from polars_regstat.groups.numbering import number_rows
 from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.kernels import windows
-from polars_regstat.kernels.jit import Bools, Floats, Ints
+from polars_regstat.kernels.arrays import Bools, Floats, Ints
 from polars_regstat.states.rows import Rows
 
 _PIECE = 1 << 19  # rows handed on at a time

@@ -10,7 +10,7 @@ import polars as pl
 from polars_regstat.errors import SourceError
 from polars_regstat.groups import ragged
 from polars_regstat.kernels.accumulate import COVARIATES, Cells
-from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.kernels.arrays import Floats, Ints
 from polars_regstat.model import formula
 from polars_regstat.model.terms import Model, weights_of
 from polars_regstat.states.merging import merge_cells

@@ -8,9 +8,9 @@ from polars_regstat.groups.layout import Placement
 from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.accumulate import USED, Cells, weigh
+from polars_regstat.kernels.arrays import Floats, quietly
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.householder import new_block
-from polars_regstat.kernels.jit import Floats, quietly
 from polars_regstat.kernels.responses import Shared, add_responses
 
 MANY = 8  # responses from which sharing pays for sorting the rows

@@ -9,7 +9,7 @@ import polars as pl
 from polars_regstat.groups.layout import MISSING, Layout, Placement, arrange, arrange_lists, endless
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.accumulate import DROPPED, INVALID, USED, WEIGHT, Cells
-from polars_regstat.kernels.jit import Floats, Ints
+from polars_regstat.kernels.arrays import Floats, Ints
 from polars_regstat.model.dtypes import usable
 from polars_regstat.model.formula import source_columns
 from polars_regstat.model.terms import Model

@@ -11,7 +11,7 @@ from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import Layout, arrange_lists
 from polars_regstat.groups.levels import GroupLevels
 from polars_regstat.kernels.accumulate import COVARIATES, INVALID, USED, WEIGHT, Cells, add_rows
-from polars_regstat.kernels.jit import Bools, Floats, Ints
+from polars_regstat.kernels.arrays import Bools, Floats, Ints
 from polars_regstat.model.terms import Model
 from polars_regstat.model.variables import unused_name
 

@@ -12,7 +12,7 @@ import polars as pl
 
 from polars_regstat.groups.layout import endless
 from polars_regstat.kernels import threads
-from polars_regstat.kernels.jit import Floats
+from polars_regstat.kernels.arrays import Floats
 from polars_regstat.model import dtypes
 from polars_regstat.model.formula import Product, source_columns
 from polars_regstat.model.variables import Node, Operation

@@ -14,9 +14,9 @@ from polars_regstat.groups.layout import Layout, Placement, endless
 from polars_regstat.groups.numbering import number_column, number_jointly, number_rows
 from polars_regstat.kernels import threads, windows
 from polars_regstat.kernels.accumulate import COVARIATES, Cells
+from polars_regstat.kernels.arrays import Ints
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.householder import new_block
-from polars_regstat.kernels.jit import Ints
 from polars_regstat.model.dtypes import usable
 from polars_regstat.options import WindowSize
 from polars_regstat.states import limits

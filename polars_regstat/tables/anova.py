@@ -3,7 +3,7 @@
 import numpy as np
 
 from polars_regstat.distributions.tails import f_tail
-from polars_regstat.kernels.jit import Floats, quietly
+from polars_regstat.kernels.arrays import Floats, quietly
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.inference import infer
 from polars_regstat.linear.term_tests import TermTests

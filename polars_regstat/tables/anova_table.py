@@ -1,7 +1,7 @@
 """The `Model`, `Error` and `Total` rows of each group."""
 
 from polars_regstat.distributions.tails import f_test
-from polars_regstat.kernels.jit import Floats, quietly
+from polars_regstat.kernels.arrays import Floats, quietly
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.nulls import positive
 from polars_regstat.tabulating import Table, named_rows

@@ -3,7 +3,7 @@
 import polars as pl
 
 from polars_regstat.checks.influence import influence
-from polars_regstat.kernels.jit import quietly
+from polars_regstat.kernels.arrays import quietly
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.projection import Projected
 from polars_regstat.states.rows import Rows

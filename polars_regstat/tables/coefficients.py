@@ -5,7 +5,7 @@ import polars as pl
 
 from polars_regstat.distributions.tails import t_critical, t_tails
 from polars_regstat.groups import ragged
-from polars_regstat.kernels.jit import quietly
+from polars_regstat.kernels.arrays import quietly
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.inference import infer
 from polars_regstat.linear.names import coefficient_names, unreferenced

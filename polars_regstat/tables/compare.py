@@ -4,7 +4,7 @@ import numpy as np
 
 from polars_regstat.distributions.tails import f_test
 from polars_regstat.errors import FormulaError, suggest
-from polars_regstat.kernels.jit import quietly
+from polars_regstat.kernels.arrays import quietly
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.model.formula import Product, parse, parse_right_side
 from polars_regstat.model.terms import Model, label_of

@@ -9,8 +9,8 @@ import polars as pl
 from polars_regstat.distributions.tails import t_critical, t_tails
 from polars_regstat.errors import ColumnError, RegstatError
 from polars_regstat.groups import ragged
+from polars_regstat.kernels.arrays import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.combine import Mixtures
-from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
 from polars_regstat.linear.families import Families
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.model.dtypes import is_text

@@ -4,7 +4,7 @@ import numpy as np
 
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.accumulate import WEIGHT, Cells
-from polars_regstat.kernels.jit import Bools, Floats, quietly
+from polars_regstat.kernels.arrays import Bools, Floats, quietly
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.pooling import Pools
 from polars_regstat.nulls import positive

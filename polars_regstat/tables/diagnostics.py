@@ -10,7 +10,7 @@ from polars_regstat.checks.residual_sums import ResidualSums
 from polars_regstat.distributions import normality
 from polars_regstat.distributions.tails import chi2_tail, f_test, normal_tail, t_tails
 from polars_regstat.groups import ragged
-from polars_regstat.kernels.jit import Bools, Floats, quietly
+from polars_regstat.kernels.arrays import Bools, Floats, quietly
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.nulls import null_with
 from polars_regstat.status import Status, also

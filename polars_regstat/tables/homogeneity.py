@@ -4,7 +4,7 @@ import numpy as np
 
 from polars_regstat.distributions.tails import f_test
 from polars_regstat.kernels.accumulate import Cells
-from polars_regstat.kernels.jit import Floats, quietly
+from polars_regstat.kernels.arrays import Floats, quietly
 from polars_regstat.kernels.precision import UPDATE_ROUNDING
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.pooling import Pools

@@ -8,7 +8,7 @@ import numpy as np
 from polars_regstat.errors import LimitError, RegstatError
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.accumulate import ROUGH
-from polars_regstat.kernels.jit import Floats, quietly
+from polars_regstat.kernels.arrays import Floats, quietly
 from polars_regstat.kernels.precision import INPUT_ROUNDING, SIX_DIGITS
 from polars_regstat.kernels.subsets import Walk, walk_subsets
 from polars_regstat.linear.dense import dense

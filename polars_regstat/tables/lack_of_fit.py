@@ -5,7 +5,7 @@ import polars as pl
 
 from polars_regstat.distributions.tails import f_test
 from polars_regstat.kernels.accumulate import USED
-from polars_regstat.kernels.jit import Floats, quietly
+from polars_regstat.kernels.arrays import Floats, quietly
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.projection import Projected
 from polars_regstat.model.formula import parse

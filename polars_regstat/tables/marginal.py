@@ -6,7 +6,7 @@ import numpy as np
 
 from polars_regstat.distributions.tails import f_test
 from polars_regstat.errors import RegstatError
-from polars_regstat.kernels.jit import Floats
+from polars_regstat.kernels.arrays import Floats
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.inference import infer
 from polars_regstat.model.terms import Term

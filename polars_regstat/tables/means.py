@@ -10,7 +10,7 @@ from polars_regstat.distributions.studentized_range import tukey
 from polars_regstat.distributions.tails import t_critical
 from polars_regstat.groups import ragged
 from polars_regstat.kernels import comparisons
-from polars_regstat.kernels.jit import Bools, Floats, quietly
+from polars_regstat.kernels.arrays import Bools, Floats, quietly
 from polars_regstat.linear.families import Families
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.options import Errors, Names

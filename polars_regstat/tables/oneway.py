@@ -9,7 +9,7 @@ from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import Placement
 from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.kernels.accumulate import USED, WEIGHT, Cells
-from polars_regstat.kernels.jit import Floats, Ints, quietly
+from polars_regstat.kernels.arrays import Floats, Ints, quietly
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.nulls import positive
 from polars_regstat.states.folding import fold_rows

@@ -12,7 +12,7 @@ from polars_regstat.distributions.multiplicity import adjusted
 from polars_regstat.distributions.studentized_range import tukey
 from polars_regstat.distributions.tails import t_critical, t_tails
 from polars_regstat.groups import ragged
-from polars_regstat.kernels.jit import Floats, Ints, quietly
+from polars_regstat.kernels.arrays import Floats, Ints, quietly
 from polars_regstat.linear.covariance import Estimates
 from polars_regstat.linear.families import Families, Means, find_factors
 from polars_regstat.linear.fitted import Fitted

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from polars_regstat.distributions.tails import t_critical
-from polars_regstat.kernels.jit import quietly
+from polars_regstat.kernels.arrays import quietly
 from polars_regstat.linear import projection
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.states.rows import Rows

@@ -13,8 +13,8 @@ from polars_regstat.groups.sorting import sort_by_number
 from polars_regstat.kernels import rolling as kernel
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.accumulate import weigh
+from polars_regstat.kernels.arrays import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.columns import Columns
-from polars_regstat.kernels.jit import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.rolling import ESTIMATES, Inputs, Results
 from polars_regstat.kernels.windows import is_sorted
 from polars_regstat.linear.choosing import fit_states
@@ -152,8 +152,7 @@ def _fitted(rows: Rows, bounds: Ints, min_samples: int) -> Results:
     seeds = windows.of_rows(rows, jobs[seeded][:, [kernel.CORE_START, kernel.CORE_END]].T)
 
     def run(first: int, last: int) -> None:
-        scratch = np.zeros(kernel.scratch_size(width, longest))
-        kernel.roll(first, last, inputs, jobs, seeds, scratch, out)
+        kernel.roll(first, last, inputs, jobs, seeds, longest, out)
 
     sizes = ragged.offsets_of(jobs[:, kernel.LAST] - jobs[:, kernel.FIRST])
     threads.over_segments(run, sizes, width**2 / 2, threads.new_halt())

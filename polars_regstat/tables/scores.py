@@ -3,7 +3,7 @@
 import numpy as np
 
 from polars_regstat.kernels.accumulate import DROPPED, INVALID, USED, WEIGHT, Cells
-from polars_regstat.kernels.jit import Floats, quietly
+from polars_regstat.kernels.arrays import Floats, quietly
 from polars_regstat.kernels.precision import CONSTANT_RANGE
 from polars_regstat.model.terms import Model
 from polars_regstat.nulls import null_where

@@ -3,7 +3,7 @@
 import numpy as np
 
 from polars_regstat.distributions.tails import f_test
-from polars_regstat.kernels.jit import Floats, quietly
+from polars_regstat.kernels.arrays import Floats, quietly
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.nulls import positive
 from polars_regstat.tabulating import Table, frame_of

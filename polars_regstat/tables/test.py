@@ -8,7 +8,7 @@ import polars as pl
 from polars_regstat.distributions.tails import f_tail, t_critical
 from polars_regstat.errors import FormulaError, suggest
 from polars_regstat.groups import ragged
-from polars_regstat.kernels.jit import Ints, quietly
+from polars_regstat.kernels.arrays import Ints, quietly
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.inference import Inference, infer
 from polars_regstat.linear.names import coefficient_names, unreferenced

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from polars_regstat.kernels.jit import quietly
+from polars_regstat.kernels.arrays import quietly
 from polars_regstat.linear.components import components
 from polars_regstat.linear.stratified import StratifiedFit
 from polars_regstat.status import Status, also

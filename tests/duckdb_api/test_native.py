@@ -271,15 +271,15 @@ R2 = f"SELECT round(regstat_r2(y, x) OVER (PARTITION BY g), 1) FROM {ROWS} LIMIT
 """
 # Stops a query from another thread, once the query has called a worker's method so many times.
 STOPPING = """
-import os, signal, threading
+import os, queue, signal, threading
 from polars_regstat.duckdb_api.native.worker import Worker
 real = dict(vars(Worker))
 def ctrl_c():
     os.kill(os.getpid(), signal.SIGINT)
 def when_called(method, stop, times):
-    calls = threading.Semaphore(0)
-    setattr(Worker, method, lambda *given: calls.release() or real[method](*given))
-    thread = threading.Thread(target=lambda: [calls.acquire() for _ in range(times)] and stop())
+    calls = queue.SimpleQueue()
+    setattr(Worker, method, lambda *given: calls.put(None) or real[method](*given))
+    thread = threading.Thread(target=lambda: [calls.get() for _ in range(times)] and stop())
     thread.start()
     return thread
 """

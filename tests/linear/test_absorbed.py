@@ -1,6 +1,7 @@
 """`y ~ x | store + week` equals the model with those factors as terms."""
 
 import json
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import polars_regstat as rs
-from polars_regstat.kernels import absorb
+from polars_regstat.kernels import absorb, scratch
 
 ROW = pl.row_index().cast(int)
 PANEL = random_frame(1, 900, 2, nulls=0.03).drop_nulls("g")
@@ -118,7 +119,8 @@ def test_a_panel_that_threads_share_equals_one_that_they_do_not(terms):
 
 def test_an_iteration_that_does_not_converge(monkeypatch):
     monkeypatch.setattr(absorb, "MAX_STEPS", 2)
-    monkeypatch.setattr(absorb, "fit_levels", absorb.fit_levels.py_func)
+    monkeypatch.setattr(scratch, "floats", lambda _room, count: np.zeros(count))
+    monkeypatch.setattr(absorb, "fit_levels", partial(absorb.fit_levels.__wrapped__, None))
     row = rs.fit(PANEL, "y ~ x | s + t").summary().row(0, named=True)
     assert (row["r2"], row["fit_status"]) == (None, "ill_conditioned")
 

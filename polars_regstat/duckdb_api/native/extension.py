@@ -1,7 +1,4 @@
-"""The aggregates, added to every database that is opened after the import.
-
-No kernel is loaded until a query binds one of them.
-"""
+"""The aggregates, added to every database that is opened after the import."""
 
 import os
 from contextlib import suppress
@@ -22,13 +19,13 @@ def install() -> None:
     """Register the aggregates with DuckDB, once in a process."""
     if is_switched_off() or not c.is_known():
         return
-    from polars_regstat.kernels import duckdb_entry
+    from polars_regstat.kernels import duckdb_extension
 
     # Where this cannot be done, the rest of the package still works, and `register` says so.
     with suppress(AttributeError, OSError, RuntimeError):
-        if not duckdb_entry.is_registered():
+        if not duckdb_extension.is_registered():
             binds = {sql: c.callback(partial(_bind, name), 4) for name, sql in AGGREGATES.items()}
-            duckdb_entry.register(binds)
+            duckdb_extension.register(binds)
 
 
 def _bind(name: str, info: int, result: int, context: int, error: int) -> None:

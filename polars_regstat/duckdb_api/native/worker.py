@@ -13,7 +13,7 @@ from polars_regstat.duckdb_api.native.specs import Spec
 from polars_regstat.groups.layout import arrange_lists
 from polars_regstat.kernels import duckdb_tasks
 from polars_regstat.kernels.accumulate import COVARIATES, Cells
-from polars_regstat.kernels.jit import Floats
+from polars_regstat.kernels.arrays import Floats
 from polars_regstat.model.terms import Model
 from polars_regstat.states import values
 from polars_regstat.states.folding import add_cells
