@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks import (
     designs,
+    drawn,
     features,
     models,
     panels,
@@ -21,6 +22,7 @@ from benchmarks.pages import fill
 from benchmarks.timing import HEADER, Result, markdown
 
 SECTIONS = {
+    "drawn": (drawn.HEADER, drawn.run),
     "regressions": (HEADER, regressions.run),
     "wide": (HEADER, wide.run),
     "features": (HEADER, features.run),
@@ -36,8 +38,7 @@ SECTIONS = {
     "width": (width.FEATURE_HEADER, width.features),
 }
 PACKAGES = (
-    "polars duckdb numba numpy scipy polars-ds polars-ols polars-statistics "
-    "pyfixest pingouin statsmodels"
+    "polars duckdb numpy scipy polars-ds polars-ols polars-statistics pyfixest pingouin statsmodels"
 )
 
 
@@ -56,12 +57,13 @@ def main() -> None:
     parser.add_argument(
         "--write", action="store_true", help="put the tables in docs/performance.md"
     )
+    parser.add_argument("--seed", type=int, default=0, help="draws the shapes of `drawn`")
     arguments = parser.parse_args()
     missed = []
     for name in arguments.sections or SECTIONS:
         header, run = SECTIONS[name]
         rows = []
-        for row in run():
+        for row in run(arguments.seed) if name == "drawn" else run():
             rows.append(row.published() if isinstance(row, Result) else row)
             print(" | ".join(row.cells() if isinstance(row, Result) else row), flush=True)
             if isinstance(row, Result) and not row.met:

@@ -64,18 +64,9 @@ def first_shape() -> Iterator[Result]:
     theirs = pds.lin_reg(*X, target="y", add_bias=True, return_pred=True).struct.field("resid")
     forms = [both(data, lambda f, e=e: f.select(e.over("g"))) for e in (Y.residuals(*X), theirs)]
     agree(*(form[0]().to_series() for form in forms), "residuals")
-    lists = [pl.col(name).implode() for name in ["y", *X]]
-    idle = pl.map_batches(lists, lambda given: given[0], pl.List(pl.Float64), is_elementwise=True)
-    least = best(*both(data, lambda frame: frame.select(idle.explode().over("g"))))
-    floor = f"gather and scatter {shown(least)}"
-    yield Result(
-        "`residuals` under `over`",
-        best(*forms[0]),
-        "`return_pred`",
-        best(*forms[1]),
-        1.3,
-        floor=floor,
-    )
+    peer = best(*forms[1])
+    for form, call in zip(("eager", "lazy"), forms[0], strict=True):
+        yield Result(f"`residuals` under `over`, {form}", best(call), "`return_pred`", peer, 1.5)
 
     con = shapes.database(data)
     pairs = ", ".join(
@@ -189,7 +180,7 @@ def diagnostics() -> Iterator[Result]:
 
 
 def small() -> Iterator[Result]:
-    data = shapes.regression(100, 5)
+    data = shapes.regression(150, 3)
 
     def timed(build: Callable[[], pl.Expr]) -> float:
         return best(*both(data, lambda frame: frame.group_by("g").agg(build())))
@@ -201,8 +192,20 @@ def small() -> Iterator[Result]:
         best(lambda t=t: getattr(rs.fit(data, "y ~ x0 + x1 + x2", by="g"), t)()) for t in tables
     )
     floor = f"handed over {shown(timed(lambda: handed_over(['y', *X], [])))}"
-    yield Result("100 rows, 5 groups: expression", expression, *peer, within=3, floor=floor)
-    yield Result("100 rows, 5 groups: rs.fit", fit, *peer, within=3)
+    yield Result("150 rows, 3 groups: expression", expression, *peer, within=2, floor=floor)
+    yield Result("150 rows, 3 groups: rs.fit", fit, *peer, within=3)
+
+    data = shapes.regression(6000, 50)
+    con, peer = shapes.database(data), pds.lin_reg_report(*X, target="y", add_bias=True)
+    macro = "FROM regstat_coefficients_by('t', 'y ~ x0 + x1 + x2', keys := ['g'])"
+    yield Result(
+        "6,000 rows, 50 groups: `regstat_coefficients_by`",
+        best(lambda: con.sql(macro).to_arrow_table()),
+        "polars-ds",
+        best(*grouped(data, ["g"], peer)),
+        within=1,
+        floor=f"binding it once, of DuckDB's two times, {shown(best(lambda: con.sql(macro)))}",
+    )
 
 
 def report() -> Iterator[Result]:

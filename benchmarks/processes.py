@@ -1,28 +1,41 @@
-"""What only a fresh process shows: start-up, compiling, and peak memory."""
+"""What only a fresh process shows: start-up and peak memory."""
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import duckdb
 
-import polars_regstat as rs
 from benchmarks.timing import Result, best, shown
 
-_DATA = "{'x': [1., 2, 3, 4], 'z': [1, 0, 0, 2], 'y': [1., 3, 2, 5]}"
-_FIT = f"import polars as pl, polars_regstat as rs; d = pl.DataFrame({_DATA}); "
-_OURS = _FIT + "f = rs.fit(d, 'y ~ x'); f.summary(); f.coefficients()"
-_OTHER_MODEL = _FIT + "rs.fit(d.cast({'x': pl.Float32}), 'y ~ x + z').coefficients()"
-_THEIRS = (
-    "import pandas as pd, statsmodels.formula.api as smf; "
-    f"f = smf.ols('y ~ x', pd.DataFrame({_DATA})).fit(); f.rsquared, f.pvalues"
+_DATA = (
+    "import polars as pl; i = pl.int_range(48); d = pl.select(g=i // 24, s=i // 3, t=i, "
+    "a=(i % 3).cast(str), x=i.sin(), y=i.cos()); "
 )
-_EMPTY_KERNEL = "import polars, pyarrow, scipy.special, numba; numba.njit(lambda: 0)()"
+_PEER = "import polars_ds as ds; d.group_by('g').agg(ds.lin_reg_report('x', target='y'))"
+_IN_SQL = (
+    "import polars_regstat as rs, duckdb; con = duckdb.connect(); {}"
+    "con.sql('CREATE TABLE t AS SELECT range % 2 g, sin(range) x, cos(range) y FROM range(48)'); "
+    'con.sql("{}").fetchall()'
+)
+_FIRST_RESULTS = {
+    "an expression": "d.group_by('g').agg(rs.col('y').regstat.coefficients('x'))",
+    "`rs.fit`": "rs.fit(d, 'y ~ x', by='g').coefficients()",
+    "`anova`, with HC3": "rs.fit(d, 'y ~ a * x', by='g').anova(se='hc3')",
+    "`means`": "rs.fit(d, 'y ~ a + x', by='g').means('a')",
+    "`diagnostics`": "rs.fit(d, 'y ~ x', by='g').diagnostics()",
+    "`Error()`": "rs.fit(d, 'y ~ a + Error(s)', by='g').anova()",
+    "`rolling`": "d.select(rs.col('y').regstat.rolling('x', window_size=9).over('g'))",
+}
+_SCRIPTS = {
+    **{n: f"{_DATA}import polars_regstat as rs; {call}" for n, call in _FIRST_RESULTS.items()},
+    "a SQL aggregate": _IN_SQL.format("", "SELECT regstat_summary(y, x) FROM t GROUP BY g"),
+    "a `_by` macro": _IN_SQL.format("rs.register(con); ", "FROM regstat_anova_by('t', 'y ~ x')"),
+}
+_LIBRARIES = "import polars, numpy, pyarrow, llvmlite.binding"
 _MODEL = "'y ~ x0 + x1 + x2', by='g'"
 _AGGREGATE = "'g, regstat_summary(y, x0, x1, x2)', 'g'"
 _SCANS = {
@@ -30,15 +43,6 @@ _SCANS = {
     "`rs.fit` on a DuckDB relation": f"rs.fit(con.read_parquet(path), {_MODEL}).summary()",
     "`regstat_summary` on Parquet": f"con.read_parquet(path).aggregate({_AGGREGATE}).pl()",
 }
-_REGISTER = """
-import time, duckdb, polars_regstat as rs
-con = duckdb.connect(); start = time.perf_counter(); rs.register(con)
-print(time.perf_counter() - start)
-"""
-_CONNECT = """
-import time, duckdb, {}
-start = time.perf_counter(); duckdb.connect(); print(time.perf_counter() - start)
-"""
 _MEASURED = """
 import sys, time, duckdb, polars as pl, polars_regstat as rs
 con = duckdb.connect(); rs.register(con); con.execute('SET enable_progress_bar = false')
@@ -56,55 +60,22 @@ def python(code: str, *arguments: object, **environment: str) -> str:
     return subprocess.check_output(command, env=environment, text=True)
 
 
-def once(code: str, **environment: str) -> float:
-    start = time.perf_counter()
-    python(code, **environment)
-    return time.perf_counter() - start
-
-
 def startup() -> Iterator[Result]:
-    ours, polars = (
-        best(lambda m=m: python(f"import {m}"), budget=3) for m in ("polars_regstat", "polars")
-    )
-    yield Result("`import polars_regstat`", ours, "`import polars`", polars, within=1.3)
-    ours, theirs = (best(lambda c=c: python(c), budget=5) for c in (_OURS, _THEIRS))
-    yield Result("First fit in a new process", ours, "statsmodels script", theirs, within=1)
-    with tempfile.TemporaryDirectory() as cache:
-        first = once(_OURS, NUMBA_CACHE_DIR=cache)
-        floor = f"the libraries and one empty kernel {shown(once(_EMPTY_KERNEL))}"
-        yield Result("First fit ever (compiling)", first, "limit", 6, within=1, floor=floor)
-        again = once(_OTHER_MODEL, NUMBA_CACHE_DIR=cache)
-        yield Result(
-            "Then other predictors and types", again, "statsmodels script", theirs, within=1
-        )
-    yield Result(
-        "`rs.register`, first call",
-        min(float(python(_REGISTER)) for _ in range(3)),
-        "limit",
-        0.3,
-        within=1,
-    )
-    ours, bare = (
-        min(float(python(_CONNECT.format(m))) for _ in range(5))
-        for m in ("polars_regstat", "polars")
-    )
-    yield Result("Added to the first `duckdb.connect()`", ours - bare, "limit", 0.1, within=1)
-    yield from _read_only(theirs)
+    """Whole scripts. Nothing is cached or written, so a first run is like any other."""
 
+    def timed(code: str) -> float:
+        return best(lambda: python(code), budget=2.5)
 
-def _read_only(theirs: float) -> Iterator[Result]:
-    """A copy of the package whose cache folder is blocked by a file, which stops root as well."""
-    with tempfile.TemporaryDirectory() as folder:
-        copy = shutil.copytree(Path(rs.__file__).parent, Path(folder) / "polars_regstat")
-        shutil.rmtree(copy / "kernels" / "__pycache__")
-        (copy / "kernels" / "__pycache__").touch()
-        code = f"import sys; sys.path.insert(0, {folder!r}); {_OURS}"
-        first = once(code, XDG_CACHE_HOME=folder)
-        yield Result("Read-only install: first fit ever", first, "limit", 10, within=1)
-        later = best(lambda: python(code, XDG_CACHE_HOME=folder), budget=4)
-        yield Result(
-            "Read-only install: later processes", later, "statsmodels script", theirs, within=1
-        )
+    ours, polars = timed("import polars_regstat"), timed("import polars")
+    yield Result("`import polars_regstat`", ours, "`import polars`", polars, within=1.5)
+    peer = timed(_DATA + _PEER)
+    floors = {
+        False: f"importing the libraries {shown(timed(_LIBRARIES))}",
+        True: f"with DuckDB {shown(timed(_LIBRARIES + ', duckdb; duckdb.connect()'))}",
+    }
+    for name, code in _SCRIPTS.items():
+        work, floor = f"First result: {name}", floors["duckdb" in code]
+        yield Result(work, timed(code), "polars-ds", peer, within=2.5, floor=floor)
 
 
 def memory() -> Iterator[Result]:

@@ -26,7 +26,7 @@ def grouped(data: pl.DataFrame, by: Sequence[str], *exprs: pl.Expr):
 def handed_over(names: Sequence[str], calls: list) -> pl.Expr:
     """Checks for overlap, and gives each group's rows to a function that only notes the call."""
 
-    def idle(lists: list[pl.Series]) -> pl.Series:
+    def idle(lists: list[pl.Series], **_: object) -> pl.Series:
         calls.append(None)
         return lists[0].is_null()
 
@@ -34,7 +34,7 @@ def handed_over(names: Sequence[str], calls: list) -> pl.Expr:
     return pl.map_batches(lists, idle, pl.Boolean, is_elementwise=True)
 
 
-def fastest_peer(data: pl.DataFrame, by: Sequence[str]) -> tuple[str, float]:
+def fastest_peer(data: pl.DataFrame, by: Sequence[str], budget: float = 1.5) -> tuple[str, float]:
     """Time each peer, having checked its slopes against ours in the first groups."""
     x, gaps = shapes.predictors(data), data["y"].has_nulls()
     skip, drop = ({"null_policy": word} if gaps else {} for word in ("skip", "drop"))
@@ -56,7 +56,7 @@ def fastest_peer(data: pl.DataFrame, by: Sequence[str]) -> tuple[str, float]:
         slopes = sample.select(expr).to_series().struct.field(field)
         slopes = slopes.explode() if slopes.dtype == pl.List else slopes
         agree(ours["estimate"][1:], slopes[: len(x)], name)
-        times[name] = best(*grouped(data, by, expr))
+        times[name] = best(*grouped(data, by, expr), budget=budget)
     return min(times.items(), key=lambda item: item[1])
 
 

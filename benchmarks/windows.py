@@ -10,7 +10,6 @@ import polars_ols  # noqa: F401 (registers a namespace)
 import polars_regstat as rs
 from benchmarks import shapes
 from benchmarks.timing import Result, agree, best, both, shown
-from polars_regstat.groups import ragged
 
 Y = rs.col("y").regstat
 
@@ -21,17 +20,6 @@ def series(predictors: int) -> pl.DataFrame:
 
 def per_series(data: pl.DataFrame, expr: pl.Expr) -> tuple:
     return both(data, lambda frame: frame.select(expr.over("g")))
-
-
-def known_already(answer: pl.Series, x: list[str]) -> pl.Expr:
-    """Gathers the same inputs and gives results of the same shape, computing nothing."""
-
-    def give(lists: list[pl.Series]) -> pl.Series:
-        offsets = ragged.offsets_of(lists[0].list.len().to_numpy())
-        return ragged.as_lists(answer[: offsets[-1]], offsets)
-
-    lists = [pl.col(name).implode() for name in ["y", *x]]
-    return pl.map_batches(lists, give, pl.List(answer.dtype), is_elementwise=True).explode()
 
 
 def expressions(predictors: int) -> Iterator[Result]:
@@ -47,10 +35,8 @@ def expressions(predictors: int) -> Iterator[Result]:
     agree(ours[0]()["y"][251:1250].struct.field("estimate").struct.field("x0"), theirs[251:], "β")
     times = {name: best(*per_series(data, expr), budget=0) for name, expr in peers.items()}
     peer = min(times, key=times.get)
-    idle = per_series(data, known_already(ours[0]()["y"], x))
-    for form, call, least in zip(("eager", "lazy"), ours, idle, strict=True):
-        name, floor = f"`rolling`, {predictors} of x, {form}", f"`over` alone {shown(best(least))}"
-        yield Result(name, best(call), peer, times[peer], 4, floor=floor)
+    for form, call in zip(("eager", "lazy"), ours, strict=True):
+        yield Result(f"`rolling`, {predictors} of x, {form}", best(call), peer, times[peer], 4)
 
 
 def window_sizes() -> Iterator[Result]:

@@ -124,9 +124,7 @@ def test_an_identifier_used_as_a_factor(formula_engine):
 
 
 def test_states_that_cannot_fit_in_memory(monkeypatch):
-    import psutil
-
-    monkeypatch.setattr(psutil, "virtual_memory", lambda: type("Memory", (), {"total": 10**8}))
+    monkeypatch.setattr(memory, "_total", lambda: 10**8)
     data = random_frame(0, 60_000, 100).with_columns(id=pl.row_index())
     formula = "y ~ C(id) + " + " + ".join(f"I(x + {at})" for at in range(40))
     with pytest.raises(rs.LimitError, match=r"GB .* the factor 'C\(id\)' has 60,000 levels"):
@@ -152,6 +150,7 @@ def test_a_container_s_limit_counts(tmp_path, monkeypatch, own, file):
     (tmp_path / "own").write_text(f"5:cpu:/\n{own}\n")
     (tmp_path / file).parent.mkdir()
     (tmp_path / file).write_text("500000000\n")
+    monkeypatch.setattr(memory, "_total", memory._total.__wrapped__)  # without its cache
     monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "own")
     monkeypatch.setattr(memory, "_GROUPS", tmp_path)
     with pytest.raises(rs.LimitError, match=r"0\.3 GB of the 0\.5"):

@@ -104,12 +104,14 @@ def _numbered(table: Table, bounds: Ints, numbers: Ints) -> Table:
 
 def _as_returned(request: Request, table: Table, n_groups: int) -> Arrow:
     """The table in the one type of its SQL function. Columns that it lacks are null."""
-    fields = (
-        table.frame[name].cast(dtype)
-        if name in table.frame
-        else pl.repeat(None, table.frame.height, dtype=dtype, eager=True).alias(name)
-        for name, dtype in returned(request.declared).items()
-    )
+    given, height = columns_of(table.frame), table.frame.height
+
+    def field(name: str, dtype: pl.DataType) -> pl.Series:
+        if name not in given:
+            return pl.Series(name, dtype=dtype).clear(height)
+        return given[name] if given[name].dtype == dtype else given[name].cast(dtype)
+
+    fields = [field(name, dtype) for name, dtype in returned(request.declared).items()]
     return driver.as_lists(Table(table.groups, pl.DataFrame(fields)), n_groups).to_arrow()
 
 

@@ -1,7 +1,7 @@
 """Which groups and cells there are, and which cell each row belongs to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,7 +10,13 @@ import polars as pl
 
 from polars_regstat.errors import ColumnError, suggest
 from polars_regstat.groups import ragged
-from polars_regstat.groups.numbering import Numbering, number_column, number_jointly, number_rows
+from polars_regstat.groups.numbering import (
+    Numbering,
+    number_column,
+    number_jointly,
+    number_rows,
+    runs_of_sorted,
+)
 from polars_regstat.kernels import threads
 from polars_regstat.kernels.arrays import Ints
 from polars_regstat.model import dtypes
@@ -76,7 +82,7 @@ class Placement(NamedTuple):
 
     def per_row(self) -> Ints:
         if self.bounds is None:
-            return np.require(self.cells, requirements="W")  # kernels are compiled for such
+            return self.cells
         return self.cells.repeat(ragged.sizes_of(self.bounds))
 
 
@@ -109,12 +115,16 @@ def arrange(
     model: Model, keys: Sequence[pl.Series], factors: Sequence[pl.Series], height: int
 ) -> tuple[Layout, Placement]:
     """Lay out rows that come in any order."""
+    if len(keys) == 1 and not factors and height > _PROBE:
+        runs = runs_of_sorted(dtypes.usable(keys[0]), height // _LONG_RUN)
+        if runs is not None:
+            layout, placement = arrange_lists(model, runs, [])
+            return replace(layout, keys=(keys[0][runs[:-1]],)), placement
     bounds = _runs([*map(dtypes.usable, keys), *factors], height)
     if bounds is not None:
         keys, factors = ([c[bounds[:-1]] for c in part] for part in (keys, factors))
         height = len(bounds) - 1
-    # Borrowed numbers are read-only, and for such runs the fold would be compiled again.
-    groups, examples = number_rows(keys, height, borrow=not factors and bounds is None)
+    groups, examples = number_rows(keys, height, borrow=not factors)
     distinct = tuple(key[examples] for key in keys)
     layout, cells = _subdivide(model, distinct, groups, len(examples), factors)
     return layout, Placement(cells, bounds)

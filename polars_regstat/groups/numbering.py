@@ -15,6 +15,7 @@ from polars_regstat.kernels.views import INLINE, text_views
 from polars_regstat.model.dtypes import usable
 
 _DIRECT = 8  # a table indexed by the key itself may be this many times longer than the keys
+_SAMPLE = 4096
 _GLANCE = 1 << 16  # rows that often show every key of a short range
 
 
@@ -33,8 +34,8 @@ def number_column(column: pl.Series, *, borrow: bool = False) -> Numbering:
         if physical.dtype not in (pl.UInt64, pl.Int128, pl.UInt128):
             whole = physical if physical.dtype == pl.Int64 else physical.cast(pl.Int64)
             return number_integers(whole.to_numpy(), borrow=borrow)
-    if dtype == pl.String and (short := _number_short(column)) is not None:
-        return short
+    if dtype == pl.String and (views := _short_views(column)):
+        return _sorted_by(column, _number_unsorted(*views))
     # Equal hashes are only a claim. It is checked, and another seed settles a collision.
     attempts = (_number_hashed(column, seed) for seed in count())
     return next(found for found in attempts if found is not None)
@@ -54,6 +55,8 @@ def number_integers(keys: Ints, span: int | None = None, *, borrow: bool = False
         low = int(min(end[0] for end in ends))
         span = int(max(end[1] for end in ends)) - low + 1
     if span > _DIRECT * size + 1024:
+        if span << size.bit_length() < 2**63 and _are_mostly_distinct(keys):
+            return _number_by_sorting(keys - low)
         found = _number_unsorted(keys)
         return _reordered(found, np.argsort(keys[found.examples]))
     table = np.full(span, -1)
@@ -95,6 +98,42 @@ def number_rows(columns: Sequence[pl.Series], height: int, *, borrow: bool = Fal
     if len(parts) == 1:
         return parts[0]
     return number_jointly([(numbers, len(examples)) for numbers, examples in parts])
+
+
+def runs_of_sorted(column: pl.Series, most: int) -> Ints | None:
+    """The bounds of up to `most` runs of equal keys, if Polars knows that the column is sorted.
+
+    Few of the keys are read. It takes whole numbers and short text, and gives None for others.
+    """
+    if not column.flags["SORTED_ASC"] or column.has_nulls() or column.n_chunks() > 1:
+        return None
+    if column.dtype == pl.Int64:
+        keys = Columns.of([column.to_numpy()], np.int64)
+    elif column.dtype == pl.String and (views := _short_views(column)):
+        keys = Columns.of_pairs(views[0])
+    else:
+        return None
+    bounds = np.empty(most + 1, np.int64)
+    bounds[0], count = 0, grouping.find_runs(keys, len(column), bounds[1:])
+    return None if count < 0 else bounds[: count + 1].copy()
+
+
+def _are_mostly_distinct(keys: Ints) -> bool:
+    """Whether so few keys of a sample repeat that a hash table of all would not stay in cache."""
+    sample = np.sort(keys[:: max(len(keys) // _SAMPLE, 1)])
+    return bool(np.count_nonzero(sample[1:] == sample[:-1]) * 50 < len(sample))
+
+
+def _number_by_sorting(keys: Ints) -> Numbering:
+    """Each key must leave room for its row's number, so that one sort of words orders both."""
+    bits = len(keys).bit_length()
+    packed = keys << bits | np.arange(len(keys))
+    packed.sort()
+    rows, ordered = packed & ((1 << bits) - 1), packed >> bits
+    is_first = np.append(True, ordered[1:] != ordered[:-1])
+    numbers = np.empty_like(rows)
+    numbers[rows] = is_first.cumsum() - 1
+    return Numbering(numbers, rows[is_first])
 
 
 def _looked_up(keys: Ints, low: int, table: Ints, out: Ints) -> Ints:
@@ -153,8 +192,8 @@ def _number_unsorted(*chunks: Ints) -> Numbering:
     return Numbering(out, rows[distinct])
 
 
-def _number_short(text: pl.Series) -> Numbering | None:
-    """Number short text by its Arrow views. None if some text is null or too long for a view."""
+def _short_views(text: pl.Series) -> list[Ints] | None:
+    """Each chunk's Arrow views, which hold the text itself. None if some is null or too long."""
     if text.has_nulls() or max(len(text[at].encode()) for at in (0, len(text) // 2, -1)) > INLINE:
         return None
     arrays = [chunk.to_arrow(compat_level=pl.CompatLevel.newest()) for chunk in text.get_chunks()]
@@ -164,7 +203,7 @@ def _number_short(text: pl.Series) -> Numbering | None:
         (v.view(np.uint32)[:, 0] > INLINE).any() for v in views
     ):
         return None
-    return _sorted_by(text, _number_unsorted(*views))
+    return views
 
 
 def _sorted_by(column: pl.Series, found: Numbering) -> Numbering:

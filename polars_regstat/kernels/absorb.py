@@ -77,13 +77,23 @@ def _gather(
     """Add each cell's weight times its levels' effects to `out`: at its first level alone if
     `upto` is 1, and else at all the others.
     """
-    if len(levels) == 2 and upto == 1:  # the usual case, without inner loops
+    if len(levels) == 2 and upto == 1:  # the usual cases, without inner loops
         for cell in range(np.uint64(low), np.uint64(high)):
             out[np.uint64(levels[0, cell])] += weights[cell] * of[np.uint64(levels[1, cell])]
     elif len(levels) == 2:
         for cell in range(np.uint64(low), np.uint64(high)):
             second = np.uint64(levels[1, cell])
             out[second] += weights[cell] * (of[np.uint64(levels[0, cell])] + of[second])
+    elif len(levels) == 3:
+        for cell in range(np.uint64(low), np.uint64(high)):
+            first, second = np.uint64(levels[0, cell]), np.uint64(levels[1, cell])
+            third = np.uint64(levels[2, cell])
+            if upto == 1:
+                out[first] += weights[cell] * (of[second] + of[third])
+            else:
+                amount = weights[cell] * (of[first] + of[second] + of[third])
+                out[second] += amount
+                out[third] += amount
     else:
         for cell in range(low, high):
             total = 0.0

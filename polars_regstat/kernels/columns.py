@@ -1,7 +1,4 @@
-"""Any number of equally long arrays, as one argument of a kernel.
-
-A tuple of arrays would compile again for each length. Their addresses keep one signature.
-"""
+"""Any number of equally long arrays, as one argument of a kernel: their addresses."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple

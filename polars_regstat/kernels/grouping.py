@@ -59,6 +59,31 @@ def number_by_hashing(
     return count
 
 
+@kernel
+def find_runs(column: Columns, rows: int, ends: Ints) -> int:
+    """Where each run of sorted keys ends, found by doubling and halving steps.
+
+    A key is one word or two, as in `number_by_hashing`. Gives the count of runs, or -1 if `ends`
+    cannot hold them.
+    """
+    keys, stride, count, start = ints_at(column.starts[0]), column.stride, 0, 0
+    while start < rows:
+        if count == len(ends):
+            return -1
+        head, tail = keys[stride * start], keys[stride * start + stride - 1]
+        step, growing = 1, True
+        while step:
+            at = stride * (start + step)
+            same = start + step < rows and keys[at] == head and keys[at + stride - 1] == tail
+            start += step * same
+            growing &= same
+            step = 2 * step if growing else step // 2
+        start += 1
+        ends[count] = start
+        count += 1
+    return count
+
+
 class Keys(NamedTuple):
     """What rows are sorted by: their numbers less `low`, without the last `shift` bits."""
 

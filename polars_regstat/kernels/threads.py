@@ -25,10 +25,37 @@ LONG = 20_000_000  # in the same units: about a tenth of a second
 PIECE = 1 << 17
 _PATIENCE = 0.1  # seconds. Polars' signal handler resumes a wait, so a long one misses Ctrl-C.
 
+_LONGEST_WAIT = 0.01  # seconds, for a turn
+
 _started_in: int | None = None  # the process that has the threads
 _lent = ContextVar("lent", default=False)
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
+
+
+class _Turns:
+    """A lock that only saves time. A thread that has waited long goes ahead without it.
+
+    The thread that has the turn may itself be waiting for Polars, whose threads are waiting here.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._holder = threading.Lock(), 0
+
+    def take(self) -> None:
+        if self._lock.acquire(timeout=_LONGEST_WAIT):
+            self._holder = threading.get_ident()
+
+    def give_up(self) -> bool:
+        """Whether this thread had the turn."""
+        if self._holder != threading.get_ident():
+            return False
+        self._holder = 0
+        self._lock.release()
+        return True
+
+
+_turns = _Turns()
 
 
 @cache
@@ -60,11 +87,17 @@ def shares(work: float) -> int:
 
 @contextmanager
 def on_polars_thread() -> Iterator[None]:
-    """Mark this thread as one that Polars has lent to a Python function."""
+    """Mark this thread as one that Polars has lent to a Python function, and wait for its turn.
+
+    A lazy query calls in from all its threads at once. They lose more by passing the GIL to and
+    fro than they gain, so they take turns, except while kernels do the bulk of the work.
+    """
     token = _lent.set(True)
+    _turns.take()
     try:
         yield
     finally:
+        _turns.give_up()
         _lent.reset(token)
 
 
@@ -85,6 +118,17 @@ def each(
     task: Callable[[_Item], _Result], items: Sequence[_Item], work: float, halt: Ints | None = None
 ) -> list[_Result]:
     """Run `task` on every item. Tasks must not start tasks of their own."""
+    if work < MIN_SHARE or not _turns.give_up():
+        return _each(task, items, work, halt)
+    try:
+        return _each(task, items, work, halt)
+    finally:
+        _turns.take()
+
+
+def _each(
+    task: Callable[[_Item], _Result], items: Sequence[_Item], work: float, halt: Ints | None
+) -> list[_Result]:
     # Python sees Ctrl-C only between kernels, so this thread leaves long ones to the pool.
     own = 0 if halt is not None and work > LONG else 1
     if own and (len(items) < 2 or shares(work) == 1):

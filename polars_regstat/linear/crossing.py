@@ -18,6 +18,7 @@ from polars_regstat.linear.totals import by_level
 from polars_regstat.model.formula import MAX_COLUMNS
 from polars_regstat.states.memory import require_memory
 
+_CELLS_PER_LEVEL = 4  # in the part of the cells whose rank is counted first
 _DRIFT = 1e-8  # of a column's norm: what a converged fit may miss, where few cells link the levels
 _SINGULAR = 1e-11  # an eigenvalue of the levels' scaled cross-products that is only rounding
 
@@ -135,6 +136,21 @@ class Crossing:
         if len(levels) == 2:
             spare[sets[self._levels[1][:-1]]] = 1
             return spare, gauge
+        # A part of the cells often shows that the sets hold all the redundancy that there is.
+        step = levels.shape[1] // (_CELLS_PER_LEVEL * len(gauge))
+        if step > 1:
+            examples = np.zeros_like(gauge)  # a cell of each level
+            examples[levels] = np.arange(levels.shape[1])
+            part = levels.take(np.append(examples, np.arange(0, levels.shape[1], step)), axis=1)
+            spare, own_gauge = self._joined(part, sets, gauge)
+            later = np.concatenate([own[:-1] for own in self._levels[1:]])
+            if spare.min() >= 0 and spare[:-1].sum() == np.count_nonzero(sets[later] == later):
+                return spare, own_gauge
+        return self._joined(levels, sets, gauge)
+
+    def _joined(self, levels: Ints, sets: Ints, gauge: Ints) -> tuple[Ints, Ints]:
+        """The redundancy that these cells leave, given the `gauge` of the linked `sets`."""
+        spare, gauge = np.zeros_like(gauge), gauge.copy()
         order, bounds = sort_by_number(levels.ravel(), len(gauge))
         members, halt = order % max(levels.shape[1], 1), threads.new_halt()
         threads.each(

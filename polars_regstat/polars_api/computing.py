@@ -1,4 +1,4 @@
-"""What runs inside an expression, on lists that hold each group's rows."""
+"""What runs inside an expression, once Polars has handed over the rows."""
 
 from collections.abc import Mapping, Sequence
 
@@ -13,7 +13,8 @@ from polars_regstat.kernels import threads
 from polars_regstat.kernels.arrays import Ints
 from polars_regstat.linear.projection import Projected
 from polars_regstat.model.terms import Model
-from polars_regstat.polars_api.exchange import Gathered, Output
+from polars_regstat.model.variables import unused_name
+from polars_regstat.polars_api.exchange import Output, Planned
 from polars_regstat.states import limits, packing
 from polars_regstat.states.rows import Rows
 from polars_regstat.tables import summary
@@ -22,41 +23,53 @@ from polars_regstat.tabulating import column
 _NUMBERS = pl.List(pl.Float64)
 
 
-def run(output: Output, names: Sequence[str], lists: Sequence[pl.Series]) -> pl.Series:
+def of_lists(planned: Planned, lists: Sequence[pl.Series]) -> pl.Series:
+    """A value for each group, or a list with one for each of its rows."""
     with threads.on_polars_thread():
-        return output.compute(_gathered(names, lists))
+        columns, bounds = _unpacked(list(planned.inputs), lists)
+        values = planned.output.compute(Rows.by_lists(planned.model, columns, bounds))
+        return ragged.as_lists(values, bounds) if planned.output.per_row else values
 
 
-def table(request: Request, model: Model, lists: Gathered) -> pl.Series:
-    rows, bounds = _rows(model, lists)
+def of_columns(planned: Planned, columns: Sequence[pl.Series]) -> pl.Series:
+    """A value for each row, from the inputs and then the keys."""
+    with threads.on_polars_thread():
+        names = list(planned.inputs)
+        keys = [unused_name(f"key {at}", names) for at in range(len(columns) - len(names))]
+        frame = {name: c.alias(name) for name, c in zip([*names, *keys], columns, strict=True)}
+        rows = Rows.by_keys(planned.model, frame, keys)
+        values = planned.output.compute(rows)
+        if planned.output.per_row:
+            return values
+        return values.gather(rows.layout.groups_of(rows.placement.per_row()))
+
+
+def table(request: Request, rows: Rows) -> pl.Series:
     if request.declared.per in (Per.GROUP, Per.ITEM):
         return Driver.of_rows(rows).packed(request)
-    return ragged.as_lists(Driver.of_rows(rows).by_row(request, rows).frame.to_struct(), bounds)
+    return Driver.of_rows(rows).by_row(request, rows).frame.to_struct()
 
 
-def rolling(request: Request, model: Model, lists: Gathered) -> pl.Series:
-    rows, bounds = _rows(model, lists)
-    return ragged.as_lists(driver.rolling(request, rows).to_struct(), bounds)
+def rolling(request: Request, rows: Rows) -> pl.Series:
+    return driver.rolling(request, rows).to_struct()
 
 
-def r2(model: Model, lists: Gathered) -> pl.Series:
-    (fit,) = Driver.of_rows(_rows(model, lists)[0]).fits(Needs.STATES)
+def r2(rows: Rows) -> pl.Series:
+    (fit,) = Driver.of_rows(rows).fits(Needs.STATES)
     return column("r2", summary.r2(fit))
 
 
-def fitted(model: Model, lists: Gathered) -> pl.Series:
-    batch, bounds = _projected(model, lists)
-    return ragged.as_lists(column("fitted", batch.fitted()), bounds)
+def fitted(rows: Rows) -> pl.Series:
+    return column("fitted", _projected(rows).fitted())
 
 
-def residuals(model: Model, lists: Gathered) -> pl.Series:
-    batch, bounds = _projected(model, lists)
-    return ragged.as_lists(column("resid", batch.resid), bounds)
+def residuals(rows: Rows) -> pl.Series:
+    return column("resid", _projected(rows).resid)
 
 
 def state(model: Model, schema: Mapping[str, pl.DataType]) -> Output:
-    def compute(lists: Gathered) -> pl.Series:
-        cells = packing.pack(limits.checked(_rows(model, lists)[0].fold()))
+    def compute(rows: Rows) -> pl.Series:
+        cells = packing.pack(limits.checked(rows.fold()))
         described = pl.repeat(packing.describe(model), len(cells), eager=True)
         return pl.DataFrame({"model": described, "cells": cells}).to_struct()
 
@@ -64,21 +77,18 @@ def state(model: Model, schema: Mapping[str, pl.DataType]) -> Output:
     return Output(compute, pl.Struct({"model": pl.String, "cells": pl.List(cell)}))
 
 
-def _projected(model: Model, lists: Gathered) -> tuple[Projected, Ints]:
-    rows, bounds = _rows(model, lists)
+def _projected(rows: Rows) -> Projected:
     (fit,) = Driver.of_rows(rows).fits(Needs.BASIS)
-    return Projected(fit, rows, leverage=False), bounds
+    return Projected(fit, rows, leverage=False)
 
 
-def _rows(model: Model, lists: Gathered) -> tuple[Rows, Ints]:
-    return Rows.by_lists(model, lists.columns, lists.bounds), lists.bounds
-
-
-def _gathered(names: Sequence[str], lists: Sequence[pl.Series]) -> Gathered:
-    """Unpack the inputs: a column of lists for each, or one column of lists of structs."""
+def _unpacked(
+    names: Sequence[str], lists: Sequence[pl.Series]
+) -> tuple[dict[str, pl.Series], Ints]:
+    """The columns and the groups' bounds, from lists for each input or lists of structs for all."""
     if len(lists) < len(names):
         bounds, structs = _opened("", lists[0])
-        return Gathered(dict(zip(names, structs.struct.unnest(), strict=True)), bounds)
+        return dict(zip(names, structs.struct.unnest(), strict=True)), bounds
     parts = list(map(_opened, names, lists))
     for name, (theirs, _) in zip(names[1:], parts[1:], strict=True):
         if (parts[0][0] != theirs).any():
@@ -86,7 +96,7 @@ def _gathered(names: Sequence[str], lists: Sequence[pl.Series]) -> Gathered:
                 f"{name!r} and {names[0]!r} have different numbers of rows; filter the frame, "
                 "or every input alike"
             )
-    return Gathered({name: part[1] for name, part in zip(names, parts, strict=True)}, parts[0][0])
+    return {name: part[1] for name, part in zip(names, parts, strict=True)}, parts[0][0]
 
 
 def _opened(name: str, lists: pl.Series) -> tuple[Ints, pl.Series]:

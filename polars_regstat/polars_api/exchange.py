@@ -1,19 +1,30 @@
 """What passes between an expression and the Python function that Polars calls for it."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
 
+from polars_regstat.model.terms import Model
 
-class Gathered(NamedTuple):
-    """The inputs, with each group's rows together."""
+if TYPE_CHECKING:
+    from polars_regstat.states.rows import Rows
 
-    columns: dict[str, pl.Series]
-    bounds: Any  # an array, with where each group starts
+Typed = tuple[pl.Expr, pl.DataType]
 
 
 class Output(NamedTuple):
-    compute: Callable[[Gathered], pl.Series]  # a value per group
-    dtype: pl.DataType
-    per_row: bool = False  # the value is a list, to be spread over the group's rows
+    """What an expression gives: a value for each group or, if `per_row`, for each row."""
+
+    compute: "Callable[[Rows], pl.Series]"
+    dtype: pl.DataType  # of one value
+    per_row: bool = False
+
+
+class Planned(NamedTuple):
+    """A call, once its inputs' types are known."""
+
+    model: Model
+    output: Output
+    inputs: dict[str, pl.Expr]  # by their names in the model
+    response: pl.Expr

@@ -38,7 +38,7 @@ def _most_rows(width: int) -> pl.Expr:
     One check before `struct.with_fields` is cheaper, but a lazy `select` then repeats its result.
     """
 
-    def checked(sizes: Sequence[pl.Series]) -> pl.Series:
+    def checked(sizes: Sequence[pl.Series], **_: object) -> pl.Series:
         memory.refuse_overlap(sizes[0], width)
         return sizes[0]
 

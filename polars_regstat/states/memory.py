@@ -1,6 +1,7 @@
 """How much memory this process may use, and the refusal of work that needs more."""
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import polars as pl
@@ -43,6 +44,7 @@ def allowed() -> float:
     return _SHARE * _total()
 
 
+@cache
 def _total() -> int:
     import psutil
 

@@ -240,3 +240,15 @@ def test_three_factors_in_many_unconnected_sets(absorbed):
         expected.coefficients().head(1).drop("vif", "reference"),
         1e-7,
     )
+
+
+@pytest.mark.parametrize("third", ["free", "nested", "nested but for one cell", "the difference"])
+def test_the_rank_of_three_factors_with_many_cells_to_a_level(third):
+    rng = np.random.default_rng(0)
+    a, b, c = rng.integers(0, 40, (3, 6000))
+    c = {"free": c, "the difference": a - b}.get(third, b // 4)
+    c[17] += third == "nested but for one cell"
+    x, y = rng.normal(size=(2, len(a)))
+    data = pl.DataFrame({"a": a, "b": b, "c": c, "x": x, "y": y})
+    absorbed = rs.fit(data, "y ~ x | a + b + c").summary()["df_resid", "ss_resid"]
+    assert_same(absorbed, rs.fit(data, "y ~ x + C(a) + C(b) + C(c)").summary()[absorbed.columns])

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import polars as pl
 
-from polars_regstat.polars_api.gathering import ExpressionCall
+from polars_regstat.polars_api.planning import ExpressionCall
 from polars_regstat.polars_api.weights import weights_from
 
 IntoExpr = str | float | pl.Expr | pl.Series

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from polars_regstat.options import SsType, StdErrorKind, WeightKind
-from polars_regstat.polars_api.gathering import computing
+from polars_regstat.polars_api.handing import computing
 from polars_regstat.polars_api.methods.base import IntoExpr, Methods, Predictors, errors
 
 
@@ -29,7 +29,7 @@ class Models(Methods):
         0.25
         """
         call = self._call(x, formula, intercept, weights, weight_kind)
-        return call.value("r2", pl.Float64())
+        return call.value("r2")
 
     def summary(
         self,

@@ -47,7 +47,7 @@ class PerRow(Methods):
         [1.5, 2.0, 2.5]
         """
         call = self._call(x, formula, intercept, weights, weight_kind)
-        return call.value("fitted", pl.List(pl.Float64), per_row=True)
+        return call.value("fitted", per_row=True)
 
     def residuals(
         self,
@@ -66,7 +66,7 @@ class PerRow(Methods):
         [-0.5, 1.0, -0.5]
         """
         call = self._call(x, formula, intercept, weights, weight_kind)
-        return call.value("residuals", pl.List(pl.Float64), per_row=True)
+        return call.value("residuals", per_row=True)
 
     def augment(
         self,

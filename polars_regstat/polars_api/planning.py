@@ -1,29 +1,21 @@
-"""A model inside an expression: Polars gathers each group's rows, and one call fits them all."""
+"""An expression's arguments turned into a model, once Polars knows their types."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from importlib import import_module
 from itertools import chain
 from typing import Any, NamedTuple
 
 import polars as pl
-import polars.selectors as cs
 
 from polars_regstat import options
 from polars_regstat.catalogue import ROLLING, TABLES, Per, Request, rolling_schema
 from polars_regstat.errors import ColumnError, RegstatError, require_columns
-from polars_regstat.model.dtypes import is_pattern
 from polars_regstat.model.formula import Formula, parse_right_side
 from polars_regstat.model.terms import Model, resolve
 from polars_regstat.model.variables import Variable, unused_name
 from polars_regstat.options import OPTIONS
-from polars_regstat.polars_api import overlap
-from polars_regstat.polars_api.exchange import Output
-
-Typed = tuple[pl.Expr, pl.DataType]
-
-_SEPARATE = 48  # inputs past which they are handed over as one struct
-
+from polars_regstat.polars_api.exchange import Output, Planned, Typed
+from polars_regstat.polars_api.handing import column, computing, expression
 
 # From the model, the inputs' types, and the names of the inputs that each option gave.
 Planner = Callable[[Model, dict[str, pl.DataType], dict[str, list[str]]], Output]
@@ -47,8 +39,8 @@ class ExpressionCall(NamedTuple):
             schema = request.schema
             struct = pl.Struct({"response": pl.String(), **schema} if several else schema)
             return Output(
-                lambda lists: computing().table(request, model, lists),
-                struct if per == Per.GROUP and not several else pl.List(struct),
+                lambda rows: computing().table(request, rows),
+                pl.List(struct) if per == Per.ITEM or several else struct,
                 per in (Per.ROW, Per.NEW_ROW),
             )
 
@@ -61,18 +53,15 @@ class ExpressionCall(NamedTuple):
 
         def planner(model: Model, _: object, columns: dict[str, list[str]]) -> Output:
             request = Request(ROLLING.name, model.formula, **given | columns)
-            dtype = pl.List(pl.Struct(rolling_schema(model)))
-            return Output(lambda lists: computing().rolling(request, model, lists), dtype, True)
+            dtype = pl.Struct(rolling_schema(model))
+            return Output(lambda rows: computing().rolling(request, rows), dtype, True)
 
         return self.to(planner, extra)
 
-    def value(self, name: str, dtype: pl.DataType, *, per_row: bool = False) -> pl.Expr:
-        """What the function of that name in `computing` gives."""
-
-        def planner(model: Model, *_: object) -> Output:
-            return Output(lambda lists: getattr(computing(), name)(model, lists), dtype, per_row)
-
-        return self.to(planner)
+    def value(self, name: str, *, per_row: bool = False) -> pl.Expr:
+        """The numbers that the function of that name in `computing` gives."""
+        output = Output(lambda rows: getattr(computing(), name)(rows), pl.Float64(), per_row)
+        return self.to(lambda *_: output)
 
     def to(
         self,
@@ -91,7 +80,7 @@ class ExpressionCall(NamedTuple):
         if self.formula is None and not self.x:
             raise RegstatError("give predictors or `formula`; for the mean alone, formula='1'")
         parsed = None if self.formula is None else parse_right_side(self.formula)
-        x = self.x if parsed is None else [_column(name) for name in parsed.columns]
+        x = self.x if parsed is None else [column(name) for name in parsed.columns]
         dotted = parsed is not None and parsed.unfinished
         x = [pl.all()] if dotted else x
         # In a struct a selector expands in place; bare, Polars would pair it off with responses.
@@ -99,7 +88,7 @@ class ExpressionCall(NamedTuple):
         inputs = [pl.struct(expr) if pack else expr for expr, pack in zip(x, packed, strict=True)]
         others = {"weights": [] if self.weights is None else [self.weights], **(extra or {})}
 
-        def plan(typed: list[Typed]) -> pl.Expr:
+        def plan(typed: list[Typed]) -> Planned:
             response, rest = typed[0], iter(typed[1 + len(x) :])
             ys = _members(response) if isinstance(response[1], pl.Struct) else [response]
             if len(ys) > 1 and not several:
@@ -122,9 +111,10 @@ class ExpressionCall(NamedTuple):
             schema = {name: dtype for name, (_, dtype) in found.items()}
             weights = next(iter(names.pop("weights")), None)
             model = resolve(formula, schema, weights, self.weight_kind)
-            return _gathered(planner(model, schema, names), found, response[0])
+            exprs = {name: expr for name, (expr, _) in found.items()}
+            return Planned(model, planner(model, schema, names), exprs, response[0])
 
-        return pl.pipe_with_dtype([self.y, *inputs, *chain(*others.values())], plan)
+        return expression([self.y, *inputs, *chain(*others.values())], plan)
 
 
 def _checked_early(name: str, given: Mapping[str, Any]) -> tuple[dict[str, Any], Request]:
@@ -135,39 +125,6 @@ def _checked_early(name: str, given: Mapping[str, Any]) -> tuple[dict[str, Any],
     extra = {option: value for option, value in given.items() if OPTIONS[option].columns}
     stand_ins = {option: list(map(str, range(len(exprs)))) for option, exprs in extra.items()}
     return extra, Request(name, None, **{**given, **stand_ins})
-
-
-def computing() -> Any:
-    """The module that computes. It is imported late, so that building a query stays quick."""
-    return import_module("polars_regstat.polars_api.computing")
-
-
-def _gathered(output: Output, inputs: dict[str, Typed], response: pl.Expr) -> pl.Expr:
-    def compute(lists: Sequence[pl.Series]) -> pl.Series:
-        found: pl.Series = computing().run(output, list(inputs), lists)
-        return found
-
-    columns = [_per_row(expr, response) for expr, _ in inputs.values()]
-    if len(columns) > _SEPARATE:
-        lists = [overlap.structs({str(at): column for at, column in enumerate(columns)})]
-    else:
-        lists = overlap.lists(columns)
-    result = pl.map_batches(lists, compute, output.dtype, is_elementwise=True)
-    result = result.explode(empty_as_null=False) if output.per_row else result
-    return result.alias(response.meta.output_name())
-
-
-def _column(name: str) -> pl.Expr:
-    return cs.by_name(name).as_expr() if is_pattern(name) else pl.col(name)
-
-
-def _per_row(expr: pl.Expr, response: pl.Expr) -> pl.Expr:
-    """A constant or an aggregate, repeated for each row."""
-    try:
-        scalar = expr.meta.is_scalar()
-    except pl.exceptions.ColumnNotFoundError:  # Polars cannot tell of a Python function's result
-        scalar = False
-    return pl.repeat(expr, response.len()) if scalar else expr
 
 
 def _predictors(
