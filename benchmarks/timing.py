@@ -61,12 +61,12 @@ class Result(NamedTuple):
         return [self.work, ours, f"{self.against}, {theirs}", ratio, self.floor, verdict]
 
     def published(self) -> list[str]:
-        """Without the target, or a limit that is only ours."""
-        work, ours, against, ratio, floor, _ = self.cells()
-        return [work, ours, *(("", "") if self.against == "limit" else (against, ratio)), floor]
+        """Without the floor, the target, or a limit that is only ours."""
+        work, ours, against, ratio, *_ = self.cells()
+        return [work, ours, *(("", "") if self.against == "limit" else (against, ratio))]
 
 
-HEADER = ["Work", "Ours", "Against", "Ratio", "Floor"]
+HEADER = ["Work", "Ours", "Against", "Ratio"]
 
 
 def shown(value: float, unit: str = "s") -> str:
