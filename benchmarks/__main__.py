@@ -37,8 +37,10 @@ SECTIONS = {
     "inputs": (width.INPUT_HEADER, width.inputs),
     "width": (width.FEATURE_HEADER, width.features),
 }
+UNPUBLISHED = ("regressions", "wide", "models", "passes", "inputs")
 PACKAGES = (
-    "polars duckdb numpy scipy polars-ds polars-ols polars-statistics pyfixest pingouin statsmodels"
+    "polars duckdb numpy scipy polars-ds polars-ols polars-statistics pyfixest pingouin "
+    "statsmodels lme-python"
 )
 
 
@@ -68,7 +70,7 @@ def main() -> None:
             print(" | ".join(row.cells() if isinstance(row, Result) else row), flush=True)
             if isinstance(row, Result) and not row.met:
                 missed.append(row.work)
-        if arguments.write:
+        if arguments.write and name not in UNPUBLISHED:
             fill("performance.md", {"machine": machine(), name: markdown(header, rows)})
     print(f"\n{len(missed)} targets missed", *missed, sep="\n")
 

@@ -80,9 +80,10 @@ _TABLES = (
         "anova",
         Per.ITEM,
         Needs.STATES,
-        "stratum term df ss ms f p_value epsilon p_gg eta2 partial_eta2 omega2 fit_status",
+        "stratum term df df_error ss ms f p_value epsilon p_gg eta2 partial_eta2 omega2 method "
+        "fit_status",
         ("ss_type", "p_adjust", *_ERRORS),
-        dict.fromkeys(("stratum", "epsilon", "p_gg"), "strata"),
+        dict.fromkeys(("stratum", "df_error", "epsilon", "p_gg", "method"), "strata"),
     ),
     Declaration(
         "variance_components",

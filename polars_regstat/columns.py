@@ -12,10 +12,10 @@ STATUSES = {
     "too_few_rows": "One row alone, or too few for this test.",
     "constant_response": "The response does not vary, so there is nothing to explain.",
     "ill_conditioned": "Fewer than six digits of the answer are left, as in co-moments of "
-    "collinear columns, or in times that lie microseconds apart.",
-    "no_resid_df": "As many coefficients as rows: no error variance, and so no tests.",
-    "unbalanced": "Lost or unequal units mix the strata of `Error()`, so what would rest on a "
-    "wrong error is null.",
+    "collinear columns, or in times that lie microseconds apart; or REML did not converge.",
+    "no_resid_df": "As many coefficients as rows, or as the units that they compare: no error "
+    "variance, and so no tests.",
+    "unbalanced": "The design of `Error()` needs REML, but has too many crossed units for it.",
     "unordered": "Two rows share their value of `order_by`, or one has none, so what depends on "
     "the order of the rows is null.",
     "no_reference": "The group lacks the `ref=` level, the `control` or a contrast's level, so "
@@ -68,7 +68,7 @@ GLOSSARY = {
     "adj_r2": _number("R² with both sums divided by their degrees of freedom."),
     "r2_within": _number("R² of what the absorbed effects leave."),
     "sigma": _number("Residual standard error, √(`ss_resid` / `df_resid`)."),
-    "f": _number("The row's mean square over the error's."),
+    "f": _number("The row's mean square over the error's, or else Wald's F."),
     "p_value": _number("Upper-tail probability of the row's statistic; two-sided for `t`."),
     "p_adj": _number("`p_value` adjusted by `p_adjust`; in `pairwise`, by `adjust`."),
     "log_lik": _number("Normal log-likelihood at the estimates."),
@@ -83,6 +83,8 @@ GLOSSARY = {
     "df": _count(
         "Degrees of freedom. With `Error()`, those of means and their comparisons are Float64."
     ),
+    "df_error": _number("The df of the error in the row's F test; under REML, Satterthwaite's."),
+    "method": _text("How a group with `Error()` was fitted: by strata (`anova`), or by `reml`."),
     "ss": _number("Sum of squares."),
     "ms": _number("`ss` / `df`."),
     "epsilon": _number("Greenhouse and Geisser's ε, for a term that varies within subjects."),

@@ -17,7 +17,11 @@ from polars_regstat.kernels.arrays import Bools, Ints
 from polars_regstat.kernels.views import text_views
 from polars_regstat.status import Status
 
-_STATUSES = tuple(Status(code).name for code in range(len(Status)))
+# Text columns that are computed as numbers, with the name that each number stands for.
+_CODED = {
+    "fit_status": tuple(Status(code).name for code in range(len(Status))),
+    "method": ("anova", "reml"),
+}
 _ARROW_TYPES = {pl.Int64: pa.int64(), pl.Float64: pa.float64(), pl.String: pa.string_view()}
 
 
@@ -88,8 +92,8 @@ def _to_arrow(name: str, values: Value, dtype: pl.DataType | None = None) -> Any
     """A column of this type or, by default, of the type that the glossary gives its name."""
     if isinstance(values, pl.Series):
         return values.to_arrow(compat_level=pl.CompatLevel.newest())
-    if not isinstance(values, Labels) and name == "fit_status":
-        values = Labels(_STATUSES, values.astype(np.int64, copy=False))
+    if not isinstance(values, Labels) and name in _CODED:
+        values = Labels(_CODED[name], values.astype(np.int64, copy=False))
     if isinstance(values, Labels):
         views, text = _string_views(values.names)
         buffers = [None, pa.py_buffer(views.take(values.picks, axis=0)), *text]

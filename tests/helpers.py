@@ -3,10 +3,13 @@
 import json
 import math
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
 from fractions import Fraction
+from functools import cache
+from itertools import product
 from numbers import Real
 from pathlib import Path
 
@@ -46,6 +49,19 @@ YIELD = {
     "moisture": [0.2] * 4 + [0.3] * 4 + [0.4] * 4,
     "yield": [4.3, 5.5, 6.8, 8.0, 4.0, 5.2, 6.6, 7.5, 2.0, 4.0, 5.7, 6.5],
 }
+
+
+@cache
+def public(name):
+    """A data set of R's MASS or nlme package."""
+    if shutil.which("Rscript") is None:
+        pytest.skip(f"{name} comes from R, which is not installed")
+    code = f"write.csv({name}, row.names = FALSE)"
+    return pl.read_csv(subprocess.check_output(["Rscript", "-e", code]))
+
+
+def design(**sizes):
+    return pl.DataFrame(product(*map(range, sizes.values())), list(sizes), orient="row")
 
 
 def b_plus(x, y):

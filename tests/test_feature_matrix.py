@@ -73,8 +73,8 @@ FEATURES = {
     "strata": Feature(
         "y ~ a + x + Error(unit)",
         "y ~ unit + a + x",
-        refused=(*_BY_ONE_ERROR, "test", *(call for call in CALLS if "-" in call)),
-        different=("anova", "coefficients", "vcov", "means", "pairwise", "contrast"),
+        refused=(*_BY_ONE_ERROR, *(call for call in CALLS if "-" in call)),
+        different=("anova", "coefficients", "vcov", "test", "means", "pairwise", "contrast"),
     ),
     "frequency weights": Feature(
         "y ~ a + x",

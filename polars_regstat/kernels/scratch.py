@@ -51,6 +51,14 @@ def matrix(room: Room, rows: int, columns: int) -> Floats:
 
 
 @inlined
+def aligned_matrix(room: Room, rows: int, columns: int) -> Floats:
+    """Each row starts on a cache line, and so may be longer than was asked."""
+    length, address = (columns + 7) // 8 * 8, take(room, 8 * rows * (columns + 7) + 64)
+    array: Floats = array_at(floats_at(address + -address % 64), (rows, length))
+    return array
+
+
+@inlined
 def ints(room: Room, count: int) -> Ints:
     array: Ints = array_at(ints_at(take(room, 8 * count)), count)
     return array

@@ -22,6 +22,15 @@ class Estimates(NamedTuple):
     status: Ints  # per group, with the cause of any error that is missing
 
 
+class JointTest(NamedTuple):
+    """One value for each group."""
+
+    f: Floats
+    df: Floats
+    df_error: Floats
+    status: Ints
+
+
 class Moments(NamedTuple):
     """What a covariance needs to know of each function."""
 
@@ -50,9 +59,6 @@ class Covariance(Protocol):
 
     def estimates(self, moments: Moments) -> Estimates:
         """The functions with their standard errors and df."""
-
-    def for_joint_tests(self) -> "OneError":
-        """The covariance as one part. Raises if it has several."""
 
 
 class OneError(NamedTuple):
@@ -83,6 +89,3 @@ class OneError(NamedTuple):
             variance[lost] = np.nan
             status = also(status, ragged.present(groups[lost], len(status)), self.why_not)
         return Estimates(value, np.sqrt(variance, out=variance), self.df[groups], status)
-
-    def for_joint_tests(self) -> "OneError":
-        return self

@@ -10,10 +10,11 @@ from polars_regstat.kernels import combine, project, threads
 from polars_regstat.kernels.arrays import Bools, Floats, Ints, quietly
 from polars_regstat.kernels.combine import Directions, Mixtures
 from polars_regstat.kernels.project import Points
-from polars_regstat.linear.covariance import Covariance, Estimates, Moments
+from polars_regstat.linear.covariance import Covariance, Estimates, JointTest, Moments, OneError
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.projection import by_groups
 from polars_regstat.linear.robust import robust_covariance
+from polars_regstat.linear.satterthwaite import SeveralErrors
 from polars_regstat.nulls import null_with
 from polars_regstat.options import Errors
 from polars_regstat.states.memory import require_memory
@@ -25,15 +26,6 @@ class Functions(NamedTuple):
 
     directions: Directions
     through: list[Floats]  # the directions times the middle of each part of the covariance
-
-
-class JointTest(NamedTuple):
-    """One value for each group."""
-
-    f: Floats
-    df: Floats
-    df_error: Floats
-    status: Ints
 
 
 def infer(fit: Fitted, errors: Errors) -> "Inference":
@@ -81,7 +73,7 @@ class Inference:
         fit = self.fit
         groups, column = ragged.expand(fit.widths)
         starts = fit.space.squares[groups] + column * (fit.widths[groups] + 1)
-        return self._functions(Directions(groups, starts, fit.solution.coefficient_basis))
+        return self.of_directions(Directions(groups, starts, fit.solution.coefficient_basis))
 
     def of_combinations(
         self, groups: Ints, columns: Ints, weights: Floats, targets: Floats
@@ -104,7 +96,7 @@ class Inference:
         aliased = np.append(space.pivots, 0)[first_column + coordinate] == 0
         values[aliased & (coordinate < sizes[function] - 1)] = 0
         values[ends[1:] - 1] += np.tile(targets, len(groups))
-        return self._functions(Directions(groups.repeat(len(targets)), ends[:-1], values))
+        return self.of_directions(Directions(groups.repeat(len(targets)), ends[:-1], values))
 
     def of_points(self, points: Points, bounds: Ints, weights: Floats) -> Functions:
         """Weighted sums of the fitted values, less the origin, at each run of points."""
@@ -116,7 +108,7 @@ class Inference:
         arguments = points, fit.space, weights, ends[:-1].repeat(ragged.sizes_of(bounds)), values
         by_groups(fit, project.add_coordinates, len(weights), *arguments)
         values[ends[1:][points.patterns[firsts] < 0] - 1] = np.nan
-        return self._functions(Directions(groups, ends[:-1], values))
+        return self.of_directions(Directions(groups, ends[:-1], values))
 
     @quietly
     def estimate(self, functions: Functions, mixtures: Mixtures | None = None) -> Estimates:
@@ -147,18 +139,12 @@ class Inference:
 
         `picks` come sorted by group and, within it, with the tested ones last.
         """
-        fit, space, covariance = self.fit, self.fit.space, self.covariance.for_joint_tests()
-        groups, starts, values = functions.directions
-        picked = Directions(groups[picks], starts[picks], values)
-        bounds = ragged.offsets_of(np.bincount(picked.groups, minlength=fit.n_groups))
-        middle = np.zeros(0) if covariance.middle is None else covariance.middle
-        floor = np.zeros(0) if covariance.floor is None else covariance.floor
-        gains = np.empty(len(picks))
-        threads.over_segments(
-            lambda a, b: combine.wald(a, b, bounds, picked, space, middle, floor, gains),
-            bounds,
-            space.widest**2 / 4,
-        )
+        fit, covariance = self.fit, self.covariance
+        if isinstance(covariance, SeveralErrors):
+            assert tested.all()
+            return self._wald_by_parts(covariance, functions, picks)
+        assert isinstance(covariance, OneError)
+        gains, bounds = self._gains(functions, picks, covariance.middle, covariance.floor)
         counted = tested & (gains != -1)
         df = ragged.sums(counted.astype(float), bounds)
         statistic = ragged.sums(np.where(counted, gains, 0), bounds)
@@ -167,7 +153,44 @@ class Inference:
             status = also(status, np.isnan(statistic) & ~fit.quality.exact, covariance.why_not)
         return JointTest(statistic / (covariance.scale * df), df, covariance.df, status)
 
-    def _functions(self, directions: Directions) -> Functions:
+    def _gains(
+        self, functions: Functions, picks: Ints, middle: Floats | None, floor: Floats | None
+    ) -> tuple[Floats, Ints]:
+        """What `combine.wald` gives for each pick, and where each group's picks start."""
+        space, (groups, starts, values) = self.fit.space, functions.directions
+        picked = Directions(groups[picks], starts[picks], values)
+        bounds = ragged.offsets_of(np.bincount(picked.groups, minlength=self.fit.n_groups))
+        middles = np.zeros(0) if middle is None else middle
+        floors = np.zeros(0) if floor is None else floor
+        gains = np.empty(len(picks))
+        threads.over_segments(
+            lambda a, b: combine.wald(a, b, bounds, picked, space, middles, floors, gains),
+            bounds,
+            space.widest**2 / 4,
+        )
+        return gains, bounds
+
+    def _wald_by_parts(
+        self, covariance: SeveralErrors, functions: Functions, picks: Ints
+    ) -> JointTest:
+        picks = picks[self._gains(functions, picks, None, None)[0] != -1]
+        (groups, starts, values), n_groups = functions.directions, self.fit.n_groups
+        sizes = np.bincount(groups[picks], minlength=n_groups)
+        counted = np.arange(sizes.max(initial=1)) < sizes[:, None]
+        grid = np.zeros(counted.shape, np.int64)
+        grid[counted] = picks
+        both = counted[:, None] & counted[:, :, None]
+        left, right = (
+            np.broadcast_to(g, both.shape)[both] for g in (grid[:, :, None], grid[:, None])
+        )
+        products = np.zeros((len(functions.through), *both.shape))
+        products[:, both] = self._dots(functions, left, right)
+        estimates, lengths = np.zeros((2, *counted.shape))
+        estimates[counted] = -values[starts[picks] + self.fit.widths[groups[picks]]]
+        lengths[counted] = self._dots(functions._replace(through=[values]), picks, picks)[0]
+        return covariance.joint_test(estimates, lengths, products, counted)
+
+    def of_directions(self, directions: Directions) -> Functions:
         space = self.fit.space
 
         def through(middle: Floats | None) -> Floats:

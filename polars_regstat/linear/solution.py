@@ -1,11 +1,13 @@
 """The least-squares solution of every group, found on all threads."""
 
+from copy import copy
+
 import numpy as np
 
 from polars_regstat.groups import ragged
 from polars_regstat.kernels import solve as kernel
 from polars_regstat.kernels import threads
-from polars_regstat.kernels.arrays import Floats
+from polars_regstat.kernels.arrays import Bools, Floats
 from polars_regstat.kernels.householder import new_block
 from polars_regstat.kernels.lanes import LANES
 from polars_regstat.kernels.solve import Scratch, Solved
@@ -61,6 +63,46 @@ class Solution:
         self.resid_noise: Floats = solved.groups[kernel.RESID_NOISE]
         self.response_noise: Floats = solved.groups[kernel.OWN_NOISE]
         self.resid_doubt: Floats = solved.groups[kernel.RESID_DOUBT]
+
+    # Arrays that are *padded* give each group as much room as the widest design, filled with 0.
+
+    def padded(self, by_column: Floats) -> Floats:
+        """(groups, widest), from one value for each design column."""
+        has_column = np.arange(self.design.plan.widest) < ragged.sizes_of(self.offsets)[:, None]
+        out = np.zeros(has_column.shape)
+        out[has_column] = by_column
+        return out
+
+    def own_squares(self) -> Bools:
+        """Where each group's own square matrix lies in a padded one."""
+        own = np.arange(self.design.plan.widest) <= ragged.sizes_of(self.offsets)[:, None]
+        inside: Bools = own[:, :, None] & own[:, None]
+        return inside
+
+    def padded_basis(self, *, of_coefficients: bool = False) -> Floats:
+        inside, flat = self.own_squares(), self.coefficient_basis if of_coefficients else self.basis
+        basis = np.zeros(inside.shape)
+        basis[inside] = flat[: self.squares[-1]]
+        return basis
+
+    def coordinate_basis(self) -> Floats:
+        """The padded basis without the columns that are aliased, and without the response's."""
+        return np.where(self.padded(self.pivots)[:, None] > 0, self.padded_basis(), 0)
+
+    def shifted(self, shifts: Floats) -> "Solution":
+        """With other coefficients: the padded `shifts` are added to their coordinates."""
+        moved, inside = copy(self), self.own_squares()
+        groups, widths = np.arange(len(shifts)), ragged.sizes_of(self.offsets)
+        shifts = shifts * (self.padded(self.pivots) > 0)
+        flats = []
+        for of_coefficients in (False, True):
+            basis = self.padded_basis(of_coefficients=of_coefficients)
+            basis[groups, :, widths] -= np.einsum("gij,gj->gi", basis, shifts)
+            flats.append(np.append(basis[inside], np.zeros(LANES)))
+        moved.basis, moved.coefficient_basis = flats
+        owners, columns = ragged.expand(widths)
+        moved.estimates = 0.0 - basis[owners, columns, widths[owners]]
+        return moved
 
 
 def _room(design: Design, basis: bool, sums_only: bool) -> Solved:

@@ -1,42 +1,77 @@
 """Greenhouse and Geisser's ε: how far a subject's repeated measures are from equally related."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from polars_regstat.groups import ragged
 from polars_regstat.groups.numbering import number_jointly
 from polars_regstat.groups.units import Units
 from polars_regstat.kernels import sphericity, threads
-from polars_regstat.kernels.arrays import Floats, Ints, quietly
-from polars_regstat.linear.strata import EQUAL, Strata
+from polars_regstat.kernels.arrays import Bools, Floats, Ints, quietly
+from polars_regstat.linear.solution import Solution
+from polars_regstat.linear.stacking import Stack
+from polars_regstat.linear.strata import EQUAL, Strata, Stratum
+from polars_regstat.linear.unit_terms import UnitTerms
 
 
 @quietly
-def epsilon(strata: Strata, at: int) -> Floats:
-    """One stratum's ε in each group. NaN unless every subject is measured alike each time."""
+def epsilon(strata: Strata, at: int, with_dropouts: Bools) -> Floats:
+    """One stratum's ε in each group, from the subjects who are measured alike on every occasion.
+
+    It is NaN unless all of them are, or the group is one of those `with_dropouts`.
+    """
     fit, stratum, subjects = strata.fit, strata.each[at], _subjects(strata, at)
     out, cells = np.full(fit.n_groups, np.nan), np.flatnonzero(fit.states.filled)
     if subjects is None or not (stratum.error.df < stratum.df).any():
         return out
-    groups = fit.states.layout.groups[cells]
-    occasions, counts = _occasions(strata, subjects, cells)
-    weights, n_cells = strata.unit_terms.weights[cells], np.bincount(groups, minlength=fit.n_groups)
-    unlike = np.abs(weights * (n_cells / fit.sample.weight)[groups] - 1) > EQUAL
-    complete = (n_cells == subjects.counts * counts) & (stratum.error.df > 0)
-    complete[groups[unlike]] = False
-    if at == len(strata.units):  # replicates have no occasion of their own
-        complete &= n_cells == fit.sample.n
-    starts, kept = ragged.offsets_of(n_cells * complete), complete[groups]
-    rows = subjects.numbers[cells] - subjects.offsets[groups]
+    occasions, n_occasions = _occasions(strata, subjects, cells)
+    complete = _complete(strata, at, subjects, cells, n_occasions)
+    counts = np.bincount(subjects.groups[complete], minlength=fit.n_groups)
+    whole = counts == subjects.counts
+    counts *= with_dropouts | (whole & strata.balanced)
+    complete &= counts[subjects.groups] > 0
+    if not complete.any():
+        return out
+    kept = complete[subjects.numbers[cells]]
+    cells, occasions = cells[kept], occasions[kept]
+    if not whole[counts > 0].all():
+        stratum = _of_cells(strata, at, ragged.present(cells, fit.states.layout.n_cells))
+    groups, starts = fit.states.layout.groups[cells], ragged.offsets_of(counts * n_occasions)
+    rows = (complete.cumsum() - 1)[subjects.numbers[cells]] - ragged.offsets_of(counts)[groups]
     tables = np.empty(starts[-1])
-    tables[(starts[groups] + rows * counts[groups] + occasions)[kept]] = _residuals(strata, at)[
-        cells[kept]
-    ]
-    tables /= np.sqrt(stratum.error.ss).repeat(n_cells * complete)  # fourth powers may overflow
+    places = starts[groups] + rows * n_occasions[groups] + occasions
+    residuals = _residuals(stratum.stack, stratum.solution)[cells]
+    tables[places] = residuals / np.sqrt(stratum.error.ss)[groups]  # fourth powers may overflow
     threads.over_segments(
-        lambda a, b: sphericity.equivalent_ranks(a, b, starts, subjects.counts, tables, out), starts
+        lambda a, b: sphericity.equivalent_ranks(a, b, starts, counts, tables, out), starts
     )
-    np.minimum(out * subjects.counts / stratum.df, 1, out=out)
-    return out
+    return np.where(stratum.error.df > 0, np.minimum(out * counts / stratum.df, 1), np.nan)
+
+
+def _complete(strata: Strata, at: int, subjects: Units, cells: Ints, n_occasions: Ints) -> Bools:
+    """Whether each subject has a cell on every occasion, as heavy as any in its group."""
+    layout, weights = strata.fit.states.layout, strata.unit_terms.weights
+    heaviest = ragged.maxima(weights, layout.offsets)[layout.groups[cells]]
+    full = weights[cells] >= heaviest * (1 - EQUAL)
+    found = np.bincount(subjects.numbers[cells[full]], minlength=len(subjects.groups))
+    complete: Bools = found == n_occasions[subjects.groups]
+    if at == len(strata.units):  # replicates have no occasion of their own
+        n_cells = np.bincount(layout.groups[cells], minlength=layout.n_groups)
+        complete &= (n_cells == strata.fit.sample.n)[subjects.groups]
+    return complete
+
+
+def _of_cells(strata: Strata, at: int, kept: Bools) -> Stratum:
+    """The stratum of some whole subjects. Their units' effects do not depend on the others."""
+    whole, terms = strata.each[at], UnitTerms(strata.fit.states, kept)
+    coarser = terms.crossing(terms.each[:at]).rank
+    if at < len(terms.each):
+        rank = terms.crossing(terms.each[: at + 1]).rank
+    else:
+        rank = ragged.sums(kept.astype(float), terms.layout.offsets)
+    given = whole.stack.input._replace(patterns=np.where(kept, whole.stack.input.patterns, -1))
+    return strata.solved(whole.name, replace(whole.stack, input=given), rank - coarser)
 
 
 def _subjects(strata: Strata, at: int) -> Units | None:
@@ -67,8 +102,7 @@ def _occasions(strata: Strata, subjects: Units, cells: Ints) -> tuple[Ints, Ints
     return numbers - ragged.offsets_of(counts)[groups], counts
 
 
-def _residuals(strata: Strata, at: int) -> Floats:
-    stack, solution = strata.each[at].stack, strata.each[at].solution
+def _residuals(stack: Stack, solution: Solution) -> Floats:
     out = np.empty(len(stack.input.patterns))
     arguments = stack.input, stack.effects, solution.squares, solution.basis, out
     threads.over_segments(lambda a, b: sphericity.cell_residuals(a, b, *arguments), stack.offsets)

@@ -170,6 +170,17 @@ class Picked:
         self.offsets = np.arange(len(plan.shapes) + 1)
         self.block_rows = before.widest
 
+    def columns(self) -> Floats:
+        """(groups, the whole's widest, widest): its columns, as the whole's triangles have them."""
+        plan, places = self.design.plan, np.arange(self.design.plan.widest)
+        terms = (plan.starts[:, 1:-1, None] <= places).sum(axis=1)[plan.shapes]
+        own, partners = (
+            np.take_along_axis(self._triangles, picks[plan.shapes][:, None], 2)
+            for picks in (self._picks, self._partners)
+        )
+        columns: Floats = own + partners * np.take_along_axis(self._moves, terms, 1)[:, None]
+        return columns
+
     def filler(self) -> Filler:
         def fill(first: int, last: int, block: Floats, out: Floats, _halt: Ints) -> None:
             picking = self.design.plan, self._picks, self._partners, self._moves

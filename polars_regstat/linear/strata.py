@@ -17,12 +17,8 @@ from polars_regstat.linear.stacking import Picked, Stack
 from polars_regstat.linear.term_tests import ErrorTerm
 from polars_regstat.model.terms import WITHIN, Term
 from polars_regstat.nulls import null_with
-from polars_regstat.status import Status, also
 
 EQUAL = 1e-9  # a relative difference between weights, or between traces, that is only rounding
-# A test between units of unequal size is inflated by up to 1 + CV² of those sizes. Below this CV
-# that is negligible (Eldridge, Ashby and Kerry, 2006).
-_UNEVEN = 0.23
 
 
 class Stratum(NamedTuple):
@@ -51,7 +47,7 @@ class Strata:
         self.known = fit.quality.trusted & self.pooled.quality.trusted & found
         names = [":".join(v.columns[0] for v in term) for term in fit.model.formula.strata]
         dfs = np.where(self.known, np.diff(self.ranks, axis=0), np.nan)
-        self.each = list(map(self._solved, [*names, WITHIN], stacks, dfs))
+        self.each = list(map(self.solved, [*names, WITHIN], stacks, dfs))
         self.bottom = last_where(dfs > 0)  # per group: the finest stratum that it has
 
     def split(self, whole: Stack) -> tuple[list[Stack], Bools]:
@@ -79,7 +75,7 @@ class Strata:
         """Whether the fit itself is that of the Within stratum."""
         return self.fit.crossing.terms == self.crossings[-1].terms
 
-    def _solved(self, name: str, stack: Stack, df: Floats) -> Stratum:
+    def solved(self, name: str, stack: Stack, df: Floats) -> Stratum:
         solution = Solution(stack, basis=True)
         df_resid = df - solution.df[1:].sum(axis=0)
         ss_resid = np.where(df_resid > 0, self.fit.quality.cleaned(solution.ss_resid), 0)
@@ -112,14 +108,14 @@ class Strata:
 
     @cached_property
     @quietly
-    def size_spread(self) -> Floats:
-        """Per group, the largest CV among the sizes of one kind of unit; 0 if they are equal."""
-        spread = np.zeros(self.fit.n_groups)
+    def even(self) -> Bools:
+        """Per group: whether the units of each kind are equally heavy, or are single rows."""
+        even = np.ones(self.fit.n_groups, dtype=bool)
         for units in self.units:
             relative = units.weights * (units.counts / self.fit.sample.weight)[units.groups]
-            own = np.sqrt(units.total((relative - 1) ** 2) / units.counts)
-            spread = np.fmax(spread, np.where(units.counts == self.fit.sample.n, 0, own))
-        return np.where(spread > EQUAL, spread, 0)
+            unequal = ragged.present(units.groups[np.abs(relative - 1) > EQUAL], len(even))
+            even &= ~unequal | (units.counts == self.fit.sample.n)
+        return even
 
     @cached_property
     def nested(self) -> Bools:
@@ -128,28 +124,16 @@ class Strata:
         return nested
 
     @cached_property
-    def separable(self) -> Bools:
-        """Per group: whether each stratum has one error, and each term's effects one stratum."""
-        even, dfs = self.size_spread == 0, self._own_dfs
-        split = dfs[:, :-1].sum(axis=1) > dfs[:, -1]
-        # In a complete design, a covariate has a slope of its own in each stratum.
-        covariates = np.array(
-            [term.state_column > 0 for term in self.fit.model.effects], dtype=bool
-        )
-        split[covariates] &= ~even
-        crossed = even if self.nested.all() else even & self._orthogonal()
-        separable: Bools = ~split.any(axis=0) & (self.nested | crossed)
-        return separable
-
-    @cached_property
     def balanced(self) -> Bools:
-        """Per group: whether every stratum's tests hold. The bottom one's always do."""
-        return self.separable & (self.size_spread <= _UNEVEN)
-
-    def status(self, sound: Bools) -> Ints:
-        """Each group's status, for a table that needs the design to be `sound`."""
-        status = also(self.fit.status, ~self.known, Status.ill_conditioned)
-        return also(status, ~sound, Status.unbalanced)
+        """Per group: whether each stratum has one error, and each term's effects one stratum."""
+        if not self.even.any():
+            return self.even
+        split = self._own_dfs[:, :-1].sum(axis=1) > self._own_dfs[:, -1]
+        # In a complete design, a covariate has a slope of its own in each stratum.
+        split[[term.state_column > 0 for term in self.fit.model.effects]] = False
+        regular = self.nested if self.nested.all() else self.nested | self._orthogonal()
+        balanced: Bools = self.even & regular & ~split.any(axis=0)
+        return balanced
 
     def _orthogonal(self) -> Bools:
         """Two projections commute when the trace of their product is the rank that they share."""
@@ -172,20 +156,3 @@ def last_where(present: Bools) -> Ints:
     """The last row that is true in each column, or else the last row."""
     last: Ints = len(present) - 1 - present[::-1].argmax(axis=0)
     return last
-
-
-def in_coordinates(stack: Stack, solution: Solution) -> Floats:
-    """(groups, widest, widest): a stack's triangles, in a solution's orthonormal coordinates."""
-    widths, side = ragged.sizes_of(solution.offsets), np.arange(stack.design.plan.widest)
-    basis, kept = np.zeros_like(stack.triangles), side < widths[:, None]
-    basis[within_widths(solution)] = solution.basis[: solution.squares[-1]]
-    kept[kept] = solution.pivots > 0
-    product: Floats = stack.triangles @ np.where(kept[:, None], basis, 0)
-    return product
-
-
-def within_widths(solution: Solution) -> Bools:
-    """Where each group's own square matrix lies in one that has the widest design's size."""
-    own = np.arange(solution.design.plan.widest) <= ragged.sizes_of(solution.offsets)[:, None]
-    inside: Bools = own[:, :, None] & own[:, None]
-    return inside

@@ -33,4 +33,5 @@ class TermTests(NamedTuple):
     stratum: str | None = None
     epsilon: Floats | None = None
     shown: Bools | None = None  # like `status`: which lines each group has, if not all
+    by_reml: Bools | None = None  # per group, where the model has strata
     has_sizes: Bools | None = None  # per group: whether the error suits effect sizes, if not all

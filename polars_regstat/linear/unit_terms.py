@@ -6,6 +6,7 @@ import numpy as np
 
 from polars_regstat.groups.units import Units
 from polars_regstat.kernels.accumulate import WEIGHT
+from polars_regstat.kernels.arrays import Bools
 from polars_regstat.linear.crossing import Crossing
 from polars_regstat.states.state import States
 
@@ -13,9 +14,12 @@ from polars_regstat.states.state import States
 class UnitTerms:
     """The units of each of those terms, in the formula's order."""
 
-    def __init__(self, states: States) -> None:
+    def __init__(self, states: States, kept: Bools | None = None) -> None:
+        """Of all the cells, or of those that are `kept`."""
         self.layout, model = states.layout, states.model
         self.weights = np.ascontiguousarray(states.cells.tallies[:, WEIGHT])  # of the cells
+        if kept is not None:
+            self.weights = self.weights * kept
         self.each = [
             self.units([model.factors.index(variable) for variable in term])
             for term in model.formula.unit_terms

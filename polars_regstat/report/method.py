@@ -74,7 +74,11 @@ def steps(contents: Contents) -> list[str]:
 def _errors(contents: Contents) -> str:
     errors = contents.errors
     if contents.model.formula.strata:
-        return "Each test and interval uses the error of its own stratum."
+        by_reml = (contents.table("anova").frame["method"] == "reml").any()
+        return "Each test and interval uses the error of its own stratum." + by_reml * (
+            " Where the design is unbalanced it is a mixed model, fitted by REML, with "
+            "Satterthwaite's df."
+        )
     if errors.se == "hac":
         within = f" within each {listed(errors.cluster)}" if errors.cluster else ""
         return f"Standard errors and tests allow for related neighbours{within} (Newey-West)."

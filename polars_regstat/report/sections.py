@@ -17,7 +17,19 @@ from polars_regstat.tabulating import Table
 
 MAX_PAIRED = 10  # levels up to which every comparison is listed
 _SLOPES = 4  # that get a sentence
-_SUMS = ("stratum", "term", "df", "ss", "ms", "f", "p_value", "p_adj", "epsilon", "p_gg")
+_SUMS = (
+    "stratum",
+    "term",
+    "df",
+    "df_error",
+    "ss",
+    "ms",
+    "f",
+    "p_value",
+    "p_adj",
+    "epsilon",
+    "p_gg",
+)
 _INTERVAL = ("conf_low", "conf_high")
 _COEFFICIENTS = ("term", "estimate", "std_error", "t", "p_value", "p_adj", *_INTERVAL)
 _MEANS = ("within", "level", "mean", "std_error", *_INTERVAL, "letters")

@@ -8,7 +8,7 @@ from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.inference import infer
 from polars_regstat.linear.term_tests import TermTests
 from polars_regstat.model.terms import adjusted_for
-from polars_regstat.nulls import null_where, positive
+from polars_regstat.nulls import null_where, null_with, positive
 from polars_regstat.options import Errors
 from polars_regstat.tabulating import Table, named_lines
 
@@ -46,11 +46,14 @@ def _lines(fit: Fitted, block: TermTests) -> dict[str, Floats]:
         for name in ("partial_eta2", "omega2"):
             of_terms[name] = null_where(~block.has_sizes, of_terms[name])
     if block.epsilon is not None:
+        of_terms["df_error"] = null_with(block.f, block.df_error)
         of_terms["epsilon"] = block.epsilon
         of_terms["p_gg"] = f_tail(block.f, df * block.epsilon, block.df_error * block.epsilon)
     of_error = {"ss": error.ss, "df": error.df, "ms": error.mse}
     nothing = np.full(fit.n_groups, np.nan)
     lines = {name: np.vstack([of_terms[name], of_error.get(name, nothing)]) for name in of_terms}
+    if block.by_reml is not None:
+        lines["method"] = np.broadcast_to(block.by_reml, lines["ss"].shape)
     return lines | {"fit_status": np.broadcast_to(block.status, lines["ss"].shape)}
 
 

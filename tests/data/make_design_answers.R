@@ -42,7 +42,7 @@ stratified <- function(data, formula) do.call(aov, list(as.formula(formula), set
 
 for (case in list(c("split", "y ~ v * n + Error(b / v)"), c("split", "y ~ x + v * n + Error(b / v)"),
                   c("strips", "y ~ v * n + Error(b / (v * n))"), c("gauge", "y ~ 1 + Error(p * o)"),
-                  c("measures", "y ~ g * t * u + Error(s / (t * u))"), c("tanks", "y ~ a + Error(k)"))) {
+                  c("measures", "y ~ g * t * u + Error(s / (t * u))"))) {
   tables <- lapply(summary(stratified(case[1], case[2])), `[[`, 1)
   rows <- do.call(rbind, tables)
   answer("anova", case[1], case[2], list(ss_type = 1), df = rows$Df, ss = rows$`Sum Sq`,
@@ -65,8 +65,7 @@ for (type in 2:3) {
 }
 
 # Expected mean squares from their definition, with dense projections.
-for (case in list(c("gauge", "1", "p * o"), c("split", "v * n", "b / v"), c("strips", "v * n", "b / (v * n)"),
-                  c("tanks", "a", "k"), c("casks", "1", "b / k"))) {
+for (case in list(c("gauge", "1", "p * o"), c("split", "v * n", "b / v"), c("strips", "v * n", "b / (v * n)"))) {
   data <- sets[[case[1]]]; kinds <- attr(terms(as.formula(paste("~", case[3]))), "term.labels")
   projection <- function(m) { q <- qr(zapsmall(m)); tcrossprod(qr.Q(q)[, seq_len(q$rank), drop = FALSE]) }
   z <- lapply(kinds, function(kind) model.matrix(as.formula(paste("~ 0 +", kind)), data))

@@ -1,33 +1,15 @@
 """Designs with Error(): each term is tested, and each mean measured, on its own error."""
 
-import shutil
-import subprocess
-from functools import cache
-from itertools import product
-
 import numpy as np
 import polars as pl
 import pytest
 from engines import ERRORS
-from helpers import DESIGNS, assert_same, near
+from helpers import DESIGNS, assert_same, design, near, public
 from scipy import stats
 
 import polars_regstat as rs
 
 SPLIT, PLOTS = DESIGNS["split"], "y ~ v * n + Error(b / v)"
-
-
-@cache
-def public(name):
-    """A data set of R's MASS or nlme package."""
-    if shutil.which("Rscript") is None:
-        pytest.skip(f"{name} comes from R, which is not installed")
-    code = f"write.csv({name}, row.names = FALSE)"
-    return pl.read_csv(subprocess.check_output(["Rscript", "-e", code]))
-
-
-def layout(**sizes):
-    return pl.DataFrame(product(*map(range, sizes.values())), list(sizes), orient="row")
 
 
 def test_oats(interface):
@@ -61,30 +43,6 @@ def test_machines(interface):
     assert table["variance"].to_list() == near([22.85844, 13.90946, 0.92463], 1e-6)
 
 
-def test_a_lost_plot_leaves_only_the_bottom_tests(interface):
-    data = pl.concat([SPLIT.with_columns(g=1), SPLIT[1:].with_columns(g=2)])
-    table = interface.anova(data, PLOTS, "g")
-    assert_same(table.filter(g=1).drop("g"), rs.fit(SPLIT, PLOTS).anova())
-    lost = table.filter(g=2)
-    assert set(lost["fit_status"]) == {"unbalanced"}
-    tested, fixed = lost.drop_nulls("p_value"), rs.fit(SPLIT[1:], "y ~ b * v + v * n").anova()
-    assert set(tested["stratum"]) == {"Within"}
-    assert_same(
-        tested["term", "f", "p_value"],
-        fixed.filter(pl.col("term").str.contains("n"))["term", "f", "p_value"],
-    )
-    for name, options in [
-        ("means", {"factor": "v"}), ("pairwise", {"factor": "n"}), ("coefficients", {}),
-        ("contrast", {"factor": "n", "contrasts": {"gap": {"n1": 1, "n2": -1}}}),
-        ("test", {"hypothesis": "v[v2] = 0"}),
-    ]:  # fmt: skip
-        found = getattr(interface, name)(data, PLOTS, "g", **options)
-        outcomes = found.select("g", pl.col("conf_low").is_null(), "fit_status")
-        assert set(outcomes.rows()) == {(1, False, "ok"), (2, True, "unbalanced")}
-    parts = interface.variance_components(data, PLOTS, "g").filter(g=2)
-    assert parts["variance"].to_list() == near([None, None, fixed["ms"][-1]])
-
-
 @pytest.mark.parametrize(
     ("data", "formula"),
     [
@@ -92,14 +50,13 @@ def test_a_lost_plot_leaves_only_the_bottom_tests(interface):
         (SPLIT[1:], "y ~ x + Error(b / v)"),
         (DESIGNS["gauge"][1:], "y ~ 1 + Error(p * o)"),
         (DESIGNS["strips"].remove(pl.row_index() % 9 % 4 == 0), "y ~ 1 + Error(v + n)"),
-        (DESIGNS["casks"], "y ~ 1 + Error(b / k)"),
+        (DESIGNS["tanks"], "y ~ a + Error(k)"),
     ],
-    ids=["whole plot", "covariate", "crossed", "crossed, of equal sizes", "very unequal sizes"],
+    ids=["whole plot", "covariate", "crossed", "crossed, of equal sizes", "unequal sizes"],
 )
-def test_other_kinds_of_imbalance(formula_engine, data, formula):
+def test_each_kind_of_imbalance_is_fitted_by_reml(formula_engine, data, formula):
     table = formula_engine.anova(data, formula)
-    assert set(table["fit_status"]) == {"unbalanced"}
-    assert table.filter(pl.col("stratum") != "Within")["p_value"].is_null().all()
+    assert set(table["method", "fit_status"].rows()) == {("reml", "ok")}
 
 
 def test_a_stratum_that_terms_use_up(formula_engine):
@@ -117,6 +74,13 @@ def test_a_stratum_that_terms_use_up(formula_engine):
     assert set(blocks["p_adj", "fit_status"].rows()) == {(None, "no_resid_df")}
     parts = formula_engine.variance_components(SPLIT, formula)
     assert (parts["variance"][0], parts["share"].sum()) == near((None, 1))
+
+
+def test_a_joint_test_in_one_stratum_is_that_of_its_term(formula_engine):
+    formula = "y ~ v + n + Error(b / v)"
+    joint = formula_engine.test(SPLIT, formula, hypothesis="v[v2] = 0; v[v3] = 0")
+    term = formula_engine.anova(SPLIT, formula).filter(term="v")
+    assert joint["f", "df2"].row(0) == near(term["f", "df_error"].row(0))
 
 
 def test_units_named_apart_are_nested(formula_engine):
@@ -157,7 +121,7 @@ def test_bad_groups_keep_their_rows(formula_engine, table):
 
 def test_true_nulls_are_rejected_5_percent_of_the_time():
     trials, rng = 4000, np.random.default_rng(0)
-    data = layout(g=trials, b=4, v=3, n=4)
+    data = design(g=trials, b=4, v=3, n=4)
     noise = sum(
         scale * rng.normal(size=(trials, *shape))
         for scale, shape in [(3, (4, 1, 1)), (2, (4, 3, 1)), (1, (4, 3, 4))]
@@ -176,7 +140,7 @@ def test_true_nulls_are_rejected_5_percent_of_the_time():
 
 
 def test_thousands_of_subjects():
-    data, rng = layout(s=3000, a=2, b=3, c=2), np.random.default_rng(1)
+    data, rng = design(s=3000, a=2, b=3, c=2), np.random.default_rng(1)
     y = rng.normal(size=(3000, 2, 3, 2)) + rng.normal(size=(3000, 2, 1, 1))
     fit = rs.fit(data.with_columns(y=y.ravel()), "y ~ C(a) * C(b) * C(c) + Error(s / (a * b * c))")
     table = fit.anova()
@@ -202,7 +166,6 @@ def test_each_stratum_s_term_is_its_own_family(interface):
         ("anova", PLOTS, {"se": "hc3"}, "leave out `se`"),
         ("variance_components", "y ~ v", {}, r"needs .* Error\(\)"),
         ("importance", PLOTS, {}, "write the strata as terms"),
-        ("test", PLOTS, {"hypothesis": "v[v2] = 0; n[n2] = 0"}, "different errors"),
     ],
 )
 def test_bad_calls(interface, table, formula, options, message):
@@ -213,13 +176,13 @@ def test_bad_calls(interface, table, formula, options, message):
 @pytest.mark.parametrize("strata", ["id / t", "id * t", "id + id:t"])
 @pytest.mark.parametrize("terms", ["g * t", "log(t + 1)", "C(t) + g:t"])
 def test_a_slope_is_not_tested_against_the_error_of_a_factor(interface, terms, strata):
-    data = layout(id=6, t=4).with_columns(g=pl.col("id") % 2 == 0, y=pl.row_index().sin())
+    data = design(id=6, t=4).with_columns(g=pl.col("id") % 2 == 0, y=pl.row_index().sin())
     with pytest.raises(ERRORS, match=r"write C\(t\) or, for its slope, … \| id with cluster='id'"):
         interface.anova(data, f"y ~ {terms} + Error({strata})")
 
 
 def test_a_number_may_help_to_name_the_units(interface):
-    data = layout(dose=3, tank=3, reading=2).with_columns(y=pl.row_index().sin())
+    data = design(dose=3, tank=3, reading=2).with_columns(y=pl.row_index().sin())
     found = interface.anova(data, "y ~ dose + Error(dose:tank)")
     means = data.group_by("dose", "tank").agg(pl.col("y").mean())
     assert found["p_value"][0] == near(rs.fit(means, "y ~ dose").anova()["p_value"][0])

@@ -68,7 +68,7 @@ def test_strata_have_their_own_errors(said):
     assert f"CV = {100 * ms**0.5 / DESIGNS['split']['y'].mean():.3g}%" in text
     assert "b:v Error 6" in text
     assert "Variance components" in text
-    assert "Lost or unequal units" in said(DESIGNS["split"][1:], formula)
+    assert "fitted by REML" in said(DESIGNS["split"][1:], formula)
 
 
 def test_options_reach_the_figures(said, trial):
