@@ -54,7 +54,7 @@ def _parameter(name: str, hint: Any) -> Parameter:
     if hint in _SCALARS:
         return Parameter(name, _SCALARS[hint])
     if hasattr(hint, "_fields"):
-        hints = next(vars(c)["__annotations__"] for c in hint.mro() if "_fields" in vars(c))
+        hints = next(c.__annotations__ for c in hint.mro() if "_fields" in vars(c))
         fields = tuple(_parameter(f"{name}.{field}", hints[field]) for field in hint._fields)
         return Parameter(name, TUPLE, hint, fields=fields)
     array, axes = get_args(hint) if get_origin(hint) is Annotated else (hint, 1)
