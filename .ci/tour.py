@@ -50,6 +50,7 @@ results["dunnett"] = fit.pairwise("a", control="p")
 results["absorbed"] = rs.fit(data, "y ~ x | s + b + a").coefficients(cluster="s")
 results["windows"] = data.select(y.rolling("x", window_size=9).over("g")).unnest("y")
 results["score"] = data.lazy().group_by("g").agg(y.score("x")).sort("g").unnest("y").collect()
+results["scores"] = rs.score(data, "y", "x", by="g").summary(level=0.9)
 results["aggregate"] = con.sql("SELECT g, regstat_r2(y, x) FROM data GROUP BY g ORDER BY g").pl()
 assert "y ~ a + x" in fit.to_text()
 

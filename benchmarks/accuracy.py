@@ -28,7 +28,7 @@ def digits(answer: Callable[[], list], certified: list[str]) -> str:
     """The fewest correct digits among the values, up to 15; or why there are none."""
     try:
         found = answer()
-    except (pl.exceptions.PolarsError, duckdb.Error):
+    except pl.exceptions.PolarsError, duckdb.Error:
         return "error"
     if isinstance(found, str):
         return found

@@ -26,9 +26,10 @@ def entry(name: str, function: Callable) -> None:
     )
 
 
-def section(title: str, prefix: str, holder: type) -> None:
+def section(title: str, prefix: str, holder: type, *, inherited: bool = True) -> None:
     print(f"\n## {title}\n\n{described(holder)}")
     public = [pair for pair in inspect.getmembers(holder) if not pair[0].startswith("_")]
+    public = [pair for pair in public if inherited or pair[0] in vars(holder)]
     for name, member in public:
         if isinstance(member, property):
             print(f"\n`{prefix}{name}`: {described(member)}")
@@ -44,7 +45,9 @@ for name, thing in exported.items():
     if inspect.isfunction(thing):
         entry(f"rs.{name}", thing)
 entry("df.regstat.fit", FrameNamespace.fit)
+entry("df.regstat.score", FrameNamespace.score)
 section("Fit", "fit.", rs.Fit)
+section("Scores", "scores.", rs.Scores, inherited=False)
 section("Expressions", "regstat.", ExprNamespace)
 print("\n## Errors\n")
 for name, thing in exported.items():

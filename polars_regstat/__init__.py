@@ -14,8 +14,9 @@ from polars_regstat.polars_api.namespace import col
 
 if TYPE_CHECKING:
     from polars_regstat.duckdb_api.registration import register
-    from polars_regstat.fitting import anova_table, fit, from_state, load
+    from polars_regstat.fitting import anova_table, fit, from_state, load, score
     from polars_regstat.result import Fit
+    from polars_regstat.result.scores import Scores
 
 __all__ = [
     "ColumnError",
@@ -23,6 +24,7 @@ __all__ = [
     "FormulaError",
     "LimitError",
     "RegstatError",
+    "Scores",
     "SourceError",
     "anova_table",
     "col",
@@ -30,6 +32,7 @@ __all__ = [
     "from_state",
     "load",
     "register",
+    "score",
 ]
 
 _extension.install()

@@ -35,17 +35,17 @@ class Answers:
         driver = Driver(states, has_all_groups=True) if solved is None else solved
         self.driver = driver.reading(partial(_readers, states, source))
 
-    def reading(self, source: Source | None) -> "Answers":
+    def reading(self, source: Source | None) -> Answers:
         """The same fit, with its rows from another source if one is given."""
         return self if source is None else Answers(self.states, source, self.driver)
 
     def keys(self) -> list[pl.Series]:
         """Each entry's keys and, if there are several responses, its response."""
         keys, count = self.states.layout.keys, len(self.responses)
-        if count == 1:
+        if self.model.entry_label is None:
             return list(keys)
         groups, picks = np.divmod(np.arange(self.states.layout.n_groups * count), count)
-        response = pl.Series("response", self.responses).gather(picks)
+        response = pl.Series(self.model.entry_label, self.responses).gather(picks)
         return [*(key[groups] for key in keys), response]
 
     def table(self, request: Request) -> Table:
@@ -56,10 +56,10 @@ class Answers:
     def frame(self, request: Request) -> pl.DataFrame:
         """A table of groups as users get it, with the keys first."""
         request.refuse_clashes(self.states.layout.by)
-        if request.declared.per != Per.POOL:
+        if not request.pools:
             return self.table(request).with_keys(self.keys())
         table = self.table(request)
-        keys = [key for key in self.keys() if key.name != request.options["across"]]
+        keys = [key for key in self.keys() if key.name != request.across]
         pools = [key[table.groups] for key in keys[: len(self.states.layout.by) - 1]]
         order = np.argsort(number_rows(pools, len(table.groups)).numbers, kind="stable")
         return table.with_keys(keys)[order]

@@ -34,6 +34,7 @@ class Needs(Enum):
     STATES = auto()
     BASIS = auto()  # the states, solved with each group's orthonormal basis
     ROWS = auto()  # that, and a second pass. Robust errors raise any table to this.
+    SCORES = auto()  # states of given predictions, which need no solving
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,17 @@ class Declaration:
     refuses: tuple[str, ...] = ()  # formulas that have these
     needs_strata: bool = False
     mixes_df: bool = False  # with strata its `df` are Satterthwaite's, which need not be whole
+
+    @property
+    def label(self) -> str:
+        """The column that tells a group's entries apart."""
+        return "model" if self.needs == Needs.SCORES else "response"
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        """Of its options. One that calls for columns of its own is left out by default."""
+        optional = set(self.only_with.values())
+        return {name: None if name in optional else OPTIONS[name].default for name in self.options}
 
     @cached_property
     def schema(self) -> dict[str, pl.DataType]:
@@ -200,7 +212,15 @@ ROLLING = Declaration(
     ("window_size", "min_samples", "order_by"),
 )
 BY_TERM = ("estimate", "std_error")  # its columns that are structs, with a field for each term
-DECLARED = TABLES | {ROLLING.name: ROLLING}
+SCORE = Declaration(
+    "score",
+    Per.GROUP,
+    Needs.SCORES,
+    "n n_dropped ss_model ss_resid ss_total r2 rmse mae bias r2_low r2_high p_value fit_status",
+    ("level", "cluster"),
+    dict.fromkeys(("r2_low", "r2_high", "p_value"), "level"),
+)
+DECLARED = TABLES | {ROLLING.name: ROLLING, SCORE.name: SCORE}
 
 
 def rolling_schema(model: Model) -> dict[str, pl.DataType]:
@@ -226,7 +246,8 @@ class Request:
 
     def __init__(self, table: str, formula: Formula | None, /, **given: Any) -> None:
         self.name, self.declared = table, DECLARED[table]
-        self._several = formula is not None and len(formula.responses) > 1
+        several = formula is not None and len(formula.responses) > 1
+        self._labelled = several or self.declared is SCORE
         self._has = {name: bool(getattr(formula, name, ())) for name in _UNIT_TERMS}
         for name in self.declared.refuses:
             if self._has[name]:
@@ -237,15 +258,23 @@ class Request:
             )
         if unknown := given.keys() - self.declared.options:
             raise TypeError(f"`{table}` has no option {unknown.pop()!r}")
-        self.options = {
-            name: given.get(name, OPTIONS[name].default) for name in self.declared.options
-        }
+        self.options = self.declared.defaults | given
         self.columns: list[str] = []  # of the source, that its options name
         for name, value in self.options.items():
             if OPTIONS[name].columns:
                 self.options[name] = options.names(value, name)
                 self.columns += self.options[name]
-        options.check(**self.options)
+        optional = self.declared.only_with.values()
+        options.check(
+            **{n: v for n, v in self.options.items() if v is not None or n not in optional}
+        )
+        # The key along which groups are compared, and whether they then share their rows.
+        self.across: str | None = self.options.get("across")
+        self.pools = self.declared.per == Per.POOL
+        if self.declared is SCORE and self.options["cluster"]:
+            if len(self.options["cluster"]) > 1 or self.options["level"] is None:
+                raise RegstatError("for scores, `cluster` is one key, and needs a `level`")
+            self.across, self.pools = self.options["cluster"][0], True
         if self.options.get("adjust") == "dunnett" and self.options["control"] is None:
             raise RegstatError("Dunnett's test compares with one level; name it as `control`")
         self.p_adjust: str | None = self.options.get("p_adjust")
@@ -288,7 +317,7 @@ class Request:
         own = list(self.schema)
         if self.p_adjust is not None:
             own.insert(own.index("p_value") + 1, "p_adj")
-        return ["response", *own] if self._several else own
+        return [self.declared.label, *own] if self._labelled else own
 
     def weighs_new_rows(self, weight_kind: str) -> bool:
         """Whether new rows must bring the weights of a fit that has some."""

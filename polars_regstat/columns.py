@@ -57,6 +57,7 @@ def _text(meaning: str) -> Column:
 
 GLOSSARY = {
     "response": _text("The response, when the formula has several."),
+    "model": _text("The column of predictions that is scored."),
     "n": _count("Rows used; with frequency weights, the sum of their weights."),
     "n_dropped": _count("Rows left out for a missing input or a zero weight."),
     "df_model": _count("Rank of the group's design, less one for an intercept."),
@@ -65,6 +66,8 @@ GLOSSARY = {
     "ss_resid": _number("Σw(y − fitted)²."),
     "ss_total": _number("Σw(y − ȳ)², with ȳ = 0 if there is no intercept."),
     "r2": _number("1 − `ss_resid` / `ss_total`; in `importance`, the term's part of that."),
+    "r2_low": _number("Lower confidence limit of a score's `r2`."),
+    "r2_high": _number("Upper confidence limit of a score's `r2`."),
     "adj_r2": _number("R² with both sums divided by their degrees of freedom."),
     "r2_within": _number("R² of what the absorbed effects leave."),
     "sigma": _number("Residual standard error, √(`ss_resid` / `df_resid`)."),
@@ -165,6 +168,3 @@ GLOSSARY = {
 def schema_of(names: str) -> dict[str, pl.DataType]:
     """The types of the named columns. `names` has spaces between the names."""
     return {name: GLOSSARY[name].dtype for name in names.split()}
-
-
-SCORE = schema_of("n n_dropped ss_model ss_resid ss_total r2 rmse mae bias")

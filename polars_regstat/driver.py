@@ -44,12 +44,12 @@ class Driver:
         self._solved: dict[bool, list[Fitted]] = {}  # by whether the responses are one fit
 
     @classmethod
-    def of_rows(cls, rows: Rows) -> "Driver":
+    def of_rows(cls, rows: Rows) -> Driver:
         """A driver for whole groups in memory. The same rows serve any second pass."""
         readers = [partial(_of_response, rows, at) for at in range(len(rows.responses))]
         return cls(limits.checked(rows.fold()), lambda _table, _again: readers)
 
-    def reading(self, readers: Readers) -> "Driver":
+    def reading(self, readers: Readers) -> Driver:
         """The same fits, with their rows from elsewhere."""
         other = Driver(self.states, readers, has_all_groups=self._has_all_groups)
         other._solved = self._solved
@@ -61,6 +61,8 @@ class Driver:
 
     def by_entry(self, request: Request) -> Table:
         """A table of groups, with each row under its entry."""
+        if request.needs == Needs.SCORES:
+            return as_entries([_table(request, single) for single in self.states.split()])
         if check_size := getattr(_module(request), "check_size", None):
             check_size(self.states, request.options)  # before anything is solved
         compute = partial(_table, request)
@@ -90,12 +92,11 @@ class Driver:
             tables.append(Table(np.arange(frame.height), frame))
         return self._with_response(as_entries(tables))
 
-    def packed(self, request: Request) -> pl.Series:
+    def packed(self, request: Request, *, listed: bool = False) -> pl.Series:
         """A table of groups as one value for each group: a struct, or a list of structs."""
-        table = self.by_group(request)
-        if request.declared.per == Per.GROUP and len(self.states.per_response) == 1:
-            return table.frame.to_struct()
-        return as_lists(table, self.states.layout.n_groups)
+        if request.declared.per == Per.GROUP and len(self.states.per_response) == 1 and not listed:
+            return self.by_entry(request).frame.to_struct()
+        return as_lists(self.by_group(request), self.states.layout.n_groups)
 
     def _solve(self, needs: Needs, *, together: bool) -> list[Fitted]:
         basis, fits = needs != Needs.STATES, self._solved.get(together)
@@ -108,10 +109,10 @@ class Driver:
     def _with_response(self, table: Table) -> Table:
         """Turn entries back into groups or rows."""
         labels = tuple(response.label for response in self.states.model.formula.responses)
-        if len(labels) == 1:
+        if (name := self.states.model.entry_label) is None:
             return table
         groups, picks = np.divmod(table.groups, len(labels))
-        response = column("response", Labels(labels, picks))
+        response = column(name, Labels(labels, picks))
         return Table(groups, pl.DataFrame([response, *table.frame.get_columns()]))
 
 
@@ -123,7 +124,7 @@ def _module(request: Request) -> ModuleType:
     return import_module(f"polars_regstat.tables.{request.name}")
 
 
-def _table(request: Request, fit: Fitted) -> Table:
+def _table(request: Request, fit: Fitted | States) -> Table:
     """The table's function gives what it can. The catalogue says which of that this call shows."""
     table: Table = getattr(_module(request), request.name)(fit, **request.arguments)
     frame = table.frame

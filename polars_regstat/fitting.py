@@ -1,6 +1,6 @@
-"""The ways to get a `Fit`, and the ANOVA table of results aggregated elsewhere."""
+"""The ways to get a `Fit` or `Scores`, and the ANOVA table of results aggregated elsewhere."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,14 @@ from polars_regstat import files
 from polars_regstat.catalogue import Request
 from polars_regstat.errors import ColumnError, RegstatError, SourceError, require_columns
 from polars_regstat.kernels.threads import refuse_if_forked
+from polars_regstat.model import scored
 from polars_regstat.model.formula import parse, parse_right_side
 from polars_regstat.model.terms import resolve, weights_of
 from polars_regstat.model.tokens import backticked
 from polars_regstat.model.variables import unused_name
 from polars_regstat.options import Keys, Names, WeightKind, names
 from polars_regstat.result import Fit
+from polars_regstat.result.scores import Scores
 from polars_regstat.sources import aggregated as engine_output
 from polars_regstat.sources.base import Source
 from polars_regstat.sources.derived import Derived, deriving
@@ -52,21 +54,79 @@ def fit(
     """
     source = source_of(data)
     keys, weights, derived = _named(by, weights, source.names)
-    weighting = weights_of(weights, [*source.names, *derived])
-    roles = [*keys, *(() if weighting is None else weighting.columns)]
-    inputs = [name for expr in derived.values() for name in expr.meta.root_names()]
-    require_columns(inputs, source.names)
-    offered = [name for name in source.names if name not in roles]
+    weighted_by, offered = _other_columns(source, keys, weights, derived)
     if responses is not None:
         formula = _with_responses(formula, responses, source, offered)
     parsed, source = parse(formula, offered), deriving(source, derived)
-    columns = list(dict.fromkeys([*parsed.columns, *roles[len(keys) :]]))
+    columns = list(dict.fromkeys([*parsed.columns, *weighted_by]))
     source.require([*columns, *keys])
     Request("summary", parsed).refuse_clashes(keys)
     model = resolve(parsed, source.empty(columns).schema, weights, weight_kind)
     fitted = Fit(states := source.reduce(model, keys, progress), source, derived)
     limits.check_references(states)
     return fitted
+
+
+def score(
+    data: Any,
+    y: str,
+    predictions: Names | cs.Selector,
+    *,
+    baseline: str | None = None,
+    by: Keys = None,
+    weights: str | pl.Expr | None = None,
+    weight_kind: WeightKind = "precision",
+    progress: bool = False,
+) -> Scores:
+    """Score given `predictions` of `y` in each group of `data`, in one pass.
+
+    `predictions` is a name, a list or a selector. Each column is a model, and keeps its own
+    complete rows. With a `baseline`, R² compares it with that column in place of the mean, on the
+    rows that have both. The other arguments are those of `rs.fit`.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y": [1, 3, 2], "old": [2, 2, 2], "new": [1, 3, 3]})
+    >>> rs.score(df, "y", ["old", "new"]).summary()["model", "r2"].rows()
+    [('old', 0.0), ('new', 0.5)]
+    """
+    source = source_of(data)
+    keys, weights, derived = _named(by, weights, source.names)
+    weighted_by, offered = _other_columns(source, keys, weights, derived)
+    free = [name for name in offered if name not in (y, baseline)]
+    formula = scored.formula_of(y, _picked(predictions, "predictions", source, free), baseline)
+    source, columns = (
+        deriving(source, derived),
+        list(dict.fromkeys([*formula.columns, *weighted_by])),
+    )
+    source.require([*columns, *keys])
+    Request("score", formula).refuse_clashes(keys)
+    model = scored.resolve_scores(formula, source.empty(columns).schema, weights, weight_kind)
+    return Scores(source.reduce(model, keys, progress), source, derived)
+
+
+def _other_columns(
+    source: Source, keys: list[str], weights: str | None, derived: Derived
+) -> tuple[Sequence[str], list[str]]:
+    """The columns of the weights, and the columns that are neither those nor keys."""
+    weighting = weights_of(weights, [*source.names, *derived])
+    weighted_by = () if weighting is None else weighting.columns
+    inputs = [name for expr in derived.values() for name in expr.meta.root_names()]
+    require_columns(inputs, source.names)
+    return weighted_by, [name for name in source.names if name not in (*keys, *weighted_by)]
+
+
+def _picked(
+    given: Names | cs.Selector, argument: str, source: Source, free: Collection[str]
+) -> list[str]:
+    """Names as they are given, or those of the `free` columns that a selector picks."""
+    if isinstance(given, cs.Selector):
+        chosen = [n for n in cs.expand_selector(source.empty(source.names), given) if n in free]
+    else:
+        chosen = names(given, argument)
+    if not chosen:
+        raise ColumnError(f"`{argument}` picks no column: {given}")
+    return chosen
 
 
 def _named(
@@ -96,19 +156,13 @@ def _with_responses(
     terms: str, responses: Names | cs.Selector, source: Source, offered: Sequence[str]
 ) -> str:
     """A selector leaves out the keys, the weights and the predictors."""
-    if isinstance(responses, cs.Selector):
-        free = set(offered) - set(parse_right_side(terms).columns)
-        chosen = [n for n in cs.expand_selector(source.empty(source.names), responses) if n in free]
-    else:
-        chosen = names(responses, "responses")
-    if not chosen:
-        raise ColumnError(f"`responses` picks no column: {responses}")
-    parse_right_side(terms)  # raises if it has responses of its own
+    free = set(offered) - set(parse_right_side(terms).columns)  # raises if it has responses
+    chosen = _picked(responses, "responses", source, free)
     return f"{' + '.join(map(backticked, chosen))} ~ {terms.lstrip().removeprefix('~')}"
 
 
-def load(path: files.PathLike) -> Fit:
-    """Read a fit that `Fit.save` wrote or, given a glob, merge all that match it.
+def load(path: files.PathLike) -> Any:
+    """Read the `Fit` or `Scores` that `save` wrote or, given a glob, merge all that match it.
 
     Methods that need the fit's rows take them as `data=`.
 
@@ -122,7 +176,11 @@ def load(path: files.PathLike) -> Fit:
     refuse_if_forked()
     parts = _loaded(files.matching(path))
     first = next(parts)
-    return Fit(merging.merge_stream(chain([first], parts), first.layout.by))
+    return _result_of(merging.merge_stream(chain([first], parts), first.layout.by))
+
+
+def _result_of(states: States) -> Fit | Scores:
+    return Scores(states) if states.model.scored else Fit(states)
 
 
 def _loaded(paths: Sequence[Path]) -> Iterator[States]:
@@ -137,8 +195,8 @@ def _loaded(paths: Sequence[Path]) -> Iterator[States]:
         yield states
 
 
-def from_state(aggregated: Any, *, terms: Names = None, response: str | None = None) -> Fit:
-    """Make a fit from a column of `state` or `regstat_state`. The other columns are the keys.
+def from_state(aggregated: Any, *, terms: Names = None, response: str | None = None) -> Any:
+    """Make a `Fit` or `Scores` from a column of states. The other columns are the keys.
 
     Rows that share keys are merged. `terms`, a list or text such as 'a + b', renames the
     predictors, and `response` the response.
@@ -153,7 +211,7 @@ def from_state(aggregated: Any, *, terms: Names = None, response: str | None = N
     if isinstance(terms, str):
         terms = [":".join(v.label for v in term) for term in parse_right_side(terms).terms]
     renamed = None if terms is None else names(terms, "terms")
-    return Fit(engine_output.states_of(frame_of(aggregated), renamed, response))
+    return _result_of(engine_output.states_of(frame_of(aggregated), renamed, response))
 
 
 def anova_table(aggregated: Any) -> pl.DataFrame:

@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from polars_regstat.catalogue import TABLES
+from polars_regstat.catalogue import DECLARED
 from polars_regstat.columns import GLOSSARY
 from polars_regstat.groups import ragged
 from polars_regstat.kernels import threads
@@ -41,7 +41,7 @@ class Table(NamedTuple):
     groups: Ints  # each row's group, ascending
     frame: pl.DataFrame
 
-    def where(self, kept: Bools) -> "Table":
+    def where(self, kept: Bools) -> Table:
         return Table(self.groups[kept], self.frame.filter(kept))
 
     def with_keys(self, keys: Sequence[pl.Series]) -> pl.DataFrame:
@@ -59,7 +59,7 @@ def frame_of(table: str, values: Values) -> pl.DataFrame:
 
     They cross into Polars as one Arrow struct: for small results, each crossing is the main cost.
     """
-    declared = TABLES[table]
+    declared = DECLARED[table]
     if unknown := values.keys() - declared.schema.keys():
         raise KeyError(f"the catalogue gives `{table}` no column {min(unknown)!r}")
     if missing := declared.schema.keys() - values.keys() - declared.only_with.keys():

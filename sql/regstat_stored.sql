@@ -169,6 +169,8 @@ CREATE OR REPLACE MACRO _regstat_sums(y, p, b, w, weighted, frequency, baseline)
     n: CASE WHEN frequency THEN coalesce(_regstat_finite(sum(w))::BIGINT, count(y)) ELSE count(y) END,
     n_dropped: count(*) - count(y),
     weight: sum(w),
+    baseline: baseline,
+    size: sum(w * (abs(y) + abs(p) + abs(b))),
     resid: sum(w * (p - y) * (p - y)),
     total: CASE WHEN baseline THEN sum(w * (b - y) * (b - y))
         ELSE _regstat_about_mean(y, w, weighted, 0) END,
@@ -203,7 +205,15 @@ CREATE OR REPLACE MACRO _regstat_scores(sums) AS [sums].list_transform(lambda s:
     r2: _regstat_finite(1 - s['resid'] / nullif(s['total'], 0) + 0 * s['total']),
     rmse: sqrt(_regstat_finite(s['resid'] / s['weight'])),
     mae: _regstat_finite(s['distance'] / s['weight']),
-    bias: _regstat_finite(s['error'] / s['weight'])
+    bias: _regstat_finite(s['error'] / s['weight']),
+    fit_status: CASE
+        WHEN s['n'] = 0 THEN 'no_data'
+        WHEN NOT isfinite(s['resid'] + s['size'] + coalesce(s['total'] + s['model'], 0)) THEN 'invalid_value'
+        WHEN s['n'] = 1 AND NOT s['baseline'] THEN 'too_few_rows'
+        WHEN s['total'] = 0 THEN 'constant_response'
+        WHEN s['total'] + s['model'] IS NULL THEN 'ill_conditioned'
+        WHEN s['resid'] = 0 THEN 'perfect_fit'
+        ELSE 'ok' END
 })[1];
 
 -- Scores of given predictions. A baseline's predictions take the place of the mean.

@@ -1,6 +1,6 @@
 import polars as pl
 import pytest
-from engines import ENGINES, FORMULA_ENGINES, INTERFACES, query
+from engines import ENGINES, FORMULA_ENGINES, INTERFACES, SCORERS, query
 from helpers import EXAMPLES
 from hypothesis import HealthCheck, settings
 
@@ -32,12 +32,15 @@ def interface(request):
     return INTERFACES[request.param]
 
 
-@pytest.fixture(params=["eager", "lazy", "native", "plain"])
+@pytest.fixture(params=["eager", "lazy", "native", "plain", "scores", "listed", "macro"])
 def score(request):
     """`score(y, pred)` as a dict, having checked that the single-value functions agree with it."""
 
     def call(y, pred, weight_kind="precision", **columns):
         data = pl.DataFrame({"y": y, "p": pred, **columns}, strict=False)
+        if request.param in SCORERS:
+            options = {name: name for name in columns} | {"weight_kind": weight_kind}
+            return SCORERS[request.param](data, ["p"], **options).drop("model").row(0, named=True)
         parts = {"ss_resid": "ss_resid", "ss_model": "ss_model", "r2_score": "r2"}
         parts = {"r2_score": "r2"} if "baseline" in columns else parts
         if request.param in ("native", "plain"):
@@ -61,6 +64,12 @@ def score(request):
         return row["score"]
 
     return call
+
+
+@pytest.fixture(params=SCORERS)
+def scorer(request):
+    """`scorer(data, predictions, by, **options)`: the table of scores of `y`."""
+    return SCORERS[request.param]
 
 
 @pytest.fixture(scope="session")

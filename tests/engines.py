@@ -125,6 +125,9 @@ class TableMacros(Engine):
 
 class Command(Engine):
     def run(self, table, data, formula, by, options):
+        return self.called(data, [formula, "--show", table], by, options)
+
+    def called(self, data, words, by, options):
         flags = []
         for name, value in {"by": by, **options}.items():
             value = json.dumps(value) if isinstance(value, dict) else value
@@ -133,7 +136,7 @@ class Command(Engine):
         with tempfile.TemporaryDirectory() as folder, redirect_stderr(io.StringIO()) as error:
             source, out = Path(folder) / "in.parquet", Path(folder) / "out.parquet"
             data.write_parquet(source)
-            if main([str(source), formula, "--show", table, "-o", str(out), *flags]):
+            if main([str(source), *words, "-o", str(out), *flags]):
                 raise rs.RegstatError(error.getvalue())
             return pl.read_parquet(out)
 
@@ -192,3 +195,31 @@ ENGINES = {
 }
 FORMULA_ENGINES = {name: engine for name, engine in ENGINES.items() if engine.takes("vcov")}
 INTERFACES = {**FORMULA_ENGINES, "command": Command()}
+
+
+def _scores(data, predictions, by=(), level=None, cluster=None, **options):
+    scores = data.lazy().regstat.score("y", predictions, by=list(by), **options)
+    return scores.summary(level=level, cluster=cluster)
+
+
+def _listed_scores(data, predictions, by=(), **options):
+    expr = rs.col("y").regstat.score(predictions, **options)
+    table = data.group_by(by).agg(expr).sort(by, nulls_last=True) if by else data.select(expr)
+    return table.explode("y").unnest("y")
+
+
+def _score_macro(data, predictions, by=(), **options):
+    named = "".join(f", {k} := {literal(v)}" for k, v in {"keys": list(by), **options}.items())
+    return query(f"FROM regstat_score_by('t', 'y', {literal(predictions)}{named})", data)
+
+
+def _score_command(data, predictions, by=(), **options):
+    return Command().called(data, ["--score", "y", *predictions], by, options)
+
+
+SCORERS = {
+    "scores": _scores,
+    "listed": _listed_scores,
+    "macro": _score_macro,
+    "command": _score_command,
+}

@@ -30,6 +30,8 @@ def call_of(name):
 
 
 def query_of(name):
+    if name.startswith("score"):
+        return f"FROM regstat_{name}_by('t', 'y', ['x', 'z'], keys := ['g'])"
     if name not in DECLARED:
         inputs = "y" if name == "regstat_ss_total" else "y, x"
         return f"SELECT g, {name}({inputs}) FROM t GROUP BY g"

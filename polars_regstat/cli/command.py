@@ -12,85 +12,27 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn, get_args
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import polars as pl
 
 from polars_regstat import files
-from polars_regstat.catalogue import TABLES, Per, Request
+from polars_regstat.catalogue import SCORE, TABLES, Per, Request
 from polars_regstat.cli import table_file
+from polars_regstat.cli.flags import COLUMN_OPTIONS, TABLE_OPTIONS, flag, parsed
 from polars_regstat.cli.header import folded
 from polars_regstat.errors import RegstatError
+from polars_regstat.model import scored
 from polars_regstat.model.formula import Formula, parse
 from polars_regstat.model.variables import calculation
-from polars_regstat.options import OF_REPORTS, OPTIONS, WeightKind, names
+from polars_regstat.options import OF_REPORTS, names
 
 if TYPE_CHECKING:
     from polars_regstat.cli.files import DataFile
     from polars_regstat.cli.sheets import Roles
     from polars_regstat.result import Fit
-
-_TABLE_OPTIONS = list(dict.fromkeys(name for table in TABLES.values() for name in table.options))
-_COLUMN_OPTIONS = [name for name in _TABLE_OPTIONS if OPTIONS[name].columns]
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"regstat: {message} (see regstat --help)\n")
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(
-        prog="regstat",
-        description="Fit a linear model in each group of a data file.",
-        epilog='Example: regstat trial.csv "yield ~ variety * dose" --by site -o trial.html',
-    )
-    add = parser.add_argument
-    add("file", help="CSV, TSV, Excel, Parquet or a DuckDB database; quote a glob")
-    add("formula", help='such as "yield ~ time + moisture"; put a name with spaces in backticks')
-    many: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
-    add("--by", metavar="COLUMN", help="fit each group of these columns on its own", **many)
-    add("--weights", metavar="COLUMN", help='a column, or a calculation such as "1/conc^2"')
-    add(
-        "--weight-kind",
-        choices=get_args(WeightKind),
-        default="precision",
-        help="whether a weight is a precision, or counts repeats of its row",
-    )
-    add(
-        "--show", choices=TABLES, metavar="TABLE", help=f"give only this table: {', '.join(TABLES)}"
-    )
-    add("-o", "--output", help="a report (.html, .xlsx, .md) or a table (.csv, .parquet)")
-    add("--title", help="the report's title")
-    add = parser.add_argument_group("options of the tables and reports").add_argument
-    for name in _TABLE_OPTIONS:
-        option = OPTIONS[name]
-        meaning = option.meaning if option.columns else f"{option.meaning}: {option.wanted}"
-        meaning += "" if option.default is None else f" (default {option.default})"
-        if option.several:
-            metavar = "COLUMN" if option.columns else None
-            add(_flag(name), metavar=metavar, help=meaning, nargs="+", action="extend")
-        else:
-            add(_flag(name), type=option.type, help=meaning)
-    add("--new", metavar="FILE", help="the rows for --show predict, if not those of the file")
-    add = parser.add_argument_group("reading the file").add_argument
-    add("--table", help="the table or view of a DuckDB database")
-    add("--sheet", help="the sheet of a workbook")
-    add("--sheets-as", metavar="COLUMN", help="stack the sheets, with their names in this column")
-    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
-    add(
-        "--encoding",
-        default="utf-8",
-        help="the encoding of a text file that is not UTF-8, such as cp1252",
-    )
-    add("--na", metavar="TEXT", help="text that means missing, besides NA and blanks", **many)
-    add("--exact-labels", action="store_true", help="treat labels such as Aa and aa as different")
-    add("--keep-totals", action="store_true", help="treat rows that look like totals as data")
-    return parser
-
-
-def _flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
+    from polars_regstat.result.scores import Scores
+_OF_SCORE_REPORTS = ("level", "alpha", "cluster", "along")
 
 
 def run() -> NoReturn:
@@ -99,6 +41,9 @@ def run() -> NoReturn:
     After an error, Arrow's and Polars' threads may still call into Python, and one that does so
     during the shutdown aborts the process.
     """
+    from tqdm import tqdm
+
+    tqdm.set_lock(threading.RLock())  # its own lock is a semaphore, which that ending would leak
     try:
         code = main()
     except SystemExit as stop:
@@ -110,7 +55,7 @@ def run() -> NoReturn:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
+    arguments = parsed(argv)
     import duckdb
 
     from polars_regstat.report.text import printable
@@ -150,7 +95,7 @@ def _cleaning_up_when_terminated() -> Iterator[None]:
 def _run(arguments: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from polars_regstat.fitting import fit
+    from polars_regstat.fitting import fit, score
 
     request, source = _request(arguments), _data_file(arguments.file, arguments)
     new = None if arguments.new is None else _data_file(arguments.new, arguments)
@@ -168,14 +113,14 @@ def _run(arguments: argparse.Namespace) -> None:
         formula, weights = _model(arguments, source)
         data = source.open(_roles(formula, arguments, weights))
         stage.set_description_str("Fitting")
-        fitted = fit(
-            data,
-            str(formula),
-            by=arguments.by,
-            weights=arguments.weights,
-            weight_kind=arguments.weight_kind,
-            progress=watched,
-        )
+        common = _given(arguments, ("by", "weights", "weight_kind"))
+        common["progress"] = watched
+        fitted: Fit | Scores
+        if arguments.score is None:
+            fitted = fit(data, str(formula), **common)
+        else:
+            y, *predictions = arguments.score
+            fitted = score(data, y, predictions, baseline=arguments.baseline, **common)
         if not fitted.n_groups:
             raise RegstatError(f"{arguments.file!r} has no rows of data")
         stage.set_description_str("Writing")
@@ -218,7 +163,7 @@ def _check_output(output: str, inputs: list[Path], show: str | None) -> None:
         writer_for(output)
 
 
-def _data_file(pattern: str, arguments: argparse.Namespace) -> "DataFile":
+def _data_file(pattern: str, arguments: argparse.Namespace) -> DataFile:
     from polars_regstat.cli.files import DataFile
     from polars_regstat.cli.spelling import Spelling
 
@@ -241,18 +186,36 @@ def _request(arguments: argparse.Namespace) -> Request | None:
     """The one table to give, or None for a report. Raises for a flag that would do nothing."""
     one = arguments.show or Path(arguments.output or "").suffix.lower() in table_file.SUFFIXES
     name = arguments.show or "summary"
+    if arguments.score is not None:
+        return _score_request(arguments, one=bool(one))
     taken = TABLES[name].options if one else OF_REPORTS
-    for option in _given(arguments, _TABLE_OPTIONS).keys() - {*taken, "ss_type", "order_by"}:
+    for option in _given(arguments, TABLE_OPTIONS).keys() - {*taken, "ss_type", "order_by"}:
         tables = ", ".join(table.name for table in TABLES.values() if option in table.options)
-        raise RegstatError(f"{_flag(option)} is for --show with one of: {tables}")
+        raise RegstatError(f"{flag(option)} is for --show with one of: {tables}")
     if arguments.new is not None and TABLES[name].per != Per.NEW_ROW:
         raise RegstatError("--new is for --show predict")
     return Request(name, parse(arguments.formula), **_given(arguments, taken)) if one else None
 
 
-def _model(arguments: argparse.Namespace, source: "DataFile") -> tuple[Formula, Sequence[str]]:
+def _score_request(arguments: argparse.Namespace, *, one: bool) -> Request | None:
+    taken = SCORE.options if one else _OF_SCORE_REPORTS
+    for option in _given(arguments, [*TABLE_OPTIONS, "new", "along"]).keys() - set(taken):
+        raise RegstatError(f"{flag(option)} does not apply to this output of --score")
+    if arguments.show not in (None, "summary"):
+        raise RegstatError("scores have one table; write --show summary")
+    if arguments.cluster:
+        arguments.by += [name for name in arguments.cluster if name not in arguments.by]
+        arguments.cluster = Request("score", None, level=0.5, cluster=arguments.cluster).across
+    return Request("score", None, **_given(arguments, taken)) if one else None
+
+
+def _model(arguments: argparse.Namespace, source: DataFile) -> tuple[Formula, Sequence[str]]:
     """The formula and the weights' columns. A `.` or a calculation depends on the header."""
-    formula, weights = parse(arguments.formula), names(arguments.weights, "weights")
+    if arguments.score is None:
+        formula = parse(arguments.formula)
+    else:
+        formula = scored.formula_of(arguments.score[0], arguments.score[1:], arguments.baseline)
+    weights = names(arguments.weights, "weights")
     calculated = calculation(arguments.weights or "")
     if not formula.unfinished and calculated is None:
         return formula, weights
@@ -260,18 +223,22 @@ def _model(arguments: argparse.Namespace, source: "DataFile") -> tuple[Formula, 
     if calculated is not None and folded(calculated.text) not in header:
         weights = list(calculated.columns)
     header |= {folded(name): name for name in formula.columns}
-    named = _given(arguments, _COLUMN_OPTIONS)
-    for name in chain(arguments.by, weights, *named.values()):
+    named = (names(own, n) for n, own in _given(arguments, COLUMN_OPTIONS).items())
+    for name in chain(arguments.by, weights, *named):
         header.pop(folded(name), None)
-    return parse(arguments.formula, list(header.values())), weights
+    return parse(arguments.formula or str(formula), list(header.values())), weights
 
 
-def _roles(formula: Formula, arguments: argparse.Namespace, weights: Sequence[str]) -> "Roles":
+def _roles(formula: Formula, arguments: argparse.Namespace, weights: Sequence[str]) -> Roles:
     from polars_regstat.cli.sheets import Roles
 
     numbers = [*formula.number_columns, *weights]
     bare = [variable.columns[0] for variable in formula.variables if not variable.wrapper]
-    named = _given(arguments, _COLUMN_OPTIONS)
+    named = {n: names(own, n) for n, own in _given(arguments, COLUMN_OPTIONS).items()}
+    if arguments.score is not None:  # a key of dates is read as such, to tell the time
+        return Roles(
+            list(dict.fromkeys([*arguments.by, *bare, *numbers])), [*bare, *numbers], arguments.by
+        )
     wanted = [*arguments.by, *formula.columns, *numbers, *chain(*named.values())]
     ordered = list(named.get("order_by", ()))
     if arguments.contrasts == "poly":  # a trend follows its levels' values, which may be dates
@@ -282,21 +249,25 @@ def _roles(formula: Formula, arguments: argparse.Namespace, weights: Sequence[st
 
 
 def _deliver(
-    fit: "Fit", request: Request | None, data: Any, arguments: argparse.Namespace
+    fit: Fit | Scores, request: Request | None, data: Any, arguments: argparse.Namespace
 ) -> str | None:
     """Write the output file, or give the text to print."""
     from polars_regstat.report import text
 
     output = arguments.output
+    given = _given(arguments, OF_REPORTS if arguments.score is None else _OF_SCORE_REPORTS)
     if request is None and output is None:
-        return fit.to_text(**_given(arguments, OF_REPORTS))
+        return fit.to_text(full=arguments.full, **given)
     if request is None:
-        fit.report(output, title=arguments.title, **_given(arguments, OF_REPORTS))
+        fit.report(output, title=arguments.title, **given)
         return None
     new = [data] if request.declared.per == Per.NEW_ROW else []
-    table: pl.DataFrame = getattr(fit, request.name)(*new, **request.options)
+    method = "summary" if request.declared is SCORE else request.name
+    table: pl.DataFrame = getattr(fit, method)(*new, **request.options)
     if output is None:
-        return text.of_frame(table, carried=table.width - len(set(request.output) - {"response"}))
+        return text.of_frame(
+            table, carried=table.width - len(set(request.output) - {request.declared.label})
+        )
     if guarded := table_file.write(table, output):
         print(
             f"regstat: {guarded:,} cells of text got a leading apostrophe, so that a spreadsheet "

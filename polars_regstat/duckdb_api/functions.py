@@ -18,7 +18,7 @@ from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import arrange_lists
 from polars_regstat.kernels.arrays import Floats, Ints
 from polars_regstat.model.formula import parse
-from polars_regstat.model.terms import Model, resolve
+from polars_regstat.model.terms import Model
 from polars_regstat.model.variables import unused_name
 from polars_regstat.sources.arrow import to_series
 from polars_regstat.states import limits
@@ -75,7 +75,7 @@ def _model(call: MacroCall, frame: Frame) -> Model:
     roles = {name.lower() for name in [*call.keys, *call.maybe, call.weights or ""]}
     roles.update(name.lower() for name in call.request.columns)
     formula = parse(call.text, [name for name in schema if name.lower() not in roles])
-    return resolve(formula, schema, call.weights, call.weight_kind)
+    return call.model_of(formula, schema)
 
 
 def rolling(encoded: Arrow, lists: Arrow) -> Arrow:

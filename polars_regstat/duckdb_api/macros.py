@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from functools import cache
 
-from polars_regstat.catalogue import ROLLING, TABLES, Declaration, Per
+from polars_regstat.catalogue import ROLLING, SCORE, TABLES, Declaration, Needs, Per
 from polars_regstat.duckdb_api.native import labels
 from polars_regstat.duckdb_api.native.names import AGGREGATES, MAX_NAMED, NAMED, PUBLIC, SCORES
 from polars_regstat.duckdb_api.plain import script as plain
@@ -29,20 +29,25 @@ _PREDICTORS = [f"x{at + 1}" for at in range(MAX_NAMED)]
 
 @cache
 def script(*, native: bool) -> str:
-    tables = [_table_macro(declared, "_regstat_plan", native) for declared in TABLES.values()]
+    tables = [
+        _table_macro(declared, "_regstat_plan", native) for declared in (*TABLES.values(), SCORE)
+    ]
     tables.append(_table_macro(ROLLING, "_regstat_plan_rolling", native))
     aggregates = "".join(map(_named, NAMED)) if native else plain.aggregates()
     return "\n".join([*tables, plain.shared(aggregates + _HELPERS)])
 
 
 def _table_macro(declared: Declaration, planner: str, native: bool) -> str:
-    defaults = COMMON | {name: OPTIONS[name].default for name in declared.options}
+    defaults = COMMON | declared.defaults
+    model = ["y", "predictions"] if declared.needs == Needs.SCORES else ["formula"]
+    if declared.needs == Needs.SCORES:
+        defaults["baseline"] = None
     if declared.per == Per.NEW_ROW:
         defaults["new"] = None
-    given = ", ".join(f"'{name}', {identifier(name)}" for name in ("formula", *defaults))
+    given = ", ".join(f"'{name}', {identifier(name)}" for name in (*model, *defaults))
     call = f"json_object('table', '{declared.name}', 'native', {native}, {given})::VARCHAR"
     return (
-        f"{MACRO} regstat_{declared.name}_by(source, formula, {', '.join(_optional(defaults))}) "
+        f"{MACRO} regstat_{declared.name}_by(source, {', '.join([*model, *_optional(defaults)])}) "
         f"AS TABLE FROM query({planner}(source, {call}));"
     )
 
@@ -79,7 +84,7 @@ def unhiding(stored: Collection[str]) -> str:
             statements.append(f"DROP MACRO IF EXISTS temp.main.{name};\n")
         elif function in SCORES:
             inputs = "y" if function == "ss_total" else "y, pred"
-            defaults = dict.fromkeys(("weights", "weight_kind", "baseline"))
+            defaults = dict.fromkeys(("weights", "weight_kind", "baseline", "level"))
             statements.append(
                 f"{MACRO} {name}({inputs}, {', '.join(_optional(defaults))}) AS "
                 f"system.main.{name}({inputs}, {_passed(defaults)});\n"

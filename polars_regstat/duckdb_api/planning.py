@@ -55,7 +55,7 @@ class _Planner:
         lists = [f"list({name} ORDER BY {own} ASC NULLS LAST)" for name in (own, "v")]
         items = ", ".join([*others, f"{lists[0]} AS parts", f"{self._function(lists[1])} AS r"])
         results = f"SELECT {items} FROM ({self._fitted(self.source)}) {_group_by(others)}"
-        shown = others if self.request.declared.per == Per.POOL else self.keys
+        shown = others if self.request.pools else self.keys
         spread = [*others, "unnest(r, max_depth := 2)", "generate_subscripts(r, 1) AS i"]
         if own in shown:  # a group has a row for each response
             repeated = ", ".join("part" for _ in self.call.formula.responses)

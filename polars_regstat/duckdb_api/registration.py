@@ -9,7 +9,7 @@ from typing import Any
 import duckdb
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
-from polars_regstat.catalogue import TABLES, Per
+from polars_regstat.catalogue import SCORE, TABLES, Per
 from polars_regstat.duckdb_api import macros, planning
 from polars_regstat.duckdb_api.native import extension
 from polars_regstat.duckdb_api.native.names import AGGREGATES, PUBLIC
@@ -97,7 +97,7 @@ def _functions() -> dict[str, tuple[Callable[..., Any], str, PythonUDFType]]:
         "_regstat_rolling": (_rolling, type_name(rolling_return_type()), PythonUDFType.ARROW),
         "_regstat_adjust": (_adjust, "DOUBLE[]", PythonUDFType.ARROW),
     }
-    for declared in TABLES.values():
+    for declared in (*TABLES.values(), SCORE):
         function = _table_of_new_rows if declared.per == Per.NEW_ROW else _table
         returns = type_name(return_type(declared))
         functions[f"_regstat_{declared.name}"] = (function, returns, PythonUDFType.ARROW)

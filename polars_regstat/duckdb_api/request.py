@@ -1,6 +1,7 @@
 """A `_by` macro's arguments, checked. They travel in the planned SQL to the function it calls."""
 
 import json
+from collections.abc import Mapping
 from functools import lru_cache
 
 import polars as pl
@@ -8,7 +9,9 @@ import polars as pl
 from polars_regstat import options
 from polars_regstat.catalogue import BY_TERM, ROLLING, Declaration, Needs, Per, Request
 from polars_regstat.errors import ColumnError
-from polars_regstat.model.formula import parse
+from polars_regstat.model import scored
+from polars_regstat.model.formula import Formula, parse
+from polars_regstat.model.terms import Model, resolve
 from polars_regstat.model.variables import calculation
 
 # The defaults of what every `_by` macro takes.
@@ -18,7 +21,12 @@ COMMON: dict[str, object] = {"keys": [], "weights": None, "weight_kind": "precis
 class MacroCall:
     def __init__(self, encoded: str) -> None:
         given = json.loads(encoded)
-        self.encoded, self.text = encoded, given.pop("formula")
+        self.encoded, self.scored = encoded, "predictions" in given
+        if self.scored:
+            predictions = options.names(given.pop("predictions"), "predictions")
+            self.text = str(scored.formula_of(given.pop("y"), predictions, given.pop("baseline")))
+        else:
+            self.text = given.pop("formula")
         self.formula = parse(self.text)
         self.keys = options.names(given.pop("keys"), "keys")
         self.weights, self.weight_kind = given.pop("weights"), given.pop("weight_kind")
@@ -27,7 +35,7 @@ class MacroCall:
         if not isinstance(self.weights, str | None):
             raise ColumnError(f"`weights` must be a column's name, got {self.weights!r}")
         self.request = Request(given.pop("table"), self.formula, **given)
-        self.across: str | None = self.request.options.get("across")
+        self.across = self.request.across
         if self.across is not None and self.across not in self.keys:
             self.keys.append(self.across)
         # Only the source's names say what a `.` stands for, and whether the weights are a column or
@@ -38,12 +46,17 @@ class MacroCall:
         # Whether DuckDB reduces the rows to cells, and holds none of them.
         self.from_cells = native and self.request.needs != Needs.ROWS and not self.by_name
         weights = [] if self.maybe else options.names(self.weights, "weights")
+        own = [name for name in self.request.columns if name != self.across]
         # The source's columns that the table needs, apart from the keys; and those of new rows.
-        self.columns = list(dict.fromkeys([*self.formula.columns, *weights, *self.request.columns]))
+        self.columns = list(dict.fromkeys([*self.formula.columns, *weights, *own]))
         precise = self.request.weighs_new_rows(self.weight_kind)
         self.new_columns = list(
             dict.fromkeys([*self.formula.predictor_columns, *(weights if precise else [])])
         )
+
+    def model_of(self, formula: Formula, schema: Mapping[str, pl.DataType]) -> Model:
+        resolved = scored.resolve_scores if self.scored else resolve
+        return resolved(formula, schema, self.weights, self.weight_kind)
 
 
 def return_type(declared: Declaration) -> pl.DataType:
@@ -52,7 +65,7 @@ def return_type(declared: Declaration) -> pl.DataType:
 
 def returned(declared: Declaration) -> dict[str, pl.DataType]:
     """The fields that a table's function gives. `position` numbers a row and its response."""
-    fields = {"response": pl.String(), **declared.schema}
+    fields = {declared.label: pl.String(), **declared.schema}
     return {**fields, "position": pl.Int64()} if declared.per in (Per.ROW, Per.NEW_ROW) else fields
 
 

@@ -30,7 +30,7 @@ class Units:
         self.counts: Ints = np.bincount(self.groups, minlength=layout.n_groups)
         self.offsets = ragged.offsets_of(self.counts)
 
-    def pooled_in(self, groups: Bools) -> "Units":
+    def pooled_in(self, groups: Bools) -> Units:
         if not (groups & (self.counts > 1)).any():
             return self
         return Units(self._layout, self._cell_weights, self.factors, groups)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polars_regstat.kernels import lanes
+from polars_regstat.kernels import lanes, moments
 from polars_regstat.kernels.arrays import Floats, Floats2D, Floats3D, Ints
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.householder import BLOCK, NEXT_ROWS, fold
@@ -25,11 +25,20 @@ USED, DROPPED, INVALID, WEIGHT, LOG_WEIGHT, ROUGH, COVARIATES = range(7)
 
 
 class Cells(NamedTuple):
-    """One state per cell, over the columns [1, numeric columns, response]."""
+    """One state per cell, over the columns [1, numeric columns, response].
+
+    A state of scores has the sums of `moments.py` where a fit has its covariates' tallies.
+    """
 
     tallies: Floats2D  # (cells, COVARIATES + covariates); ROUGH counts rows seen as co-moments
     shifts: Floats2D  # (cells, width), taken off every row; the constant's is 0
     triangles: Floats3D  # (cells, width, width), upper triangular
+
+
+@inlined
+def sums_of(cells: Cells, cell: int) -> Pointer:
+    """The sums of a state of scores."""
+    return floats_at(address_of(cells.tallies) + cell * cells.tallies.strides[0] + 8 * COVARIATES)
 
 
 @inlined
@@ -200,11 +209,15 @@ def _stage(source: Cells, at: int, cells: Cells, cell: int, block: Floats, rows:
     tally, more = row_of(cells.tallies, cell), row_of(source.tallies, at)
     shift, moved = row_of(cells.shifts, cell), row_of(source.shifts, at)
     width, triangle = cells.shifts.shape[1], row_of(source.triangles, at)
+    added = cells.tallies.shape[1]
     if tally[USED] == 0:
         for j in range(width):
             shift[j] = moved[j]
         for i in range(width * width):
             row_of(cells.triangles, cell)[i] = triangle[i]
+    elif more[USED] > 0 and width == moments.WIDTH:
+        ours, theirs, added = sums_of(cells, cell), sums_of(source, at), COVARIATES
+        shift[0] = moments.merge(ours, tally[WEIGHT], shift[0], theirs, more[WEIGHT], moved[0])
     elif more[USED] > 0:
         for j in range(width):
             column = row_of(block, j)
@@ -212,7 +225,7 @@ def _stage(source: Cells, at: int, cells: Cells, cell: int, block: Floats, rows:
                 column[rows + i] = triangle[i * width + j]
             column[rows] += triangle[0] * (moved[j] - shift[j])
         rows += width
-    for j in range(cells.tallies.shape[1]):
+    for j in range(added):
         tally[j] += more[j]
     return rows
 

@@ -1,6 +1,5 @@
 """The callbacks of a DuckDB aggregate. Each takes DuckDB's `info`, and the slot for an error."""
 
-import math
 from typing import Any
 
 from polars_regstat.kernels.duckdb_c import INTERRUPT
@@ -14,9 +13,7 @@ from polars_regstat.kernels.duckdb_heap import (
 )
 from polars_regstat.kernels.duckdb_input import read_vector, view_of
 from polars_regstat.kernels.duckdb_plan import (
-    AS_IT_IS,
     DERIVE,
-    DISTANCE_FROM_RESPONSE,
     FINISH,
     PLAN_BYTES,
     READ_BYTES,
@@ -124,19 +121,14 @@ def _run_end(states: int, start: int, count: int) -> int:
 @helper
 def _read(plan: Any, info: int, error: int, count: int, rows: int) -> bool:
     """Read the arguments into `rows`, after which there is room for the columns as read."""
-    view, values, columns = stack_words(8), floats_at(rows), plan.columns
+    view, columns = stack_words(8), plan.columns
     raw = rows + 8 * count * columns
-    for j in range(plan.reads - 1, -1, -1):  # the response first: errors are measured from it
+    for j in range(plan.reads):
         read = _read_at(record_address(plan) + PLAN_BYTES + j * READ_BYTES)
         if not view_of(info, error, read.argument, view):
             return False
         out, stride = (raw + 8 * j * count, 1) if plan.derived else (rows + 8 * j, columns)
         read_vector(view, read.element, read.divisor, count, out, stride)
-        if read.change != AS_IT_IS:
-            for at in range(0, count * columns, columns):
-                value, y = values[at + j], values[at + columns - 1]
-                gap = value if math.isinf(value) else value - y  # ∞ - ∞ is invalid, not missing
-                values[at + j] = abs(gap) if read.change == DISTANCE_FROM_RESPONSE else gap
     return not plan.derived or _ask_python(plan, error, DERIVE, raw, rows, count)
 
 

@@ -20,7 +20,7 @@ class Columns(_Places):
     _arrays: Sequence[NDArray[Any] | None]
 
     @classmethod
-    def of(cls, arrays: Sequence[NDArray[Any] | None], dtype: type = np.float64) -> "Columns":
+    def of(cls, arrays: Sequence[NDArray[Any] | None], dtype: type = np.float64) -> Columns:
         """Columns with a stride of 1. One that has another is copied."""
         given = [array for array in arrays if array is not None]
         for array in given:
@@ -32,12 +32,12 @@ class Columns(_Places):
         return cls._holding([None if a is None else np.ascontiguousarray(a) for a in arrays], 1)
 
     @classmethod
-    def of_pairs(cls, pairs: Ints) -> "Columns":
+    def of_pairs(cls, pairs: Ints) -> Columns:
         """One column whose values are two words each."""
         return cls._holding([np.ascontiguousarray(pairs, np.int64).reshape(-1, 2)], 2)
 
     @classmethod
-    def _holding(cls, arrays: Sequence[NDArray[Any] | None], stride: int) -> "Columns":
+    def _holding(cls, arrays: Sequence[NDArray[Any] | None], stride: int) -> Columns:
         starts = [0 if array is None else array.ctypes.data for array in arrays]
         columns = cls(np.array(starts, dtype=np.int64), stride)
         columns._arrays = arrays

@@ -36,6 +36,7 @@ class RowShape(NamedTuple):
     covariates: int
     responses: int
     tallies: int  # in a state
+    width: int  # of its triangle
 
 
 class Limits(NamedTuple):
@@ -52,7 +53,7 @@ def new_plan(shape: RowShape, reads: Sequence[Read], *, derived: bool) -> Aggreg
     )
     plan.weighted, plan.frequency = shape.weighted, shape.frequency
     plan.columns = shape.weighted + shape.numeric + shape.covariates + shape.responses
-    plan.width = width = shape.numeric + 2
+    plan.width = width = shape.width
     plan.part_size = shape.tallies + width + width * (width + 1) // 2
     plan.parts_size = shape.responses * plan.part_size
     plan.spare_rows, plan.buffer_rows = _SPARE_ROWS, _BUFFER_ROWS
@@ -61,7 +62,7 @@ def new_plan(shape: RowShape, reads: Sequence[Read], *, derived: bool) -> Aggreg
     plan.block_bytes = 8 * _BUFFER_ROWS * plan.columns
     shares = shape.responses * shape.numeric >= _SHARED_COLUMNS and shape.numeric >= 10
     plan.shared_from = _SHARED_RUN if shares else 2**62
-    plan.scratch_columns = width + shape.covariates + 1
+    plan.scratch_columns = shape.numeric + shape.covariates + 3
     plan.scratch_length = block_length(max(BLOCK, width))
     return plan
 

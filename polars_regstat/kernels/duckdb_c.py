@@ -71,7 +71,7 @@ def library() -> ctypes.PyDLL:
 def is_known() -> bool:
     try:
         version = library().duckdb_library_version
-    except (OSError, AttributeError):
+    except OSError, AttributeError:
         return False
     version.restype = c_char_p
     return bool(_KNOWN_RELEASES.match(version()))

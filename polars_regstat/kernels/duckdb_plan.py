@@ -2,8 +2,6 @@
 
 import ctypes
 
-# What is done to an argument as it is read.
-AS_IT_IS, LESS_RESPONSE, DISTANCE_FROM_RESPONSE = range(3)
 # What a callback can ask of Python.
 DERIVE, SHARE, FINISH, REFUSE = range(4)
 
@@ -64,7 +62,7 @@ class AggregatePlan(ctypes.Structure):
 class Read(ctypes.Structure):
     """How one argument becomes a column of doubles."""
 
-    _fields_ = (*_words("argument", "element", "change"), ("divisor", ctypes.c_double))
+    _fields_ = (*_words("argument", "element"), ("divisor", ctypes.c_double))
 
 
 class State(ctypes.Structure):

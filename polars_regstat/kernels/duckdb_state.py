@@ -8,6 +8,7 @@ outgrows its own room gets a buffer on the heap, and it does without one if the 
 
 from typing import Any
 
+from polars_regstat.kernels import moments
 from polars_regstat.kernels.accumulate import Cells, add_cells, add_runs
 from polars_regstat.kernels.arrays import Floats
 from polars_regstat.kernels.columns import Columns
@@ -23,6 +24,7 @@ from polars_regstat.kernels.language import (
     record_at,
     row_of,
 )
+from polars_regstat.kernels.scores import add_scores
 
 _MOST_MERGED = 64  # states in one merge
 _MOST_UNPACKED = 2**16  # doubles in one merge
@@ -123,7 +125,8 @@ def fold(plan: Any, scratch: int, parts: int, rows: int, count: int) -> None:
     # The update takes the weights, the numeric columns, one response and then the covariates.
     starts = array_at(ints_at(scratch + 8 * _WORDS), plan.scratch_columns - 1)
     starts[0] = rows if plan.weighted else 0
-    response = plan.width - 1
+    scored = plan.width == moments.WIDTH
+    response = len(starts) - 1 if scored else plan.width - 1
     for j in range(1, len(starts)):
         starts[j] = rows + 8 * (plan.weighted + j - 1 - (j > response))
     columns, block = Columns(starts, plan.columns), _block(plan, scratch)
@@ -132,7 +135,10 @@ def fold(plan: Any, scratch: int, parts: int, rows: int, count: int) -> None:
         starts[response] = rows + 8 * (plan.columns - plan.responses + r)
         part = parts + 8 * r * plan.part_size
         _unpack(plan, part, cells, 0)
-        add_runs(columns, plan.frequency != 0, zero, stop, zero, block, cells, zero)
+        if scored:
+            add_scores(columns, plan.frequency != 0, 0, count, stop, zero, 0, 1, cells)
+        else:
+            add_runs(columns, plan.frequency != 0, zero, stop, zero, block, cells, zero)
         _pack(plan, cells, part)
 
 

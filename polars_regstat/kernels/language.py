@@ -7,44 +7,40 @@ the place of this module, and that gives each name below its meaning.
 import ctypes
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, cast
 
 from polars_regstat.kernels.calling import caller_of
 from polars_regstat.kernels.signatures import Room
 
 Pointer = Any  # to numbers in memory; it can be indexed
 
-_Parameters = ParamSpec("_Parameters")
-_Result = TypeVar("_Result")
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
-
-def kernel(function: _Function) -> _Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A compiled function that Python can call. Its annotations are its signature.
 
     It runs without the GIL, and gives a whole number, a Boolean or nothing.
     """
-    return cast(_Function, wraps(function)(caller_of(function)))
+    return cast(Function, wraps(function)(caller_of(function)))
 
 
-def kernel_with_room(
-    function: Callable[Concatenate[Room, _Parameters], _Result],
-) -> Callable[_Parameters, _Result]:
+def kernel_with_room[**Parameters, Result](
+    function: Callable[Concatenate[Room, Parameters], Result],
+) -> Callable[Parameters, Result]:
     """A kernel that needs scratch memory. The calling layer supplies its `Room`, and frees it."""
-    return cast(Callable[_Parameters, _Result], kernel(function))
+    return cast(Callable[Parameters, Result], kernel(function))
 
 
-def callback(function: _Function) -> _Function:
+def callback[Function: Callable[..., Any]](function: Function) -> Function:
     """A compiled function of whole numbers that C can call, at the address `address_for` gives."""
     return function
 
 
-def helper(function: _Function) -> _Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """A compiled function that only compiled code calls."""
     return function
 
 
-def inlined(function: _Function) -> _Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A helper that is copied into each of its callers."""
     return function
 

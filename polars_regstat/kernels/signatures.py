@@ -37,7 +37,7 @@ class Parameter(NamedTuple):
     kind: int
     holds: Any = None  # an array's type of element, or a tuple's class
     axes: int = 0
-    fields: tuple["Parameter", ...] = ()
+    fields: tuple[Parameter, ...] = ()
 
 
 def parameters_of(function: Callable[..., Any]) -> tuple[Parameter, ...]:

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -29,8 +29,6 @@ _LONGEST_WAIT = 0.01  # seconds, for a turn
 
 _started_in: int | None = None  # the process that has the threads
 _lent = ContextVar("lent", default=False)
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
 
 class _Turns:
@@ -114,9 +112,9 @@ def new_halt() -> Ints:
     return np.zeros(1, dtype=np.int64)
 
 
-def each(
-    task: Callable[[_Item], _Result], items: Sequence[_Item], work: float, halt: Ints | None = None
-) -> list[_Result]:
+def each[Item, Result](
+    task: Callable[[Item], Result], items: Sequence[Item], work: float, halt: Ints | None = None
+) -> list[Result]:
     """Run `task` on every item. Tasks must not start tasks of their own."""
     if work < MIN_SHARE or not _turns.give_up():
         return _each(task, items, work, halt)
@@ -126,9 +124,9 @@ def each(
         _turns.take()
 
 
-def _each(
-    task: Callable[[_Item], _Result], items: Sequence[_Item], work: float, halt: Ints | None
-) -> list[_Result]:
+def _each[Item, Result](
+    task: Callable[[Item], Result], items: Sequence[Item], work: float, halt: Ints | None
+) -> list[Result]:
     # Python sees Ctrl-C only between kernels, so this thread leaves long ones to the pool.
     own = 0 if halt is not None and work > LONG else 1
     if own and (len(items) < 2 or shares(work) == 1):
@@ -165,19 +163,21 @@ def _wait_for(futures: Sequence[Future[Any]]) -> None:
             pl.LazyFrame().map_batches(keep_asking).collect(engine="in-memory")
 
 
-def over_range(
-    task: Callable[[int, int], _Result], size: int, cost: float = 1, halt: Ints | None = None
-) -> list[_Result]:
+def over_range[Result](
+    task: Callable[[int, int], Result], size: int, cost: float = 1, halt: Ints | None = None
+) -> list[Result]:
     """Run `task(low, high)` on equal parts of `range(size)`; each element is `cost` work."""
     parts = min(shares(size * cost), max(size, 1))
     cuts = [size * part // parts for part in range(parts + 1)]
     return each(lambda span: task(*span), list(pairwise(cuts)), size * cost, halt)
 
 
-def over_pieces(task: Callable[[int, int], _Result], size: int, cost: float = 1) -> list[_Result]:
+def over_pieces[Result](
+    task: Callable[[int, int], Result], size: int, cost: float = 1
+) -> list[Result]:
     """Like `over_range`, in pieces so short that the task's temporary arrays stay in cache."""
 
-    def walk(low: int, high: int) -> list[_Result]:
+    def walk(low: int, high: int) -> list[Result]:
         return [task(at, min(at + PIECE, high)) for at in range(low, high, PIECE)]
 
     return [result for part in over_range(walk, size, cost) for result in part]

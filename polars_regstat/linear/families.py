@@ -78,7 +78,7 @@ class Families:
         self.pair_offsets = ragged.offsets_of(self.sizes * (self.sizes - 1) // 2)
         self.position = np.arange(len(self.family)) - self.offsets[self.family]
 
-    def estimated(self, errors: Errors) -> "Means":
+    def estimated(self, errors: Errors) -> Means:
         inference = infer(self.fit, errors)
         return Means(self, inference, self._functions(inference))
 

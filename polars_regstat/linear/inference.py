@@ -28,7 +28,7 @@ class Functions(NamedTuple):
     through: list[Floats]  # the directions times the middle of each part of the covariance
 
 
-def infer(fit: Fitted, errors: Errors) -> "Inference":
+def infer(fit: Fitted, errors: Errors) -> Inference:
     """Robust errors read the rows again."""
     covariance = fit.covariance() if errors.classical else robust_covariance(fit, errors)
     return Inference(fit.for_estimates, covariance)

@@ -25,13 +25,13 @@ class Sample:
     reread: Reread | None = None
 
     @classmethod
-    def of(cls, stored: States, *, has_all_groups: bool = False) -> "Sample":
+    def of(cls, stored: States, *, has_all_groups: bool = False) -> Sample:
         centring, states = Centring(stored), stored
         if stored.model.centred:
             states = replace(stored, per_response=(centring.of_cells(stored.cells),))
         return cls(stored, states, centring, has_all_groups)
 
-    def of_groups(self, groups: Ints) -> "Sample":
+    def of_groups(self, groups: Ints) -> Sample:
         return Sample.of(take_groups(self.stored, groups))
 
     @cached_property

@@ -22,7 +22,7 @@ class Parts(NamedTuple):
     # that is 1 / df.
     uncertainty: Floats
 
-    def where(self, chosen: Bools, other: "Parts") -> "Parts":
+    def where(self, chosen: Bools, other: Parts) -> Parts:
         """These parts in the `chosen` groups, and the `other` ones elsewhere."""
         return Parts(
             np.where(chosen[:, None, None], self.matrices, other.matrices),
@@ -39,7 +39,7 @@ class SeveralErrors(NamedTuple):
     sound: Bools  # per group: whether it has estimates
 
     @classmethod
-    def of(cls, parts: Parts, inside: Bools, status: Ints, sound: Bools) -> "SeveralErrors":
+    def of(cls, parts: Parts, inside: Bools, status: Ints, sound: Bools) -> SeveralErrors:
         """`inside` marks each group's own square in the parts' matrices."""
         middles: list[Floats | None] = [matrix[inside] for matrix in parts.matrices]
         return cls(middles, list(parts.scales), parts.uncertainty, status, sound)
@@ -73,7 +73,7 @@ class SeveralErrors(NamedTuple):
         Arrays are (groups, functions), and `products` is (parts, groups, functions, functions).
         The `counted` functions are independent, and the products of all others are 0.
         """
-        size, df = counted.shape[1], counted.sum(axis=1) * 1.0
+        size, df = counted.shape[1], counted.sum(axis=1).astype(float)
         diagonals = np.einsum("kgii->kgi", products)
         present = (np.abs(diagonals) > _ABSENT * lengths).any(axis=2)
         covariance = np.einsum("kg,kgij->gij", np.where(present, self.scales, 0), products)

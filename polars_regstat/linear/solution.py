@@ -89,7 +89,7 @@ class Solution:
         """The padded basis without the columns that are aliased, and without the response's."""
         return np.where(self.padded(self.pivots)[:, None] > 0, self.padded_basis(), 0)
 
-    def shifted(self, shifts: Floats) -> "Solution":
+    def shifted(self, shifts: Floats) -> Solution:
         """With other coefficients: the padded `shifts` are added to their coordinates."""
         moved, inside = copy(self), self.own_squares()
         groups, widths = np.arange(len(shifts)), ragged.sizes_of(self.offsets)

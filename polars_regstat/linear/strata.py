@@ -47,7 +47,7 @@ class Strata:
         self.known = fit.quality.trusted & self.pooled.quality.trusted & found
         names = [":".join(v.columns[0] for v in term) for term in fit.model.formula.strata]
         dfs = np.where(self.known, np.diff(self.ranks, axis=0), np.nan)
-        self.each = list(map(self.solved, [*names, WITHIN], stacks, dfs))
+        self.each = list(map(self.solved, [*names, WITHIN], stacks, dfs, strict=True))
         self.bottom = last_where(dfs > 0)  # per group: the finest stratum that it has
 
     def split(self, whole: Stack) -> tuple[list[Stack], Bools]:

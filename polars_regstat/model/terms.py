@@ -61,6 +61,18 @@ class Model:
     kinds: tuple[tuple[str, str], ...] = ()  # of the columns read as numbers, where they are known
     before_renaming: tuple[Product, ...] = ()  # `products`, if transforms have been given names
     rolled: tuple[str, ...] = ()  # keys along which the groups are windows, and so share rows
+    scored: bool = False  # it stands for given predictions; see `scored.py`
+
+    @property
+    def has_baseline(self) -> bool:
+        return self.scored and len(self.formula.terms) > 1
+
+    @property
+    def entry_label(self) -> str | None:
+        """The column that tells a group's entries apart, if its tables have one."""
+        if self.scored:
+            return "model"
+        return "response" if len(self.formula.responses) > 1 else None
 
     @property
     def intercept(self) -> bool:

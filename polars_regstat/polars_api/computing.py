@@ -50,6 +50,10 @@ def table(request: Request, rows: Rows) -> pl.Series:
     return Driver.of_rows(rows).by_row(request, rows).frame.to_struct()
 
 
+def score(request: Request, rows: Rows, *, listed: bool) -> pl.Series:
+    return Driver.of_rows(rows).packed(request, listed=listed)
+
+
 def rolling(request: Request, rows: Rows) -> pl.Series:
     return driver.rolling(request, rows).to_struct()
 
@@ -69,9 +73,7 @@ def residuals(rows: Rows) -> pl.Series:
 
 def state(model: Model, schema: Mapping[str, pl.DataType]) -> Output:
     def compute(rows: Rows) -> pl.Series:
-        cells = packing.pack(limits.checked(rows.fold()))
-        described = pl.repeat(packing.describe(model), len(cells), eager=True)
-        return pl.DataFrame({"model": described, "cells": cells}).to_struct()
+        return packing.state_column(limits.checked(rows.fold()))
 
     cell = packing.cell_dtype(model, [schema[variable.columns[0]] for variable in model.factors])
     return Output(compute, pl.Struct({"model": pl.String, "cells": pl.List(cell)}))
@@ -89,7 +91,7 @@ def _unpacked(
     if len(lists) < len(names):
         bounds, structs = _opened("", lists[0])
         return dict(zip(names, structs.struct.unnest(), strict=True)), bounds
-    parts = list(map(_opened, names, lists))
+    parts = list(map(_opened, names, lists, strict=True))
     for name, (theirs, _) in zip(names[1:], parts[1:], strict=True):
         if (parts[0][0] != theirs).any():
             raise ColumnError(

@@ -16,7 +16,7 @@ Typed = tuple[pl.Expr, pl.DataType]
 class Output(NamedTuple):
     """What an expression gives: a value for each group or, if `per_row`, for each row."""
 
-    compute: "Callable[[Rows], pl.Series]"
+    compute: Callable[[Rows], pl.Series]
     dtype: pl.DataType  # of one value
     per_row: bool = False
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
     from polars_regstat.options import Keys, Names, WeightKind
     from polars_regstat.result import Fit
+    from polars_regstat.result.scores import Scores
 
 
 @pl.api.register_dataframe_namespace("regstat")
@@ -46,5 +47,37 @@ class FrameNamespace:
             weights=weights,
             weight_kind=weight_kind,
             responses=responses,
+            progress=progress,
+        )
+
+    def score(
+        self,
+        y: str,
+        predictions: Names | Selector,
+        *,
+        baseline: str | None = None,
+        by: Keys = None,
+        weights: str | pl.Expr | None = None,
+        weight_kind: WeightKind = "precision",
+        progress: bool = False,
+    ) -> Scores:
+        """`rs.score` on this frame.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"y": [1, 3, 2], "pred": [1, 3, 3]})
+        >>> df.regstat.score("y", "pred").summary()["r2"].item()
+        0.5
+        """
+        from polars_regstat.fitting import score
+
+        return score(
+            self._frame,
+            y,
+            predictions,
+            baseline=baseline,
+            by=by,
+            weights=weights,
+            weight_kind=weight_kind,
             progress=progress,
         )

@@ -10,6 +10,7 @@ import polars as pl
 from polars_regstat import options
 from polars_regstat.catalogue import ROLLING, TABLES, Per, Request, rolling_schema
 from polars_regstat.errors import ColumnError, RegstatError, require_columns
+from polars_regstat.model import scored
 from polars_regstat.model.formula import Formula, parse_right_side
 from polars_regstat.model.terms import Model, resolve
 from polars_regstat.model.variables import Variable, unused_name
@@ -115,6 +116,37 @@ class ExpressionCall(NamedTuple):
             return Planned(model, planner(model, schema, names), exprs, response[0])
 
         return expression([self.y, *inputs, *chain(*others.values())], plan)
+
+
+def score(
+    y: pl.Expr,
+    predictions: Sequence[pl.Expr],
+    others: Mapping[str, pl.Expr | None],
+    weight_kind: str,
+    request: Request,
+    *,
+    listed: bool,
+) -> pl.Expr:
+    """Scores from their states. `others` has the `baseline` and the `weights`, or None."""
+    given = {role: expr for role, expr in others.items() if expr is not None}
+    packed = [expr.meta.has_multiple_outputs() for expr in predictions]
+    inputs = [pl.struct(e) if pack else e for e, pack in zip(predictions, packed, strict=True)]
+
+    def plan(typed: list[Typed]) -> Planned:
+        own = dict(zip(["y", *given], typed[: 1 + len(given)], strict=True))
+        found = _predictors(typed[len(own) :], packed, [expr for expr, _ in own.values()])
+        models = list(found)
+        names = {role: _admit(found, column) for role, column in own.items()}
+        formula = scored.formula_of(names["y"], models, names.get("baseline"))
+        schema = {name: dtype for name, (_, dtype) in found.items()}
+        model = scored.resolve_scores(formula, schema, names.get("weights"), weight_kind)
+        dtype: pl.DataType = pl.Struct(request.schema)
+        if listed:
+            dtype = pl.List(pl.Struct({"model": pl.String(), **request.schema}))
+        output = Output(lambda rows: computing().score(request, rows, listed=listed), dtype)
+        return Planned(model, output, {name: e for name, (e, _) in found.items()}, typed[0][0])
+
+    return expression([y, *given.values(), *inputs], plan)
 
 
 def _checked_early(name: str, given: Mapping[str, Any]) -> tuple[dict[str, Any], Request]:

@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 import polars as pl
 
-from polars_regstat.columns import SCORE
+from polars_regstat.catalogue import Request
 from polars_regstat.kernels.precision import CONSTANT_RANGE, DRIFT, EPSILON, SIX_DIGITS
 from polars_regstat.model import dtypes
 from polars_regstat.polars_api import overlap
 
 
 def scored(
-    statistic: Callable[["Score"], pl.Expr],
+    statistic: Callable[[Score], pl.Expr],
     y: pl.Expr,
     pred: pl.Expr | None,
     weights: pl.Expr | None,
@@ -81,7 +81,7 @@ class Score:
         self._takes_weighted_mean = False
         self._gathered: dict[str, pl.Expr] | None = None
 
-    def evaluate(self, statistic: Callable[["Score"], pl.Expr]) -> pl.Expr:
+    def evaluate(self, statistic: Callable[[Score], pl.Expr]) -> pl.Expr:
         result = statistic(self)
         if self._takes_weighted_mean:  # that is a pass of its own, so gather the rows once for all
             self._gathered = {}
@@ -190,4 +190,21 @@ class Score:
             "mae": self._defined(self._sum("absolute", self._input("error").abs()) / self._weight),
             "bias": self._defined(self._sum("error", self._input("error")) / self._weight),
         }
-        return pl.struct(fields[n].cast(dtype).alias(n) for n, dtype in SCORE.items())
+        fields["fit_status"] = self._status(fields)
+        schema = Request("score", None).schema
+        return pl.struct(fields[name].cast(dtype).alias(name) for name, dtype in schema.items())
+
+    def _status(self, fields: dict[str, pl.Expr]) -> pl.Expr:
+        """A sum is null either because it overflows, or because an offset has taken its digits."""
+        sums = fields["ss_total"] + fields["ss_model"]
+        spread = sums if self._has_baseline else self._about_mean("y") + self._about_mean("pred")
+        applies = {
+            "no_data": self._used == 0,
+            "invalid_value": self._defined(fields["ss_resid"] + spread).is_null(),
+            "too_few_rows": (fields["n"] == 1) & pl.lit(not self._has_baseline),
+            "constant_response": fields["ss_total"] == 0,
+            "ill_conditioned": (sums + fields["r2"]).is_null(),
+            "perfect_fit": fields["ss_resid"] == 0,
+        }
+        causes = (pl.when(holds).then(pl.lit(status)) for status, holds in applies.items())
+        return pl.coalesce(*causes, pl.lit("ok"))

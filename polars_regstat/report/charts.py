@@ -67,6 +67,28 @@ def _faceted(contents: Contents, kind: str, entries: list[int]) -> tuple[Any, pl
     return panels.OF_POINTS[kind](contents), frame
 
 
+def course(times: pl.Series, models: pl.Series, r2: pl.Series) -> dict[str, Any]:
+    """The specification of a chart of each model's R² over time."""
+    kind = (
+        "T" if times.dtype in (pl.Date, pl.Datetime) else "Q" if times.dtype.is_numeric() else "O"
+    )
+    shown = (
+        times.dt.epoch("ms")
+        if kind == "T"
+        else times.cast(pl.Float64 if kind == "Q" else pl.String)
+    )
+    frame = pl.DataFrame({"time": shown, "model": chart_data.wrapped(models), "r2": r2})
+    scale = alt.Scale(type="utc") if kind == "T" else FREE if kind == "Q" else alt.Scale()
+    lines = alt.Chart(_embedded(frame), width=640, height=220).mark_line(point=len(frame) < _RANKED)
+    return _styled(
+        lines.encode(
+            alt.X(f"time:{kind}", title=named(times.name), scale=scale, sort=None),
+            alt.Y("r2:Q", title="R², all groups together", scale=FREE),
+            alt.Color("model:N", title="Model", sort=None),
+        )
+    )
+
+
 def _embedded(frame: pl.DataFrame) -> Any:
     if frame.height <= _FRAME_ROWS:
         return frame

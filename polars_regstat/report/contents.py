@@ -87,11 +87,11 @@ class Contents:
     def option(self, name: str) -> Any:
         return self._given.get(name, OPTIONS[name].default)
 
-    def of_groups(self, groups: Ints) -> "Contents":
+    def of_groups(self, groups: Ints) -> Contents:
         """Some of the groups alone, without their rows."""
         return Contents(Answers(take_groups(self.answers.states, groups), None), self._given)
 
-    def head(self, entries: int) -> "Contents":
+    def head(self, entries: int) -> Contents:
         """No more groups, or responses, than the first `entries` need."""
         states = take_groups(self.answers.states, np.arange(min(entries, self.n_groups)))
         model = self.model.with_responses(*self.model.formula.responses[:entries])
@@ -155,7 +155,7 @@ class Contents:
             return None
         return Survey(self.answers, self.plotted, self.alpha, self.axis)
 
-    def with_plots(self, entries: Sequence[int]) -> "Contents":
+    def with_plots(self, entries: Sequence[int]) -> Contents:
         """The same contents, with rows of these entries to plot."""
         return Contents(
             self.answers, self._given, reads=self.has_rows, plotted=entries, tables=self._tables

@@ -3,7 +3,9 @@
 import io
 import tempfile
 from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 import xlsxwriter
@@ -11,6 +13,7 @@ import xlsxwriter
 from polars_regstat.columns import FLAGS, GLOSSARY, STATUSES
 from polars_regstat.report import across, method
 from polars_regstat.report.contents import Compared, Contents
+from polars_regstat.report.document import Document
 from polars_regstat.report.overview import Column, Overview
 from polars_regstat.report.sections import MAX_PAIRED, Sections, own_headings, unusual_rows
 from polars_regstat.report.text_tables import heading, plain
@@ -32,13 +35,25 @@ def write(contents: Contents, path: Path, title: str) -> None:
     sheets["about"] = _about(contents, title, sheets)
     words = [title, f"{method.formula(contents)}; {method.subtitle(contents)}"]
     words += [*method.warnings(contents), *_said(contents, overview)]
+    _write(sheets, words, path)
+
+
+def write_document(document: Document, path: Path) -> None:
+    sheets = {listing.name: list(listing.columns) for listing in document.listings}
+    sheets["about"] = [Column("What was done", pl.Series("step", document.steps))]
+    _write(sheets, [document.title, document.subtitle, *document.findings], path)
+
+
+def _write(sheets: Sheets, words: list[str], path: Path) -> None:
+    """The `words` stand above the first sheet's table."""
     # Zipped in memory: XlsxWriter, failing on a file, would try again and again as it is freed.
     zipped = io.BytesIO()
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, ExitStack() as stack:
         settings = {"constant_memory": True, "use_zip64": True, "tmpdir": folder}
         book = xlsxwriter.Workbook(zipped, settings)
+        stack.callback(_close_drafts, book)
         for name, columns in sheets.items():
-            above = words if name == "overview" else []
+            above = words if name == next(iter(sheets)) else []
             most = max(SHEET_ROWS - len(above) - 1, 1) if above else SHEET_ROWS
             for part, start in enumerate(range(0, max(len(columns[0].values), 1), most)):
                 sheet = Sheet(book, book.add_worksheet(f"{name} ({part + 1})" if part else name))
@@ -48,6 +63,13 @@ def write(contents: Contents, path: Path, title: str) -> None:
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from None
     path.write_bytes(zipped.getbuffer())
+
+
+def _close_drafts(book: Any) -> None:
+    """On a full disk the sheets' files stay open, and each would print an error as it is freed."""
+    for sheet in book.worksheets():
+        with suppress(OSError):
+            sheet.row_data_fh.close()
 
 
 def _columns(frame: pl.DataFrame, keys: int) -> list[Column]:

@@ -18,6 +18,7 @@ from polars_regstat.groups.numbering import number_column
 from polars_regstat.model.dtypes import usable
 from polars_regstat.report import across, chart_data, charts, markup, method, numbers
 from polars_regstat.report.contents import Contents
+from polars_regstat.report.document import Document
 from polars_regstat.report.overview import Overview, tallies
 from polars_regstat.report.sections import Sections
 
@@ -69,6 +70,17 @@ def write(contents: Contents, path: Path, title: str) -> None:
     )  # fmt: skip
     with path.open("w", encoding="utf-8") as file:
         file.writelines(page)
+
+
+def write_document(document: Document, path: Path) -> None:
+    """A page without scripts. Its chart is a picture."""
+    picture = "" if document.chart is None else vl_convert.vegalite_to_svg(document.chart())
+    page = _environment().get_template("document.html").render(
+        document=document,
+        chart=base64.b64encode(picture.encode()).decode(),
+        tables=[Markup(markup.table(listing.text_table())) for listing in document.listings],
+    )  # fmt: skip
+    path.write_text(page, encoding="utf-8")
 
 
 @cache

@@ -1,7 +1,7 @@
 """The report as Markdown."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from polars_regstat.report import across, method
@@ -23,47 +23,47 @@ def write(contents: Contents, path: Path, title: str) -> None:
 
 
 def _blocks(contents: Contents, title: str) -> Iterator[str]:
-    yield f"# {_escaped(title)}"
-    yield f"Model: {_escaped(method.formula(contents))}"
-    yield _escaped(method.subtitle(contents)) + "."
+    yield f"# {escaped(title)}"
+    yield f"Model: {escaped(method.formula(contents))}"
+    yield escaped(method.subtitle(contents)) + "."
     yield from (f"> {_sentence(warning)}" for warning in method.warnings(contents))
     if contents.size > 1:
         overview = Overview(contents)
-        yield from _list(across.findings(contents, overview))
-        yield from _titled(overview.text_table(), "##")
+        yield from bullets(across.findings(contents, overview))
+        yield from titled(overview.text_table(), "##")
     yield "## What was done"
     yield _table(method.variables(contents))
-    yield from _list(method.steps(contents))
+    yield from bullets(method.steps(contents))
     for table in tallies(contents):
         yield from [_table(table), *map(_sentence, table.notes)]
     for section in Sections(contents):
-        yield f"## {_escaped(section.name)}"
-        yield from _list([*section.findings, f"{section.facts}."])
+        yield f"## {escaped(section.name)}"
+        yield from bullets([*section.findings, f"{section.facts}."])
         if section.explained is not None:
             yield bar(section.explained)
         for table in section.tables:
-            yield from _titled(table, "###")
+            yield from titled(table, "###")
 
 
-def _list(sentences: list[str]) -> list[str]:
+def bullets(sentences: Sequence[str]) -> list[str]:
     return ["\n".join(f"- {_sentence(sentence)}" for sentence in sentences)] if sentences else []
 
 
-def _titled(table: TextTable, marks: str) -> list[str]:
-    return [f"{marks} {_escaped(table.title)}", _table(table), *map(_sentence, table.notes)]
+def titled(table: TextTable, marks: str) -> list[str]:
+    return [f"{marks} {escaped(table.title)}", _table(table), *map(_sentence, table.notes)]
 
 
 def _sentence(text: str) -> str:
     """Escape a sentence. It may start with a name, which must not open a list or a quote."""
-    return _OPENING.sub(r"\1\\\2", _escaped(text).lstrip())
+    return _OPENING.sub(r"\1\\\2", escaped(text).lstrip())
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     entities = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
     return _MARKUP.sub(lambda found: entities.get(found[0], "\\" + found[0]), printable(text))
 
 
 def _table(table: TextTable) -> str:
     rule = ["--:" if numeric else ":--" for numeric in table.numeric]
-    header, *rows = ([_escaped(cell) for cell in row] for row in (table.header, *table.rows))
+    header, *rows = ([escaped(cell) for cell in row] for row in (table.header, *table.rows))
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))

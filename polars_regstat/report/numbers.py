@@ -13,7 +13,18 @@ _SIGNIFICANT = 4
 MAX_DECIMALS = 7  # past this many, a small number gets an exponent
 _NINES = 8  # the most decimals of an R²
 _LETTER = re.compile(r"\D\d*")
-SHARES = ("r2", "adj_r2", "r2_within", "pred_r2", "eta2", "partial_eta2", "omega2", "epsilon")
+SHARES = (
+    "r2",
+    "r2_low",
+    "r2_high",
+    "adj_r2",
+    "r2_within",
+    "pred_r2",
+    "eta2",
+    "partial_eta2",
+    "omega2",
+    "epsilon",
+)
 PERCENTAGES = ("share", "share_of_r2")
 
 

@@ -25,6 +25,10 @@ class Column(NamedTuple):
     decimals: int | None = None  # where the standard errors set them
     is_key: bool = False
 
+    def head(self, rows: int) -> Column:
+        upper = None if self.upper is None else self.upper.head(rows)
+        return self._replace(values=self.values.head(rows), upper=upper)
+
     def cells(self) -> list[str]:
         if self.is_key:
             return numbers.keys(self.values)

@@ -61,7 +61,9 @@ class Survey:
         samples = [sampler.points() for sampler in self._samplers]
         frames = [self._frame(samples)]
         if curves:
-            frames.append(self._frame(list(map(plot_sample.curves, self._fits, samples))))
+            frames.append(
+                self._frame(list(map(plot_sample.curves, self._fits, samples, strict=True)))
+            )
         return pl.concat(frames, how="diagonal").sort("entry", "cell", maintain_order=True)
 
     def causes(self, entry: int, *, invalid: bool) -> list[tuple[int, str]]:

@@ -49,12 +49,12 @@ def in_full(answers: Answers, given: Mapping[str, Any], *, must_read: bool) -> s
 
 
 def _in_full(contents: Contents) -> str:
-    said = [_lines(across.findings(contents, Overview(contents)))]
+    said = [lines(across.findings(contents, Overview(contents)))]
     if contents.size > contents.option("max_groups"):
         blocks = [_aligned(Overview(contents, _COLUMNS).text_table(others=False))]
     else:
         blocks = [_section(section, pictured=True) for section in Sections(contents)]
-    done = [_titled(method.variables(contents)), _lines(method.steps(contents))]
+    done = [titled(method.variables(contents)), lines(method.steps(contents))]
     return _page(contents, [], filter(None, [*said, *blocks, *done]))
 
 
@@ -88,10 +88,10 @@ def bar(explained: float) -> str:
 
 def _page(contents: Contents, more: list[str], blocks: Iterable[str]) -> str:
     head = [f"Linear model: {method.formula(contents)}", method.subtitle(contents), *more]
-    return "\n\n".join([_lines([*head, *method.warnings(contents)]), *blocks])
+    return "\n\n".join([lines([*head, *method.warnings(contents)]), *blocks])
 
 
-def _lines(texts: Iterable[str]) -> str:
+def lines(texts: Iterable[str]) -> str:
     return "\n".join(printable(text) for text in texts if text)
 
 
@@ -101,10 +101,10 @@ def _section(section: Section, *, pictured: bool = False) -> str:
     head = [title, "─" * _width(title), *section.findings, section.facts]
     if pictured and section.explained is not None:
         head.append(bar(section.explained))
-    return "\n\n".join([_lines(head), *map(_titled, section.tables)])
+    return "\n\n".join([lines(head), *map(titled, section.tables)])
 
 
-def _titled(table: TextTable) -> str:
+def titled(table: TextTable) -> str:
     notes = (f"  {printable(note)}" for note in table.notes)
     return "\n".join([printable(table.title), _aligned(table, "  "), *notes])
 
@@ -125,5 +125,6 @@ def _aligned(table: TextTable, indent: str = "") -> str:
         return gap + cell if numeric else cell + gap
 
     return "\n".join(
-        (indent + "  ".join(map(padded, row, widths, table.numeric))).rstrip() for row in rows
+        (indent + "  ".join(map(padded, row, widths, table.numeric, strict=True))).rstrip()
+        for row in rows
     )

@@ -18,7 +18,8 @@ _HEADINGS = {
     "share": "Share", "share_of_r2": "Share of R²", "variance": "Variance", "within": "Within",
     "level": "Level", "versus": "Minus", "mean": "Mean", "letters": "Letters", "diff": "Difference",
     "row": "Row", "observed": "Observed", "fitted": "Fitted", "student_resid": "Studentized",
-    "leverage": "Leverage", "cooks_d": "Cook's D", "why": "Why",
+    "leverage": "Leverage", "cooks_d": "Cook's D", "why": "Why", "model": "Model", "rmse": "RMSE",
+    "mae": "MAE", "bias": "Bias", "df_error": "Error df",
 }  # fmt: skip
 
 

@@ -86,6 +86,7 @@ class Showing(Methods):
         lags: int | None = None,
         order_by: Names = None,
         max_groups: int = 12,
+        full: bool = False,
         data: Any = None,
     ) -> str:
         """The report, aligned for a terminal. Past `max_groups`, each group gets one line.

@@ -89,8 +89,10 @@ def states_of(frame: pl.DataFrame, terms: Sequence[str] | None, response: str | 
     if "cells" in state.struct.fields:
         model = _model_of(state.struct.field("model"))
         if terms is not None or response is not None:
+            if model.entry_label is not None:
+                raise SourceError("the states of scores, or of several responses, keep their names")
             model = _renamed(model, terms, response)
-        return packing.unpack(model, keys, [state.struct.field("cells")])
+        return packing.unpack(model, keys, [*map(state.struct.field, packing.cell_fields(model))])
     sizes = state.struct.field("means").list.len()
     size = int(_shared(sizes, "numbers of predictors")) if len(state) else len(terms or ()) + 1
     if terms is not None and len(terms) != size - 1:

@@ -110,7 +110,7 @@ def _plain(column: Any) -> Any:
 
 
 class RelationSource(Source):
-    def __init__(self, relation: "duckdb.DuckDBPyRelation") -> None:
+    def __init__(self, relation: duckdb.DuckDBPyRelation) -> None:
         self._relation, self.names = relation, relation.columns
         types = zip(self.names, relation.types, strict=True)
         # Polars has no type for an interval of months, days and seconds.
@@ -134,7 +134,7 @@ class RelationSource(Source):
         with self._select(columns).to_arrow_reader(BATCH_ROWS) as reader:
             yield from map(self._frame, reader)
 
-    def _select(self, columns: Sequence[str]) -> "duckdb.DuckDBPyRelation":
+    def _select(self, columns: Sequence[str]) -> duckdb.DuckDBPyRelation:
         def item(name: str) -> str:
             quoted = identifier(name)
             if name in self._intervals:

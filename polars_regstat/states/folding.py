@@ -6,12 +6,13 @@ import numpy as np
 
 from polars_regstat.groups.layout import Placement
 from polars_regstat.groups.sorting import keys_of, sort_all, sort_range
-from polars_regstat.kernels import accumulate, threads
+from polars_regstat.kernels import accumulate, moments, threads
 from polars_regstat.kernels.accumulate import Cells
 from polars_regstat.kernels.arrays import Floats, Ints
 from polars_regstat.kernels.columns import Columns
 from polars_regstat.kernels.grouping import Keys
 from polars_regstat.kernels.householder import new_block
+from polars_regstat.kernels.scores import add_scores
 from polars_regstat.states.state import empty_cells
 
 _BATCH = 1 << 15  # rows sorted at a time, so that gathering them stays in cache
@@ -98,6 +99,32 @@ def fold_rows(
             )
 
     threads.over_segments(own_buckets, ends, cost, halt)
+    return cells
+
+
+def fold_scores(
+    columns: Sequence[Floats | None], placement: Placement, n_cells: int, frequency: bool
+) -> Cells:
+    """One state of scores per cell. `columns` are as `add_scores` takes them."""
+    given, height = Columns.of(columns), max(len(own) for own in columns if own is not None)
+    ends = np.zeros(0, np.int64) if placement.bounds is None else placement.bounds[1:]
+
+    def add(first: int, last: int, low: int, high: int, cells: Cells) -> Cells:
+        add_scores(given, frequency, first, last, ends, placement.cells, low, high, cells)
+        return cells
+
+    def blank() -> Cells:
+        return empty_cells(n_cells, moments.WIDTH, moments.N_SUMS)
+
+    if n_cells * threads.shares(height) * _FEW > height:  # each thread takes whole cells
+        cells = blank()
+        threads.over_range(
+            lambda a, b: add(0, height, a, b, cells), n_cells, height / max(n_cells, 1)
+        )
+        return cells
+    cells, *others = threads.over_range(lambda a, b: add(a, b, 0, n_cells, blank()), height)
+    for other in others:
+        add_cells(other, np.arange(n_cells), cells)
     return cells
 
 

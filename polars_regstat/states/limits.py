@@ -11,7 +11,7 @@ from polars_regstat.model.formula import MAX_COLUMNS
 from polars_regstat.model.terms import Model
 from polars_regstat.model.tokens import backticked
 from polars_regstat.states.memory import require_memory
-from polars_regstat.states.state import States, state_width
+from polars_regstat.states.state import States, more_tallies, state_width
 
 MAX_PAIRS = 20_000_000  # rows of one table: about 2 GB, and half a minute of Tukey's integral
 # Numbers as people write them: 2.5, 2,5, 1e-3, 1,234.5, 1 234,5, (12.5), $3.10, 45%.
@@ -30,7 +30,12 @@ def check_room(model: Model, layout: Layout) -> None:
 
 
 def check_cells(model: Model, count: int, advice: str) -> None:
-    size = 8.0 * count * (state_width(model) + 3) ** 2 * len(model.formula.responses)
+    size = (
+        8.0
+        * count
+        * ((state_width(model) + 3) ** 2 + more_tallies(model))
+        * len(model.formula.responses)
+    )
     require_memory(size, f"the states of {count:,} cells", advice)
 
 

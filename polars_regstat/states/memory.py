@@ -34,8 +34,8 @@ def refuse_overlap(sizes: pl.Series, columns: int) -> None:
         if 4 * rows > psutil.Process().memory_info().rss:
             raise LimitError(
                 f"these overlapping windows would be copied into {8 * rows * columns / 1e9:,.1f} "
-                "GB; use `regstat.rolling`, or fit by period and use `Fit.rolling`, or take fewer "
-                "windows at a time"
+                "GB; use `regstat.rolling`, or fit by period and use `Fit.rolling`, or score by "
+                "period with `rs.score` and use `Scores.rolling`, or take fewer windows at a time"
             )
 
 

@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 
 from polars_regstat.errors import RegstatError
-from polars_regstat.groups.layout import Layout, Placement, arrange
+from polars_regstat.groups.layout import Layout, Placement, arrange, arrange_lists
 from polars_regstat.groups.matching import stack
 from polars_regstat.kernels.accumulate import Cells
+from polars_regstat.kernels.arrays import Ints
 from polars_regstat.model.terms import Model
 from polars_regstat.states import limits
 from polars_regstat.states.folding import add_cells
-from polars_regstat.states.state import States, empty_cells, state_width
+from polars_regstat.states.state import States, empty_cells, more_tallies, state_width
 
 
 def merge_cells(
@@ -35,7 +36,7 @@ def placed(
     sizes = [len(part[0].shifts) for part in parts]
     limits.check_room(model, layout)
     merged = tuple(
-        empty_cells(layout.n_cells, state_width(model), len(model.covariates)) for _ in parts[0]
+        empty_cells(layout.n_cells, state_width(model), more_tallies(model)) for _ in parts[0]
     )
     targets = np.split(placement.per_row(), np.cumsum(sizes)[:-1])
     for part, target in zip(parts, targets, strict=True):
@@ -55,6 +56,12 @@ def merge(parts: Sequence[States], by: Sequence[str]) -> States:
     levels = zip(*(layout.cell_levels() for layout in layouts), strict=True)
     factors = [stack(columns) for columns in levels]
     return merge_cells(model, keys, factors, [part.per_response for part in parts])
+
+
+def into_groups(states: States, numbers: Ints, count: int) -> States:
+    """Merge the groups of a model without factors, each into the one that `numbers` names."""
+    layout, _ = arrange_lists(states.model, np.arange(count + 1), [])
+    return placed(states.model, layout, Placement(numbers), [states.per_response])
 
 
 def merge_stream(parts: Iterable[States], by: Sequence[str]) -> States:
@@ -80,6 +87,8 @@ def common_model(ours: Model, theirs: Model) -> Model:
     """The model of both, with the kinds that either knows. Raises at the first difference."""
     if ours is theirs:
         return ours
+    if ours.scored != theirs.scored:
+        raise RegstatError("cannot merge a fit with scores")
     kinds = dict(ours.kinds)
     mine, others = _aspects(ours), _aspects(theirs)
     for name, value in mine.items():
@@ -100,9 +109,12 @@ def _require_same(name: str, ours: object, theirs: object) -> None:
 
 
 def _aspects(model: Model) -> dict[str, object]:
+    left, right = (
+        ("predictions", "responses or baselines") if model.scored else ("responses", "predictors")
+    )
     return {
-        "responses": [name for v in model.formula.responses for name in v.columns],
-        "predictors": sorted(model.formula.predictor_columns),
+        left: [name for v in model.formula.responses for name in v.columns],
+        right: sorted(model.formula.predictor_columns),
         "intercepts": model.intercept,
         "factors": sorted(variable.columns[0] for variable in model.factors),
         "weights": None if model.weights is None else model.weights.label,

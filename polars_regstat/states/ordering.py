@@ -110,7 +110,7 @@ def _sorted(rows: Rows, series_by: Sequence[str], order_by: Sequence[str]) -> It
         values = [column.gather(compared) for column in columns]
         series = last_series + _changes(values[: len(series_by)], len(picks))
         places = last_place + _changes(values, len(picks))
-        last_series, last_place = series.max(initial=0), places.max(initial=0)
+        last_series, last_place = int(series.max(initial=0)), int(places.max(initial=0))
         for column in values[len(series_by) :]:
             places[column[1:].is_null().to_numpy()] = -1
         yield Ordered(rows.take(picks), series, places if order_by else None)

@@ -85,4 +85,4 @@ def _together(responses: list[Floats], leader: Cells, shared: Shared) -> list[Ce
             add_responses(first, last, shared, columns, block, shifts, triangles, halt)
 
     threads.over_range(run, count, len(shared.order) * width / 16, halt)
-    return list(map(Cells, tallies, shifts, triangles))
+    return list(map(Cells, tallies, shifts, triangles, strict=True))

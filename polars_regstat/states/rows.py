@@ -14,7 +14,7 @@ from polars_regstat.model.dtypes import usable
 from polars_regstat.model.formula import source_columns
 from polars_regstat.model.terms import Model
 from polars_regstat.states import limits, values
-from polars_regstat.states.folding import fold_rows
+from polars_regstat.states.folding import fold_rows, fold_scores
 from polars_regstat.states.responses import fold_responses
 from polars_regstat.states.state import States
 from polars_regstat.states.values import Frame
@@ -32,17 +32,17 @@ class Rows:
     frame: Frame  # the columns as they came, with any that the model does not use
 
     @classmethod
-    def by_keys(cls, model: Model, frame: Frame, keys: Sequence[str]) -> "Rows":
+    def by_keys(cls, model: Model, frame: Frame, keys: Sequence[str]) -> Rows:
         height = len(next(iter(frame.values())))
         placed = arrange(model, [frame[key] for key in keys], factor_columns(model, frame), height)
         return cls._read(model, frame, *placed)
 
     @classmethod
-    def by_lists(cls, model: Model, frame: Frame, bounds: Ints) -> "Rows":
+    def by_lists(cls, model: Model, frame: Frame, bounds: Ints) -> Rows:
         return cls._read(model, frame, *arrange_lists(model, bounds, factor_columns(model, frame)))
 
     @classmethod
-    def _read(cls, model: Model, frame: Frame, layout: Layout, placement: Placement) -> "Rows":
+    def _read(cls, model: Model, frame: Frame, layout: Layout, placement: Placement) -> Rows:
         limits.check_room(model, layout)
         frame = {name: usable(column) for name, column in frame.items()}
         responses = model.formula.responses
@@ -60,16 +60,20 @@ class Rows:
         )
 
     def fold(self) -> States:
+        if self.model.scored:
+            placed = self.placement, self.layout.n_cells, self.model.frequency
+            parts = (fold_scores([self.weights, *self.numeric, p], *placed) for p in self.responses)
+            return States(self.model, self.layout, tuple(parts))
         rows = self.numeric, self.weights, self.model.frequency, self.placement
         return States(self.model, self.layout, fold_responses(self.responses, self._reduce, *rows))
 
-    def of_response(self, at: int) -> "Rows":
+    def of_response(self, at: int) -> Rows:
         if len(self.responses) < 2:
             return self
         model = self.model.with_responses(self.model.formula.responses[at])
         return replace(self, model=model, responses=(self.responses[at],))
 
-    def take(self, picks: Ints, extra: Sequence[str] = ()) -> "Rows":
+    def take(self, picks: Ints, extra: Sequence[str] = ()) -> Rows:
         """Some of the rows, for a second pass. Only the `extra` columns stay in the frame."""
         values = threads.each(lambda c: c.take(picks), [*self.numeric, *self.responses], len(picks))
         return replace(

@@ -10,6 +10,7 @@ import polars as pl
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import Layout, arrange_lists
 from polars_regstat.groups.levels import GroupLevels
+from polars_regstat.kernels import moments
 from polars_regstat.kernels.accumulate import COVARIATES, INVALID, USED, WEIGHT, Cells, add_rows
 from polars_regstat.kernels.arrays import Bools, Floats, Ints
 from polars_regstat.model.terms import Model
@@ -23,18 +24,18 @@ class States:
     per_response: tuple[Cells, ...]  # each response keeps its own complete rows
 
     @cached_property
-    def _singles(self) -> tuple["States", ...]:
+    def _singles(self) -> tuple[States, ...]:
         return tuple(
             States(self.model.with_responses(response), self.layout, (cells,))
             for response, cells in zip(self.model.formula.responses, self.per_response, strict=True)
         )
 
-    def split(self) -> tuple["States", ...]:
+    def split(self) -> tuple[States, ...]:
         """One set of states for each response."""
         return (self,) if len(self.per_response) == 1 else self._singles
 
     @cached_property
-    def as_entries(self) -> "States":
+    def as_entries(self) -> States:
         """Each group once for each response in turn, as if there were one response."""
         layout, count = self.layout, len(self.per_response)
         groups, responses = np.divmod(np.arange(layout.n_groups * count), count)
@@ -85,7 +86,12 @@ def observations(model: Model, tallies: Floats) -> Floats:
 
 
 def state_width(model: Model) -> int:
-    return len(model.products) + 2
+    return moments.WIDTH if model.scored else len(model.products) + 2
+
+
+def more_tallies(model: Model) -> int:
+    """How many tallies its states have beside the counts and weights."""
+    return moments.N_SUMS if model.scored else len(model.covariates)
 
 
 def each_alone(model: Model, *per_response: Cells) -> States:

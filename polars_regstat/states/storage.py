@@ -11,7 +11,6 @@ from polars_regstat.errors import RegstatError, SourceError, refuse_clashes
 from polars_regstat.states import packing
 from polars_regstat.states.state import States
 
-FORMAT_VERSION = 2
 _VERSION, _MODEL, _CHECKSUM = "regstat.format_version", "regstat.model", "regstat.sha256"
 _BLANK = "x" * 64  # stands in the checksum's place while the file's bytes are summed
 _UNREADABLE = (
@@ -36,7 +35,7 @@ def encode(states: States) -> bytes:
     keys = states.layout.keys
     refuse_clashes((key.name for key in keys), (column.name for column in packed), "save")
     metadata = {
-        _VERSION: str(FORMAT_VERSION),
+        _VERSION: str(packing.version_of(states.model)),
         _MODEL: packing.describe(states.model),
         _CHECKSUM: _BLANK,
     }
@@ -74,11 +73,7 @@ def _version(metadata: dict[str, str], name: str) -> int:
     if _VERSION not in metadata:
         raise SourceError(f"{name} is a Parquet file, but not a fit saved by `Fit.save`")
     version = int(metadata[_VERSION])
-    if version > FORMAT_VERSION:
-        raise SourceError(
-            f"{name} has format version {version}, newer than the {FORMAT_VERSION} that this "
-            "release reads; upgrade polars_regstat"
-        )
+    packing.require_known(version, name)
     return version
 
 

@@ -34,7 +34,7 @@ def oneway(fit: Fitted) -> Table:
     return named_rows("oneway", {"test": ["classic", "welch", "bartlett", "levene"]}, rows)
 
 
-def _with_status(fit: Fitted, treatments: "_Treatments", test: Test) -> Row:
+def _with_status(fit: Fitted, treatments: _Treatments, test: Test) -> Row:
     """Add why a test is undefined: too few treatments, or too few rows or no spread in one."""
     flat = treatments.total(1.0 * ((treatments.ss == 0) & (treatments.n > 2))) > 0
     why = np.where(flat, Status.constant_response, Status.too_few_rows)

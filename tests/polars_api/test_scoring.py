@@ -26,7 +26,7 @@ def test_all_sums_use_the_same_rows(score, missing):
     row = score([1, 3, 2, 5, 100], [1.0, 2, 3, 4, missing])
     assert row == near(
         {"n": 4, "n_dropped": 1, "ss_model": 5.25, "ss_resid": 3, "ss_total": 8.75}
-        | {"r2": 23 / 35, "rmse": 0.75**0.5, "mae": 0.75, "bias": -0.25}
+        | {"r2": 23 / 35, "rmse": 0.75**0.5, "mae": 0.75, "bias": -0.25, "fit_status": "ok"}
     )
 
 
@@ -44,7 +44,22 @@ def test_a_score_is_not_a_correlation(score):
 )
 def test_undefined_scores_are_null(score, y, pred):
     row = score(y, pred)
+    assert row.pop("fit_status") == ("invalid_value" if len(y) > 1 else "no_data")
     assert {value for name, value in row.items() if not name.startswith("n")} == {None}
+
+
+@pytest.mark.parametrize(
+    ("y", "pred", "status"),
+    [
+        ([1.0], [2.0], "too_few_rows"),
+        ([1.0, 1], [1.0, 2], "constant_response"),
+        ([1.0, 2], [1.0, 2], "perfect_fit"),
+        ([1e200, -1e200], [1.0, 2], "invalid_value"),
+        ([1.0, 2], [math.inf, math.inf], "invalid_value"),
+    ],
+)
+def test_statuses(score, y, pred, status):
+    assert score(y, pred)["fit_status"] == status
 
 
 def test_pooling_is_not_averaging():

@@ -131,7 +131,7 @@ def test_markdown(tmp_path):
     assert r"| a\|b |" in text
     for table in (block for block in text.split("\n\n") if block.startswith("|")):
         assert len({line.replace(r"\|", "").count("|") for line in table.splitlines()}) == 1
-    assert markdown._escaped("[a](b) *c* _d_ e_f `g`") == r"\[a\](b) \*c\* \_d\_ e_f \`g\`"
+    assert markdown.escaped("[a](b) *c* _d_ e_f `g`") == r"\[a\](b) \*c\* \_d\_ e_f \`g\`"
 
 
 @pytest.mark.parametrize("suffix", ["html", "xlsx", "md"])

@@ -49,6 +49,8 @@ def test_spark_and_polars_give_the_same_tables(spark):
         if by:
             assert_same(ours.homogeneity("h"), expected.homogeneity("h"))
             assert_same(ours.cross_validate("g"), expected.cross_validate("g"))
+    scores = (rs.score(rows, "y", ["x", "z"], by="g", weights="w") for rows in (frame, data))
+    assert_same(*(own.summary(level=0.9) for own in scores))
     with pytest.raises(rs.SourceError, match="only states to the driver"):
         ours.diagnostics()
     assert rs.fit(frame.filter("w < 0"), formula, by="g").summary().is_empty()

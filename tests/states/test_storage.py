@@ -59,9 +59,9 @@ def test_a_foreign_file(saved):
 
 
 def test_a_newer_file(saved):
-    metadata = pl.read_parquet_metadata(saved) | {"regstat.format_version": "3"}
+    metadata = pl.read_parquet_metadata(saved) | {"regstat.format_version": "4"}
     pq.write_table(pq.read_table(saved).replace_schema_metadata(metadata), saved)
-    with pytest.raises(rs.SourceError, match=r"version 3, newer.*upgrade"):
+    with pytest.raises(rs.SourceError, match=r"version 4, newer.*upgrade"):
         rs.load(saved)
 
 

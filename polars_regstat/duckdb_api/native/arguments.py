@@ -58,7 +58,7 @@ class Argument(NamedTuple):
         """Whether it is a bare NULL, which a macro passes for a parameter that was left out."""
         return isinstance(self.dtype, pl.Null)
 
-    def number(self, role: str) -> "Argument":
+    def number(self, role: str) -> Argument:
         if self.element is None:
             raise ColumnError(
                 f"this needs a number, but {role} is {self.sql_type}; cast it or, for a factor, "

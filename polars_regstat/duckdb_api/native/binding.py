@@ -11,6 +11,7 @@ from polars_regstat.kernels.duckdb_plan import Read
 from polars_regstat.model.sql import type_name
 from polars_regstat.model.terms import Model
 from polars_regstat.states import memory
+from polars_regstat.states.state import more_tallies, state_width
 
 _BUFFER_SHARE = 0.15  # of DuckDB's memory limit, which the buffers of waiting rows may add to it
 _UNITS = {"bytes": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
@@ -23,7 +24,7 @@ def bind(function: str, info: int, result: int, context: int, error: int) -> Non
         dtype = c.get("factory_create_type_from_text", factory, type_name(spec.dtype))
         with c.owned("logical_type", dtype):
             c.call("aggregate_function_bind_set_return_type", result, dtype)
-        reads = [Read(a.place, a.element, change, a.divisor) for a, change in spec.reads]
+        reads = [Read(a.place, a.element, a.divisor) for a in spec.reads]
         plan = duckdb_binding.new_plan(_row_shape(spec.model), reads, derived=bool(spec.derived))
         worker = worker_of(spec)
         plan.number, plan.python = worker.number, worker.address
@@ -37,7 +38,8 @@ def _row_shape(model: Model) -> RowShape:
         numeric=len(model.products),
         covariates=len(model.covariates),
         responses=len(model.formula.responses),
-        tallies=COVARIATES + len(model.covariates),
+        tallies=COVARIATES + more_tallies(model),
+        width=state_width(model),
     )
 
 

@@ -1,19 +1,16 @@
 """What each call of an aggregate reads, folds and gives."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import polars as pl
 
 from polars_regstat import options
-from polars_regstat.catalogue import TABLES, Per, Request
-from polars_regstat.columns import SCORE
+from polars_regstat.catalogue import DECLARED, Per, Request
 from polars_regstat.duckdb_api.native.arguments import Argument, Arguments
 from polars_regstat.duckdb_api.native.labels import label_of
 from polars_regstat.duckdb_api.native.names import MAX_NAMED, NAMED, SCORES
 from polars_regstat.duckdb_api.request import decoded
 from polars_regstat.errors import LimitError, RegstatError, suggest
-from polars_regstat.kernels.duckdb_plan import AS_IT_IS, DISTANCE_FROM_RESPONSE, LESS_RESPONSE
 from polars_regstat.model.formula import source_columns
 from polars_regstat.model.terms import Model, resolve
 from polars_regstat.sources.aggregated import numeric_model
@@ -21,17 +18,12 @@ from polars_regstat.sources.aggregated import numeric_model
 _WEIGHTS = "(weights)"
 
 
-class Read(NamedTuple):
-    argument: Argument
-    change: int = AS_IT_IS
-
-
 @dataclass(frozen=True)
 class Spec:
     function: str
     model: Model
     formula_text: str  # models that differ only in spelling are equal, but not their labels
-    reads: tuple[Read, ...]
+    reads: tuple[Argument, ...]
     derived: tuple[str, ...] = ()  # the names of the reads, if the rows are computed from them
     options: tuple[tuple[str, object], ...] = ()
 
@@ -43,9 +35,7 @@ class Spec:
     def dtype(self) -> pl.DataType:
         if self.function == "cells":
             return pl.Binary()
-        if self.function == "score":
-            return pl.Struct(SCORE)
-        if self.function in (*SCORES, "r2"):
+        if self.function in (*SCORES, "r2") and self.function != "score":
             return pl.Float64()
         struct = pl.Struct(self.request.schema)
         return struct if self.request.declared.per == Per.GROUP else pl.List(struct)
@@ -72,7 +62,7 @@ def _regression(function: str, given: Arguments) -> Spec:
     columns = {f"x{at}": a.number(f"argument {at + 1}") for at, a in enumerate(x, start=1)}
     intercept = given.constant("intercept", True)
     options.check(intercept=intercept)
-    model, reads = _numeric(given, {n: Read(a) for n, a in columns.items()}, y)
+    model, reads = _numeric(given, columns | {"y": y.number("argument 1")})
     model = replace(model, formula=replace(model.formula, intercept=intercept))
     values = tuple((n, given.constant(n, options.OPTIONS[n].default)) for n in constants)
     labels = []
@@ -89,7 +79,7 @@ def _refuse_options(
     known = ["weights", "weight_kind", *own]
     for name in given.others(*known, *hidden):
         table = "summary" if function == "r2" else function
-        in_macro = table in TABLES and name in (*TABLES[table].options, "formula", "keys")
+        in_macro = table in DECLARED and name in (*DECLARED[table].options, "formula", "keys")
         advice = f"regstat_{table}_by has" if in_macro else suggest(name, known)
         raise RegstatError(f"`regstat_{function}` has no option {name!r}; {advice}")
 
@@ -101,37 +91,30 @@ def _labelled(model: Model, labels: list[str]) -> Model:
 
 
 def _score(function: str, given: Arguments) -> Spec:
-    """The spec of a score. Its state has the errors that it needs, then the response."""
-    compares = function in ("r2_score", "score")
-    _refuse_options(function, given, ["baseline"] if compares else [])
+    own = {"r2_score": ["baseline"], "score": ["baseline", "level"]}.get(function, [])
+    _refuse_options(function, given, own)
     y, *predictions = given.positional
     if len(predictions) != (function != "ss_total"):
         wanted = "a response" if function == "ss_total" else "a response and its predictions"
         raise RegstatError(f"`regstat_{function}` takes {wanted}")
-    errors = {}
-    for prediction in predictions:
-        errors["error"] = Read(prediction.number("argument 2"), LESS_RESPONSE)
-        if function == "score":
-            errors["distance"] = Read(prediction, DISTANCE_FROM_RESPONSE)
+    columns = {"y": y.number("argument 1")}
     if (baseline := given.column("baseline")) is not None:
-        errors["baseline"] = Read(baseline.number("`baseline`"), LESS_RESPONSE)
-    model, reads = _numeric(given, errors, y)
-    return Spec(function, model, "", reads)
+        columns["baseline"] = baseline.number("`baseline`")
+    columns["pred"] = given.positional[-1].number("argument 2")
+    model, reads = _numeric(given, columns)
+    return Spec(function, model, "", reads, options=(("level", given.constant("level", None)),))
 
 
-def _numeric(
-    given: Arguments, columns: dict[str, Read], y: Argument
-) -> tuple[Model, tuple[Read, ...]]:
-    reads = {**columns, "y": Read(y.number("argument 1"))}
+def _numeric(given: Arguments, columns: dict[str, Argument]) -> tuple[Model, tuple[Argument, ...]]:
+    """The model of columns whose last is the response or, if it is `pred`, the predictions."""
+    *others, last = reads = columns
     if (weights := given.column("weights")) is not None:
-        reads = {_WEIGHTS: Read(weights.number("`weights`")), **reads}
-    types = {name: read.argument.dtype for name, read in reads.items()}
+        reads = {_WEIGHTS: weights.number("`weights`"), **reads}
+    types = {name: read.dtype for name, read in reads.items()}
     schema = {name: pl.Int8() if dtype == pl.Boolean else dtype for name, dtype in types.items()}
-    formula = numeric_model("y", list(columns)).formula
-    kind = given.constant("weight_kind", "precision")
-    return resolve(formula, schema, _WEIGHTS if _WEIGHTS in reads else None, kind), tuple(
-        reads.values()
-    )
+    formula, kind = numeric_model(last, others).formula, given.constant("weight_kind", "precision")
+    model = resolve(formula, schema, _WEIGHTS if _WEIGHTS in reads else None, kind)
+    return replace(model, scored=last == "pred"), tuple(reads.values())
 
 
 def _cells(given: Arguments) -> Spec:
@@ -139,13 +122,13 @@ def _cells(given: Arguments) -> Spec:
     call = decoded(given.constant("call", ""))
     arguments = dict(zip(call.columns, given.positional, strict=True))
     schema = {name: argument.dtype for name, argument in arguments.items()}
-    model = resolve(call.formula, schema, call.weights, call.weight_kind)
+    model = call.model_of(call.formula, schema)
     weights, responses = model.weight_columns, model.formula.responses
     parts = [*model.products, *((response,) for response in responses)]
     if all(len(part) == 1 and isinstance(part[0].node, str) for part in parts):
         numeric = [product[0].columns[0] for product in model.products]
         names = [*weights, *numeric, *model.covariates, *(y.columns[0] for y in responses)]
-        return Spec("cells", model, str(call.formula), tuple(Read(arguments[n]) for n in names))
+        return Spec("cells", model, str(call.formula), tuple(arguments[n] for n in names))
     derived = list(dict.fromkeys([*weights, *model.product_columns, *source_columns(responses)]))
-    reads = tuple(Read(arguments[name]) for name in derived)
+    reads = tuple(arguments[name] for name in derived)
     return Spec("cells", model, str(call.formula), reads, tuple(derived))

@@ -18,8 +18,8 @@ from polars_regstat.model.terms import Model
 from polars_regstat.states import values
 from polars_regstat.states.folding import add_cells
 from polars_regstat.states.rows import Rows
-from polars_regstat.states.state import each_alone, joined, state_width
-from polars_regstat.tables import scores
+from polars_regstat.states.state import each_alone, joined, more_tallies, state_width
+from polars_regstat.tables import score
 from polars_regstat.tables.summary import r2
 from polars_regstat.tabulating import column
 
@@ -78,12 +78,12 @@ def cells_of(states: Floats) -> tuple[Model, tuple[Cells, ...]]:
     """The model, and each response's cells, from the rows that finalising gives."""
     model = _by_number[int(states[0, 0])].model
     parts = states[:, 1:].reshape(len(states), len(model.formula.responses), -1).transpose(1, 0, 2)
-    return model, tuple(map(Cells, *_unpacked(model, parts)))
+    return model, tuple(map(Cells, *_unpacked(model, parts), strict=True))
 
 
 def _unpacked(model: Model, parts: Floats) -> Cells:
     """A copy of states whose tallies, shifts and triangle follow each other along the last axis."""
-    n_tallies, width = COVARIATES + len(model.covariates), state_width(model)
+    n_tallies, width = COVARIATES + more_tallies(model), state_width(model)
     tallies, shifts, upper = np.split(parts, [n_tallies, n_tallies + width], axis=-1)
     triangles = np.zeros((*parts.shape[:-1], width, width))
     triangles[..., *np.triu_indices(width)] = upper
@@ -91,13 +91,11 @@ def _unpacked(model: Model, parts: Floats) -> Cells:
 
 
 def _result(spec: Spec, cells: Cells) -> pl.Series:
-    if spec.function in SCORES:
-        found = scores.of_errors(spec.model, cells)
-        if spec.function == "score":
-            return pl.DataFrame([column(name, value) for name, value in found.items()]).to_struct()
+    states = each_alone(spec.model, cells)
+    if spec.function in SCORES and spec.function != "score":
         name = spec.function.removesuffix("_score")
-        return column(name, found[name])
-    driver = Driver(each_alone(spec.model, cells))
+        return column(name, score.sums(states)[name])
+    driver = Driver(states)
     if spec.function == "r2":
         return column("r2", r2(driver.fits(Needs.STATES)[0]))
     return driver.packed(spec.request)

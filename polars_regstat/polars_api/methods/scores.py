@@ -2,13 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import cast
 
 import polars as pl
 
 from polars_regstat import options
+from polars_regstat.catalogue import Request
 from polars_regstat.options import WeightKind
-from polars_regstat.polars_api.methods.base import IntoExpr, Methods, one, optional, weighting
+from polars_regstat.polars_api import planning
+from polars_regstat.polars_api.methods.base import (
+    IntoExpr,
+    Methods,
+    Predictors,
+    many,
+    one,
+    optional,
+    weighting,
+)
 from polars_regstat.polars_api.scoring import Score, scored
 
 
@@ -85,13 +96,17 @@ class Scores(Methods):
 
     def score(
         self,
-        pred: IntoExpr,
+        pred: IntoExpr | Sequence[str | pl.Expr],
         *,
+        level: float | None = None,
         baseline: IntoExpr | None = None,
         weights: IntoExpr | None = None,
         weight_kind: WeightKind = "precision",
     ) -> pl.Expr:
         """A struct of the counts, the three sums of squares, `r2`, `rmse`, `mae` and `bias`.
+
+        It ends with `fit_status`. A confidence `level` adds `r2_low`, `r2_high` and `p_value`.
+        A list or a selector of predictions gives a list of such structs, each with its `model`.
 
         Examples
         --------
@@ -99,7 +114,16 @@ class Scores(Methods):
         >>> df.select(pl.col("y").regstat.score("p")).item()["bias"]
         0.0
         """
-        return self._scored(lambda score: score.struct, one(pred), weights, weight_kind, baseline)
+        predictions = many([cast(Predictors, pred)])
+        listed = isinstance(pred, list | tuple) or predictions[0].meta.has_multiple_outputs()
+        if level is None and not listed:
+            return self._scored(
+                lambda own: own.struct, predictions[0], weights, weight_kind, baseline
+            )
+        options.check(weight_kind=weight_kind)
+        others = {"baseline": optional(baseline), "weights": weighting(weights)}
+        request = Request("score", None, level=level)
+        return planning.score(self._y, predictions, others, weight_kind, request, listed=listed)
 
     def _scored(
         self,
