@@ -1,6 +1,7 @@
 """The errors that a bad call raises. A bad group raises nothing: it gets a status."""
 
 from collections.abc import Iterable
+lazy from difflib import get_close_matches
 
 
 class RegstatError(ValueError):
@@ -37,8 +38,6 @@ def require_columns(wanted: Iterable[str], present: Iterable[str]) -> None:
 
 def suggest(name: str, names: list[str]) -> str:
     """The end of a message about an unknown name: the nearest known one, or a list."""
-    from difflib import get_close_matches
-
     folded = {known.casefold(): known for known in names}
     if close := get_close_matches(name.casefold(), folded, n=1):
         return f"did you mean {folded[close[0]]!r}?"

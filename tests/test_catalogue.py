@@ -103,7 +103,7 @@ def test_a_column_takes_its_declared_type():
 def test_the_catalogue_loads_no_compiled_code():
     code = (
         "import sys, duckdb, polars_regstat as rs; rs.register(duckdb.connect());"
-        "rs.col('y').regstat.means('a', factor='a'); print({'numba', 'scipy'} & set(sys.modules))"
+        "rs.col('y').regstat.means('a', factor='a'); print({'numba', 'scipy', 'polars_regstat.driver'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+lazy from scipy import special
 
 from polars_regstat.checks import flags
 from polars_regstat.checks.influence import influence
@@ -80,8 +81,6 @@ class Sampler:
     @quietly
     def points(self) -> Arrays:
         """The sample, in which `resid` is scaled by √w, with each one's normal `quantile`."""
-        from scipy import special
-
         sample, every = _first(_joined(self._sampled), self._most), np.concatenate(self._residuals)
         every.sort()
         groups, keys = sample["group"], _sort_keys(sample["group"], sample["scaled"])

@@ -12,9 +12,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import polars as pl
+lazy import duckdb
+lazy from tqdm import tqdm
 
 from polars_regstat import files
 from polars_regstat.catalogue import SCORE, TABLES, Per, Request
@@ -26,12 +28,16 @@ from polars_regstat.model import scored
 from polars_regstat.model.formula import Formula, parse
 from polars_regstat.model.variables import calculation
 from polars_regstat.options import OF_REPORTS, names
+lazy from polars_regstat.cli.files import DataFile
+lazy from polars_regstat.cli.sheets import Roles
+lazy from polars_regstat.cli.spelling import Spelling
+lazy from polars_regstat.fitting import fit, score
+lazy from polars_regstat.report import text
+lazy from polars_regstat.report.output import FORMATS, writer_for
+lazy from polars_regstat.report.text import printable
+lazy from polars_regstat.result import Fit
+lazy from polars_regstat.result.scores import Scores
 
-if TYPE_CHECKING:
-    from polars_regstat.cli.files import DataFile
-    from polars_regstat.cli.sheets import Roles
-    from polars_regstat.result import Fit
-    from polars_regstat.result.scores import Scores
 _OF_SCORE_REPORTS = ("level", "alpha", "cluster", "along")
 
 
@@ -41,8 +47,6 @@ def run() -> NoReturn:
     After an error, Arrow's and Polars' threads may still call into Python, and one that does so
     during the shutdown aborts the process.
     """
-    from tqdm import tqdm
-
     tqdm.set_lock(threading.RLock())  # its own lock is a semaphore, which that ending would leak
     try:
         code = main()
@@ -56,10 +60,6 @@ def run() -> NoReturn:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parsed(argv)
-    import duckdb
-
-    from polars_regstat.report.text import printable
-
     try:
         with _cleaning_up_when_terminated():
             _run(arguments)
@@ -93,10 +93,6 @@ def _cleaning_up_when_terminated() -> Iterator[None]:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from tqdm import tqdm
-
-    from polars_regstat.fitting import fit, score
-
     request, source = _request(arguments), _data_file(arguments.file, arguments)
     new = None if arguments.new is None else _data_file(arguments.new, arguments)
     if arguments.output is not None:
@@ -146,8 +142,6 @@ def _print(text: str) -> None:
 
 
 def _check_output(output: str, inputs: list[Path], show: str | None) -> None:
-    from polars_regstat.report.output import FORMATS, writer_for
-
     target, suffix = files.writable(output), Path(output).suffix.lower()
     if target.exists() and any(target.samefile(path) for path in inputs):
         raise RegstatError(f"the output {output!r} is the input; choose another name")
@@ -164,9 +158,6 @@ def _check_output(output: str, inputs: list[Path], show: str | None) -> None:
 
 
 def _data_file(pattern: str, arguments: argparse.Namespace) -> DataFile:
-    from polars_regstat.cli.files import DataFile
-    from polars_regstat.cli.spelling import Spelling
-
     return DataFile(
         pattern,
         arguments.table,
@@ -230,8 +221,6 @@ def _model(arguments: argparse.Namespace, source: DataFile) -> tuple[Formula, Se
 
 
 def _roles(formula: Formula, arguments: argparse.Namespace, weights: Sequence[str]) -> Roles:
-    from polars_regstat.cli.sheets import Roles
-
     numbers = [*formula.number_columns, *weights]
     bare = [variable.columns[0] for variable in formula.variables if not variable.wrapper]
     named = {n: names(own, n) for n, own in _given(arguments, COLUMN_OPTIONS).items()}
@@ -252,8 +241,6 @@ def _deliver(
     fit: Fit | Scores, request: Request | None, data: Any, arguments: argparse.Namespace
 ) -> str | None:
     """Write the output file, or give the text to print."""
-    from polars_regstat.report import text
-
     output = arguments.output
     given = _given(arguments, OF_REPORTS if arguments.score is None else _OF_SCORE_REPORTS)
     if request is None and output is None:

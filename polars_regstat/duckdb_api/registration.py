@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable
 from functools import cache
-from importlib import import_module
 from typing import Any
 
 import duckdb
@@ -17,6 +16,7 @@ from polars_regstat.duckdb_api.request import return_type, rolling_return_type
 from polars_regstat.errors import RegstatError
 from polars_regstat.kernels import duckdb_c
 from polars_regstat.model.sql import type_name
+lazy from polars_regstat.duckdb_api import functions as implementation
 
 _EXISTING = (
     "SELECT DISTINCT function_name, function_type = 'macro', database_name = 'temp' "
@@ -104,22 +104,20 @@ def _functions() -> dict[str, tuple[Callable[..., Any], str, PythonUDFType]]:
     return functions
 
 
-def _implementation() -> Any:
-    """The module behind them. It is imported late, so that registering stays quick."""
-    return import_module("polars_regstat.duckdb_api.functions")
+# DuckDB is given these in place of the functions themselves, so that registering stays quick.
 
 
 def _adjust(method: Any, p_values: Any) -> Any:
-    return _implementation().adjust(method, p_values)
+    return implementation.adjust(method, p_values)
 
 
 def _table(call: Any, groups: Any) -> Any:
-    return _implementation().table(call, groups)
+    return implementation.table(call, groups)
 
 
 def _table_of_new_rows(call: Any, groups: Any, new: Any) -> Any:
-    return _implementation().table_of_new_rows(call, groups, new)
+    return implementation.table_of_new_rows(call, groups, new)
 
 
 def _rolling(call: Any, rows: Any) -> Any:
-    return _implementation().rolling(call, rows)
+    return implementation.rolling(call, rows)

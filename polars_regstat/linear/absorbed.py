@@ -1,7 +1,5 @@
 """A fit with absorbed effects: the ordinary fit to what those effects leave of every column."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

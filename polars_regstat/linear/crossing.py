@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy import sparse
 
 from polars_regstat.errors import LimitError
 from polars_regstat.groups import ragged
@@ -193,8 +194,6 @@ class Crossing:
         A row of P has the other levels' shares of one level of the first term. S has their
         cross-products once the first term is taken out.
         """
-        from scipy import sparse
-
         side, (_, weights, levels, _, _, totals) = self._others, self._crossed
         if not self.has_variances:
             raise LimitError(

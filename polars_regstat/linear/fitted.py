@@ -3,8 +3,6 @@
 `AbsorbedFit` and `StratifiedFit` offer the same primitives, so a table need not ask which it has.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """The QR triangles of the groups' designs: from their cells, or from a triangle of more terms."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial

@@ -1,7 +1,5 @@
 """A fit with `Error()` strata, in which each term and estimate has the error that suits it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """R's term algebra: formula text to responses, terms and an intercept. Nothing is evaluated."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache

@@ -1,7 +1,5 @@
 """A formula once its variables' kinds are known: factors, numeric columns and coded terms."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache

@@ -1,7 +1,5 @@
 """A formula's variables: columns, allow-listed transforms of them, and `C()` factors."""
 
-from __future__ import annotations
-
 from collections.abc import Container
 from dataclasses import dataclass, field
 from functools import cached_property

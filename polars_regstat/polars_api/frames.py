@@ -1,17 +1,12 @@
 """`df.regstat`, on DataFrames and LazyFrames."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import polars as pl
+lazy from polars.selectors import Selector
 
-if TYPE_CHECKING:
-    from polars.selectors import Selector
-
-    from polars_regstat.options import Keys, Names, WeightKind
-    from polars_regstat.result import Fit
-    from polars_regstat.result.scores import Scores
+lazy from polars_regstat.fitting import fit, score
+lazy from polars_regstat.options import Keys, Names, WeightKind
+lazy from polars_regstat.result import Fit
+lazy from polars_regstat.result.scores import Scores
 
 
 @pl.api.register_dataframe_namespace("regstat")
@@ -38,8 +33,6 @@ class FrameNamespace:
         >>> df.regstat.fit("y ~ x").summary()["r2"].round(2).item()
         0.25
         """
-        from polars_regstat.fitting import fit
-
         return fit(
             self._frame,
             formula,
@@ -69,8 +62,6 @@ class FrameNamespace:
         >>> df.regstat.score("y", "pred").summary()["r2"].item()
         0.5
         """
-        from polars_regstat.fitting import score
-
         return score(
             self._frame,
             y,

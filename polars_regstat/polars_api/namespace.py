@@ -1,7 +1,5 @@
 """`pl.col("y").regstat`, and its static types."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import cast
 

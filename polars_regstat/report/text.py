@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 import polars as pl
+lazy import duckdb
 
 from polars_regstat.answers import Answers
 from polars_regstat.errors import SourceError
@@ -38,8 +39,6 @@ def in_brief(contents: Contents) -> str:
 
 def in_full(answers: Answers, given: Mapping[str, Any], *, must_read: bool) -> str:
     """The whole report. It includes the checks if the rows are still there and quick to read."""
-    import duckdb
-
     contents = Contents(answers, given, reads=must_read)
     few = contents.size <= contents.option("max_groups")
     if not must_read and few and contents.table("summary").frame["n"].sum() <= _MAX_READ:

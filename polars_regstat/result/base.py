@@ -1,7 +1,5 @@
 """What all of a fit's methods share: its states, and the way to its tables."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import polars as pl

@@ -1,7 +1,5 @@
 """A fit's tables about factors' levels, and strata."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What fits and scores share: their states merge, roll up, roll along a key, and are stored."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Self
 

@@ -1,7 +1,5 @@
 """A fit's own tables, and those that compare models or groups."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

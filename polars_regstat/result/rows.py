@@ -1,7 +1,5 @@
 """A fit's results for each row, and the checks that read them."""
 
-from __future__ import annotations
-
 from typing import Any, Literal, overload
 
 import polars as pl

@@ -1,7 +1,5 @@
 """The `Scores` of given predictions: every group's state, and what follows from them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import polars as pl

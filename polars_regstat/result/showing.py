@@ -1,18 +1,15 @@
 """A fit's plots, reports and printed forms."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
+
+lazy import altair as alt
 
 from polars_regstat import files, options
 from polars_regstat.options import Adjustment, Names, PlotKind, SsType, StdErrorKind
 from polars_regstat.report import notebook, output, text
 from polars_regstat.report.contents import Contents
 from polars_regstat.result.base import Methods
-
-if TYPE_CHECKING:
-    import altair as alt
 
 
 class Showing(Methods):

@@ -1,18 +1,16 @@
 """Arrow streams, pandas frames and DuckDB relations as sources."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 import pyarrow as pa
+lazy import duckdb
 
 from polars_regstat.errors import ColumnError, SourceError
 from polars_regstat.groups.matching import stack
 from polars_regstat.model.sql import identifier
 from polars_regstat.sources.base import BATCH_ROWS, Source
-
-if TYPE_CHECKING:
-    import duckdb
 
 
 def to_frame(table: Any, *, ranked: bool = False) -> pl.DataFrame:

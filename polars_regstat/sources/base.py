@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import polars as pl
+lazy from tqdm import tqdm
 
 from polars_regstat.errors import require_columns
 from polars_regstat.model.terms import Model
@@ -71,8 +72,6 @@ def needed(model: Model, *others: Sequence[str]) -> list[str]:
 
 
 def _with_bar(batches: Iterator[pl.DataFrame], total: int | None) -> Iterator[pl.DataFrame]:
-    from tqdm import tqdm
-
     with tqdm(total=total, desc="Fitting", unit=" rows", unit_scale=True, leave=None) as bar:
         for batch in batches:
             yield batch

@@ -8,6 +8,7 @@ from polars_regstat.errors import SourceError
 from polars_regstat.kernels.threads import refuse_if_forked
 from polars_regstat.sources.base import Source
 from polars_regstat.sources.frames import FrameSource, ScanSource
+lazy from polars_regstat.sources import arrow, spark
 
 
 def source_of(data: Any) -> Source:
@@ -20,8 +21,6 @@ def source_of(data: Any) -> Source:
         return ScanSource(data)
     # Going by class name spares importing libraries that the user does not have.
     kinds = {(kind.__module__.split(".")[0], kind.__name__) for kind in type(data).__mro__}
-    from polars_regstat.sources import arrow, spark
-
     if ("pandas", "DataFrame") in kinds:
         return arrow.PandasSource(data)
     if ("pyspark", "DataFrame") in kinds:

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 import polars as pl
+lazy import psutil
 
 from polars_regstat.errors import LimitError
 
@@ -28,15 +29,13 @@ def refuse_overlap(sizes: pl.Series, columns: int) -> None:
     Groups that share none are in memory already, at four bytes a row or more.
     """
     rows = int(sizes.to_numpy().sum())
-    if len(sizes) > 1 and 8 * rows * columns > _OVERLAP:
-        import psutil
-
-        if 4 * rows > psutil.Process().memory_info().rss:
-            raise LimitError(
-                f"these overlapping windows would be copied into {8 * rows * columns / 1e9:,.1f} "
-                "GB; use `regstat.rolling`, or fit by period and use `Fit.rolling`, or score by "
-                "period with `rs.score` and use `Scores.rolling`, or take fewer windows at a time"
-            )
+    is_large = len(sizes) > 1 and 8 * rows * columns > _OVERLAP
+    if is_large and 4 * rows > psutil.Process().memory_info().rss:
+        raise LimitError(
+            f"these overlapping windows would be copied into {8 * rows * columns / 1e9:,.1f} "
+            "GB; use `regstat.rolling`, or fit by period and use `Fit.rolling`, or score by "
+            "period with `rs.score` and use `Scores.rolling`, or take fewer windows at a time"
+        )
 
 
 def allowed() -> float:
@@ -46,8 +45,6 @@ def allowed() -> float:
 
 @cache
 def _total() -> int:
-    import psutil
-
     return int(min([psutil.virtual_memory().total, *_container_limits()]))
 
 

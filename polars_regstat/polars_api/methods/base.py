@@ -1,7 +1,5 @@
 """What all of the methods share: the response, and their arguments as expressions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any, cast
 

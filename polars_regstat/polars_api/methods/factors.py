@@ -1,7 +1,5 @@
 """Tables about factors' levels, and strata."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import polars as pl

@@ -1,7 +1,5 @@
 """A fit's own tables."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import polars as pl

@@ -1,7 +1,5 @@
 """Results for each row, and the checks that read them."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from polars_regstat.options import Interval, WeightKind, WindowSize

@@ -1,7 +1,5 @@
 """Sums of squares and scores of given predictions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import cast
 
