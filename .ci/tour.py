@@ -52,6 +52,8 @@ results["windows"] = data.select(y.rolling("x", window_size=9).over("g")).unnest
 results["score"] = data.lazy().group_by("g").agg(y.score("x")).sort("g").unnest("y").collect()
 results["scores"] = rs.score(data, "y", "x", by="g").summary(level=0.9)
 results["aggregate"] = con.sql("SELECT g, regstat_r2(y, x) FROM data GROUP BY g ORDER BY g").pl()
+con.sql("CREATE TABLE models AS FROM regstat_state_by('data', 'y ~ x', keys := ['g', 's'])")
+results["stored"] = con.sql("FROM regstat_estimates_by('models', 'y ~ x', keys := ['g'])").pl()
 assert "y ~ a + x" in fit.to_text()
 
 for name, table in results.items():

@@ -1,10 +1,10 @@
 """Print the glossary from the code: python docs/make_glossary.py > docs/columns.md"""
 
-from polars_regstat.catalogue import DECLARED
+from polars_regstat.catalogue import DECLARED, OF_MODEL
 from polars_regstat.columns import FLAGS, GLOSSARY, STATUSES
 from polars_regstat.status import Status
 
-SCHEMAS = {name: entry.schema for name, entry in DECLARED.items()}
+SCHEMAS = {name: entry.schema for name, entry in DECLARED.items() if entry not in OF_MODEL}
 
 
 def section(title: str, lead: str, header: list[str], rows: list[list[str]]) -> None:

@@ -13,7 +13,7 @@ from polars.io.plugins import register_io_source
 from polars_regstat.catalogue import Per, Request
 from polars_regstat.distributions.multiplicity import with_adjusted
 from polars_regstat.driver import Driver, check_new_rows, for_new_rows
-from polars_regstat.errors import SourceError
+from polars_regstat.errors import SourceError, refuse_clashes
 from polars_regstat.groups.matching import stack
 from polars_regstat.groups.numbering import number_rows
 from polars_regstat.linear.sample import Reread
@@ -56,9 +56,11 @@ class Answers:
     def frame(self, request: Request) -> pl.DataFrame:
         """A table of groups as users get it, with the keys first."""
         request.refuse_clashes(self.states.layout.by)
-        if not request.pools:
-            return self.table(request).with_keys(self.keys())
         table = self.table(request)
+        if not request.pools:
+            keys = self.keys()
+            refuse_clashes((key.name for key in keys), table.frame.columns, request.name)
+            return table.with_keys(keys)
         keys = [key for key in self.keys() if key.name != request.across]
         pools = [key[table.groups] for key in keys[: len(self.states.layout.by) - 1]]
         order = np.argsort(number_rows(pools, len(table.groups)).numbers, kind="stable")

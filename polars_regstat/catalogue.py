@@ -16,7 +16,7 @@ from polars_regstat import options
 from polars_regstat.columns import schema_of
 from polars_regstat.errors import ColumnError, RegstatError, refuse_clashes
 from polars_regstat.model.formula import Formula
-from polars_regstat.model.terms import Model
+from polars_regstat.model.terms import Model, Term
 from polars_regstat.options import OPTIONS, Errors
 
 
@@ -189,7 +189,7 @@ _TABLES = (
         Per.NEW_ROW,
         Needs.BASIS,
         "fitted low high",
-        ("interval", "level"),
+        ("interval", "level", "name"),
         {"low": "interval", "high": "interval"},
     ),
     Declaration(
@@ -220,7 +220,24 @@ SCORE = Declaration(
     ("level", "cluster"),
     dict.fromkeys(("r2_low", "r2_high", "p_value"), "level"),
 )
-DECLARED = TABLES | {ROLLING.name: ROLLING, SCORE.name: SCORE}
+# The other columns of these depend on the model.
+ESTIMATES = Declaration("estimates", Per.GROUP, Needs.STATES, "fit_status")
+STATE = Declaration("state", Per.GROUP, Needs.STATES, "")
+SCORE_STATE = Declaration("score_state", Per.GROUP, Needs.SCORES, "")
+OF_MODEL = (ESTIMATES, STATE, SCORE_STATE)
+DECLARED = TABLES | {declared.name: declared for declared in (ROLLING, SCORE, *OF_MODEL)}
+
+
+def estimated_terms(model: Model) -> list[Term]:
+    """The terms that have one coefficient in any data, and so a field in a struct of estimates."""
+    terms = model.effects if model.formula.absorbed else model.terms
+    if not (numeric := [term for term in terms if not term.factors]):
+        raise RegstatError("`estimates` needs an intercept or a numeric term; use `coefficients`")
+    return numeric
+
+
+def estimates_dtype(model: Model) -> pl.Struct:
+    return pl.Struct(dict.fromkeys((term.label for term in estimated_terms(model)), pl.Float64))
 
 
 def rolling_schema(model: Model) -> dict[str, pl.DataType]:
@@ -279,6 +296,10 @@ class Request:
             raise RegstatError("Dunnett's test compares with one level; name it as `control`")
         self.p_adjust: str | None = self.options.get("p_adjust")
         self.arguments = {name: v for name, v in self.options.items() if name != "p_adjust"}
+        self.renamed = {"fitted": self.arguments.pop("name")} if "name" in self.options else {}
+        refuse_clashes(
+            self.renamed.values(), {"response", *self.declared.schema} - {"fitted"}, table
+        )
         self.needs = self.declared.needs
         if "se" in self.options:
             errors = options.errors_of(*(self.arguments.pop(name) for name in _ERRORS))
@@ -309,7 +330,7 @@ class Request:
         """The columns that are computed group by group, given these options."""
         schema = schema_of(self.declared.columns) if self.whole_df else self.declared.schema
         left_out = self.left_out
-        return {name: dtype for name, dtype in schema.items() if name not in left_out}
+        return {self.renamed.get(n, n): dtype for n, dtype in schema.items() if n not in left_out}
 
     @property
     def output(self) -> list[str]:

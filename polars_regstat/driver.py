@@ -14,7 +14,7 @@ from types import ModuleType
 import numpy as np
 import polars as pl
 
-from polars_regstat.catalogue import Needs, Per, Request
+from polars_regstat.catalogue import Needs, Per, Request, estimated_terms
 from polars_regstat.errors import ColumnError, require_columns
 from polars_regstat.groups import ragged
 from polars_regstat.linear.choosing import fit_states
@@ -25,6 +25,7 @@ from polars_regstat.model.terms import Model
 from polars_regstat.states import limits
 from polars_regstat.states.rows import Rows
 from polars_regstat.states.state import States
+from polars_regstat.states.values import columns_of
 from polars_regstat.tabulating import Labels, Table, column, interleaved
 
 _TOGETHER = 8  # responses from which it is quicker to solve them as the groups of one fit
@@ -89,7 +90,7 @@ class Driver:
         function, tables = getattr(_module(request), request.name), []
         for at, fit in enumerate(self.fits(request.needs)):
             frame = function(fit, rows.of_response(at), **request.arguments)
-            tables.append(Table(np.arange(frame.height), frame))
+            tables.append(Table(np.arange(frame.height), frame.rename(request.renamed)))
         return self._with_response(as_entries(tables))
 
     def packed(self, request: Request, *, listed: bool = False) -> pl.Series:
@@ -97,6 +98,17 @@ class Driver:
         if request.declared.per == Per.GROUP and len(self.states.per_response) == 1 and not listed:
             return self.by_entry(request).frame.to_struct()
         return as_lists(self.by_group(request), self.states.layout.n_groups)
+
+    def numeric_estimates(self) -> Table:
+        """Those columns of `estimates` that the model has in any data."""
+        model = self.states.model
+        groups, frame = self.by_group(Request("estimates", model.formula))
+        columns = columns_of(frame)
+        names = [*filter(None, [model.entry_label]), *(t.label for t in estimated_terms(model))]
+        nulls = pl.Series(dtype=pl.Float64).clear(frame.height)
+        return Table(
+            groups, pl.DataFrame({n: columns.get(n, nulls) for n in [*names, "fit_status"]})
+        )
 
     def _solve(self, needs: Needs, *, together: bool) -> list[Fitted]:
         basis, fits = needs != Needs.STATES, self._solved.get(together)

@@ -163,6 +163,12 @@ OPTIONS = {
         _contrasts_from,
     ),
     "interval": _choice((*get_args(Interval), None), None, "the interval around a prediction"),
+    "name": Option(
+        "fitted",
+        "the name of the column of predictions",
+        lambda v: isinstance(v, str) and v != "",
+        "a name",
+    ),
     "order_by": _columns(
         "the columns that order the rows, for Newey-West errors and the check of independence"
     ),

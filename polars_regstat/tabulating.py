@@ -150,4 +150,8 @@ def interleaved(tables: Sequence[Table]) -> Table:
     """Rows sorted by group; within a group, each table's rows in turn."""
     groups = np.concatenate([table.groups for table in tables])
     order = np.argsort(groups, kind="stable")
-    return Table(groups[order], pl.concat([table.frame for table in tables], rechunk=True)[order])
+    frame = pl.concat([table.frame for table in tables], how="diagonal", rechunk=True)
+    if frame.width > tables[0].frame.width:  # of estimates, where responses have different levels
+        status = frame.drop_in_place("fit_status")
+        frame = frame.hstack([status])
+    return Table(groups[order], frame[order])

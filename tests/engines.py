@@ -12,7 +12,7 @@ import polars as pl
 from helpers import ROOT
 
 import polars_regstat as rs
-from polars_regstat.catalogue import TABLES, Per
+from polars_regstat.catalogue import DECLARED, TABLES, Per
 from polars_regstat.cli import main
 from polars_regstat.model import sql
 from polars_regstat.model.dtypes import is_factor
@@ -89,7 +89,7 @@ class Frames(Engine):
     def run(self, table, data, formula, by, options):
         model = {name: options.pop(name) for name in ("weights", "weight_kind") if name in options}
         fit = (data.lazy() if self.lazy else data).regstat.fit(formula, by=by, **model)
-        new = [data] if TABLES[table].per == Per.NEW_ROW else []
+        new = [data] if DECLARED[table].per == Per.NEW_ROW else []
         return getattr(fit, table)(*new, **options)
 
 

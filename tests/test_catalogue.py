@@ -26,6 +26,7 @@ VALUES = {
     "ss_type": 3, "level": 0.8, "se": "hc2", "cluster": "c", "p_adjust": "holm", "factor": "a",
     "within": "b", "interval": "prediction", "order_by": "z", "alpha": 0.9, "lags": 1,
     "reduced": "a", "hypothesis": ["a[a2] = 1", "a[a2] = a[a3]; (Intercept) = 0"], "across": "h",
+    "name": "my guess",
     "control": "a2", "adjust": "holm", "contrasts": {"gap": {"a1": 1, "a3": -1}},
 }  # fmt: skip
 REQUIRED = {"factor", "reduced", "hypothesis", "across", "contrasts"}
@@ -103,7 +104,8 @@ def test_a_column_takes_its_declared_type():
 def test_the_catalogue_loads_no_compiled_code():
     code = (
         "import sys, duckdb, polars_regstat as rs; rs.register(duckdb.connect());"
-        "rs.col('y').regstat.means('a', factor='a'); print({'numba', 'scipy', 'polars_regstat.driver'} & set(sys.modules))"
+        "rs.col('y').regstat.means('a', factor='a');"
+        "print({'numba', 'scipy', 'polars_regstat.driver'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 

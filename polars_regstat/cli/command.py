@@ -21,7 +21,7 @@ lazy from tqdm import tqdm
 from polars_regstat import files
 from polars_regstat.catalogue import SCORE, TABLES, Per, Request
 from polars_regstat.cli import table_file
-from polars_regstat.cli.flags import COLUMN_OPTIONS, TABLE_OPTIONS, flag, parsed
+from polars_regstat.cli.flags import COLUMN_OPTIONS, SHOWN, TABLE_OPTIONS, flag, parsed
 from polars_regstat.cli.header import folded
 from polars_regstat.errors import RegstatError
 from polars_regstat.model import scored
@@ -179,11 +179,11 @@ def _request(arguments: argparse.Namespace) -> Request | None:
     name = arguments.show or "summary"
     if arguments.score is not None:
         return _score_request(arguments, one=bool(one))
-    taken = TABLES[name].options if one else OF_REPORTS
+    taken = SHOWN[name].options if one else OF_REPORTS
     for option in _given(arguments, TABLE_OPTIONS).keys() - {*taken, "ss_type", "order_by"}:
         tables = ", ".join(table.name for table in TABLES.values() if option in table.options)
         raise RegstatError(f"{flag(option)} is for --show with one of: {tables}")
-    if arguments.new is not None and TABLES[name].per != Per.NEW_ROW:
+    if arguments.new is not None and SHOWN[name].per != Per.NEW_ROW:
         raise RegstatError("--new is for --show predict")
     return Request(name, parse(arguments.formula), **_given(arguments, taken)) if one else None
 

@@ -4,9 +4,10 @@ import argparse
 from collections.abc import Sequence
 from typing import Any, NoReturn, get_args
 
-from polars_regstat.catalogue import TABLES
+from polars_regstat.catalogue import ESTIMATES, TABLES
 from polars_regstat.options import OPTIONS, WeightKind
 
+SHOWN = TABLES | {ESTIMATES.name: ESTIMATES}
 TABLE_OPTIONS = list(dict.fromkeys(name for table in TABLES.values() for name in table.options))
 COLUMN_OPTIONS = [name for name in TABLE_OPTIONS if OPTIONS[name].columns]
 
@@ -48,9 +49,7 @@ def _parser() -> argparse.ArgumentParser:
         default="precision",
         help="whether a weight is a precision, or counts repeats of its row",
     )
-    add(
-        "--show", choices=TABLES, metavar="TABLE", help=f"give only this table: {', '.join(TABLES)}"
-    )
+    add("--show", choices=SHOWN, metavar="TABLE", help=f"give only this table: {', '.join(SHOWN)}")
     add("-o", "--output", help="a report (.html, .xlsx, .md) or a table (.csv, .parquet)")
     add("--title", help="the report's title")
     add(

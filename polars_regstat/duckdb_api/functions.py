@@ -9,15 +9,16 @@ import polars as pl
 import pyarrow as pa
 
 from polars_regstat import driver
-from polars_regstat.catalogue import BY_TERM, Needs, Per, Request
+from polars_regstat.catalogue import BY_TERM, ESTIMATES, Needs, Per, Request
 from polars_regstat.distributions.multiplicity import adjusted
 from polars_regstat.driver import Driver
+from polars_regstat.duckdb_api import stored
 from polars_regstat.duckdb_api.native.worker import cells_of
 from polars_regstat.duckdb_api.request import MacroCall, decoded, decoded_rolling, returned
+from polars_regstat.errors import ColumnError
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import arrange_lists
 from polars_regstat.kernels.arrays import Floats, Ints
-from polars_regstat.model.formula import parse
 from polars_regstat.model.terms import Model
 from polars_regstat.model.variables import unused_name
 from polars_regstat.sources.arrow import to_series
@@ -71,11 +72,24 @@ def _pooled(call: MacroCall, across: str, pools: Arrow) -> Arrow:
 
 
 def _model(call: MacroCall, frame: Frame) -> Model:
-    schema = {name: values.dtype for name, values in frame.items()}
-    roles = {name.lower() for name in [*call.keys, *call.maybe, call.weights or ""]}
-    roles.update(name.lower() for name in call.request.columns)
-    formula = parse(call.text, [name for name in schema if name.lower() not in roles])
-    return call.model_of(formula, schema)
+    return call.model_for({name: values.dtype for name, values in frame.items()})
+
+
+def as_json(encoded: Arrow, groups: Arrow) -> Arrow:
+    """Each group's rows of a table whose columns depend on the model."""
+    call = decoded(encoded[0].as_py())
+    states = limits.checked(_states(call, groups))
+    if call.request.declared is not ESTIMATES:
+        return stored.as_json(stored.written(states), len(groups))
+    unknown = [
+        v for v in states.model.design_factors if v in call.formula.variables and not v.wrapper
+    ]
+    if unknown and _stored(groups) is not None:
+        raise ColumnError(
+            f"the columns of `estimates` are fixed before the states are read, and so must be told "
+            f"that {unknown[0].label!r} is a factor; write C({unknown[0].text})"
+        )
+    return stored.as_json(Driver(states).numeric_estimates(), len(groups))
 
 
 def rolling(encoded: Arrow, lists: Arrow) -> Arrow:
@@ -105,6 +119,7 @@ def _numbered(table: Table, bounds: Ints, numbers: Ints) -> Table:
 def _as_returned(request: Request, table: Table, n_groups: int) -> Arrow:
     """The table in the one type of its SQL function. Columns that it lacks are null."""
     given, height = columns_of(table.frame), table.frame.height
+    given |= {name: given[new].alias(name) for name, new in request.renamed.items()}
 
     def field(name: str, dtype: pl.DataType) -> pl.Series:
         if name not in given:
@@ -121,7 +136,18 @@ def adjust(method: Arrow, p_values: Arrow) -> Arrow:
     return families.list.eval(adjusted(pl.element(), method[0].as_py())).to_arrow()
 
 
+def _stored(lists: Arrow) -> tuple[Arrow, Ints] | None:
+    """The stored states and the group of each, if the source holds states."""
+    bounds, fields = _opened(lists)
+    held = fields["stored"]
+    if held.null_count == len(held):
+        return None
+    return held.flatten(), ragged.owners(ragged.sizes_of(bounds)).repeat(_lengths(held))
+
+
 def _states(call: MacroCall, lists: Arrow) -> States:
+    if (found := _stored(lists)) is not None:
+        return stored.read(call, *found)
     if not call.from_cells:
         bounds, frame, _ = _rows(call, lists, call.columns)
         return Rows.by_lists(_model(call, frame), frame, bounds).fold()

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from functools import cache
 
-from polars_regstat.catalogue import ROLLING, SCORE, TABLES, Declaration, Needs, Per
+from polars_regstat.catalogue import OF_MODEL, ROLLING, SCORE, TABLES, Declaration, Needs, Per
 from polars_regstat.duckdb_api.native import labels
 from polars_regstat.duckdb_api.native.names import AGGREGATES, MAX_NAMED, NAMED, PUBLIC, SCORES
 from polars_regstat.duckdb_api.plain import script as plain
@@ -14,11 +14,12 @@ from polars_regstat.options import OPTIONS
 
 # What the planned queries call. Text is compared byte by byte, whatever its collation. An ENUM
 # would match a VARCHAR parameter and lose its order, so `text` is a DATE for VARCHAR alone. A
-# macro that chooses by type is declared first, for the sake of its callers.
+# macro that chooses by type is declared first, for the sake of its callers. The type of a bare
+# NULL is not a constant, but that of a list of it is.
 _HELPERS = f"""
 {MACRO} _regstat_binary(x, text) AS x;
 {MACRO} _regstat_exact(x) AS _regstat_binary(x, struct_extract(
-    {{'true': NULL::DATE, 'false': 0}}, (typeof(x) = 'VARCHAR')::VARCHAR));
+    {{'true': NULL::DATE, 'false': 0}}, (typeof([x]) = 'VARCHAR[]')::VARCHAR));
 {MACRO} _regstat_level(x) AS CASE
     WHEN typeof(x) IN ('VARCHAR', 'BOOLEAN') OR typeof(x) LIKE 'ENUM(%' THEN _regstat_exact(x) END;
 {MACRO} _regstat_binary (x VARCHAR, text DATE) AS x COLLATE "binary", (x, text) AS x;
@@ -30,7 +31,8 @@ _PREDICTORS = [f"x{at + 1}" for at in range(MAX_NAMED)]
 @cache
 def script(*, native: bool) -> str:
     tables = [
-        _table_macro(declared, "_regstat_plan", native) for declared in (*TABLES.values(), SCORE)
+        _table_macro(declared, "_regstat_plan", native)
+        for declared in (*TABLES.values(), SCORE, *OF_MODEL)
     ]
     tables.append(_table_macro(ROLLING, "_regstat_plan_rolling", native))
     aggregates = "".join(map(_named, NAMED)) if native else plain.aggregates()

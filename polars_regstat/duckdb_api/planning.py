@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from polars_regstat.catalogue import BY_TERM, Per
+from polars_regstat.catalogue import BY_TERM, ESTIMATES, OF_MODEL, Per
 from polars_regstat.distributions.multiplicity import FAMILY
 from polars_regstat.duckdb_api.request import MacroCall, decoded, decoded_rolling
-from polars_regstat.errors import RegstatError
+from polars_regstat.duckdb_api.source_columns import PADDED, STATE, holds_states, padded
+from polars_regstat.errors import RegstatError, refuse_clashes
 from polars_regstat.model.sql import identifier, literal
 from polars_regstat.model.terms import label_of
 
@@ -36,14 +37,34 @@ class _Planner:
 
     def query(self) -> str:
         if self.request.declared.per == Per.ROW:
-            results = self._grouped("_regstat_t", self.call.columns, _ROW)
+            results = self._own_rows("_regstat_t", _ROW)
             return self._beside(self.source, f"SELECT {self._function('v')} AS r FROM ({results})")
         if self.request.declared.per == Per.NEW_ROW:
             new = self.call.new
             return self._beside(
                 self.source if new is None else f"query_table({literal(new)})", self._predictions()
             )
+        if self.request.declared in OF_MODEL:
+            return self._of_model()
         return self._tabled() if self.call.across is None else self._pooled(self.call.across)
+
+    def _of_model(self) -> str:
+        """The query for a table whose columns depend on the model. Its rows come as JSON."""
+        call, encoded = self.call, literal(self.call.encoded)
+        if self.request.declared is not ESTIMATES:
+            refuse_clashes(map(str.lower, call.keys), [STATE], self.request.name)
+        row_type = f"typeof((SELECT {PADDED} FROM {padded(self.source, call)}))"
+        structure = f"_regstat_structure({row_type}, {encoded})"
+        rows = f"from_json_strict(_regstat_json({encoded}, v), {structure})"
+        named = (
+            f"{key} AS {identifier(name)}" for key, name in zip(self.keys, call.keys, strict=True)
+        )
+        results = self._in_order(f"{rows} AS r", self._fitted(self.source))
+        return f"SELECT {', '.join([*named, 'unnest(r, max_depth := 2)'])} FROM ({results})"
+
+    def _in_order(self, result: str, groups: str) -> str:
+        order = ", ".join(f"{key} ASC NULLS LAST" for key in self.keys) or "1"
+        return f"FROM (SELECT {', '.join([*self.keys, result])} FROM ({groups})) ORDER BY {order}"
 
     def _pooled(self, across: str) -> str:
         """The query for a table that compares the groups along one key.
@@ -67,10 +88,8 @@ class _Planner:
         return f"SELECT {', '.join(output)} FROM ({rows}) AS s ORDER BY {order}"
 
     def _tabled(self) -> str:
-        groups = self._fitted(self.source)
         keys = "".join(f"{key}, " for key in self.keys)
-        order = ", ".join(f"{key} ASC NULLS LAST" for key in self.keys) or "1"
-        results = f"FROM (SELECT {keys}{self._function('v')} AS r FROM ({groups})) ORDER BY {order}"
+        results = self._in_order(f"{self._function('v')} AS r", self._fitted(self.source))
         rows = f"SELECT {keys}unnest(r, max_depth := 2) FROM ({results})"
         named = (
             f"{key} AS {identifier(name)}"
@@ -97,7 +116,7 @@ class _Planner:
         new = self._grouped("_regstat_t", self.call.new_columns, _ROW)
         same = " AND ".join(f"n.{key} IS NOT DISTINCT FROM f.{key}" for key in self.keys) or "true"
         call = self._function("f.v", "n.v")
-        return f"SELECT {call} AS r FROM ({new}) AS n JOIN ({fitted}) AS f ON {same}"
+        return f"SELECT {call} AS r FROM ({fitted}) AS f JOIN ({new}) AS n ON {same}"
 
     def rolling(self) -> str:
         """The query for windows. It sends all rows as one list, which needs no join by key."""
@@ -105,7 +124,8 @@ class _Planner:
         inputs = (f"_regstat_portable({identifier(n)})" for n in [*call.columns, *call.keys])
         items = {f"v{at}": value for at, value in enumerate(inputs)} | self._by_name()
         fields = "".join(f"{name} := {value}, " for name, value in items.items())
-        rows = f"SELECT list(struct_pack({fields}i := {_ROW})) AS v FROM _regstat_t {_group_by([])}"
+        source = f"{padded('_regstat_t', call)} WHERE NOT {holds_states(call)}"
+        rows = f"SELECT list(struct_pack({fields}i := {_ROW})) AS v FROM {source} {_group_by([])}"
         spread = {name: f"unnest(r.{name})" for name in [*self.output, "position"]}
         terms = [(), *formula.terms] if formula.intercept else formula.terms
         for name in BY_TERM:
@@ -130,19 +150,21 @@ class _Planner:
         )
 
     def _no_clash(self, source: str) -> str:
+        names = ", ".join(literal(name.lower()) for name in self.output)
         message = (
             """'the column "' || column_name || '" clashes with one of """
             f"`{self.request.name}`; rename it'"
         )
         return (
             f"(SELECT max(error({message})::INT) FROM (DESCRIBE FROM {source}) "
-            f"WHERE lower(column_name) IN ({', '.join(map(literal, self.output))})) IS NULL"
+            f"WHERE lower(column_name) IN ({names})) IS NULL"
         )
 
     def _beside(self, source: str, results: str) -> str:
         """The query that numbers the source's rows, and joins them to their `results`."""
         labels, number = [y.label for y in self.call.formula.responses], f"_regstat_s.{_ROW}"
-        added = [f"_regstat_r.{identifier(name)}" for name in self.request.schema]
+        own = {new: name for name, new in self.request.renamed.items()}
+        added = [f"_regstat_r.{own.get(n, n)} AS {identifier(n)}" for n in self.request.schema]
         each, position = "", number
         if len(labels) > 1:
             each = f"CROSS JOIN range({len(labels)}) AS _regstat_e(position) "
@@ -164,7 +186,7 @@ class _Planner:
         call = self.call
         if not call.from_cells:  # a list keeps no order, so rows carry their number if it matters
             number = "row_number() OVER ()" if self.request.ordered else None
-            return self._grouped(source, call.columns, number)
+            return self._own_rows(source, number)
         # Only the types say which variables are factors. A number's level is a constant NULL.
         levels = {
             f"l{at}": (_EXACT if variable.wrapper else "_regstat_level({})").format(
@@ -176,14 +198,31 @@ class _Planner:
         inputs = {f"v{at}": identifier(name) for at, name in enumerate(call.columns)}
         state = f"_regstat_cells({', '.join(inputs)}, call := {literal(call.encoded)}) AS state"
         by = [*self.keys, *levels]
-        rows = _renamed(self._key_items() | levels | inputs, source)
-        cells = f"SELECT {', '.join([*by, state])} FROM {rows} {_group_by(by)}"
-        return self._listed([*levels, "state"], f"({cells})")
+        stored = {"s": STATE, "whole": PADDED}
+        rows = _renamed(self._key_items() | levels | inputs | stored, padded(source, call))
+        # For a source of rows the condition is false, and DuckDB then drops both aggregates.
+        listed = f"CASE WHEN {holds_states(call, 'any_value(whole)')} THEN list(s) END AS stored"
+        items = [*by, state, listed]
+        cells = f"SELECT {', '.join(items)} FROM {rows} {_group_by(by)}"
+        return self._listed([*levels, "state", "stored"], f"({cells})")
 
-    def _grouped(self, source: str, columns: Sequence[str], number: str | None = None) -> str:
+    def _own_rows(self, source: str, number: str | None) -> str:
+        """Like `_grouped`, for the fit's own source, which may hold states."""
+        stored = {"stored": f"CASE WHEN {holds_states(self.call)} THEN [{STATE}] END"}
+        if self.call.formula.unfinished:  # a `.` would take in the padding
+            return self._grouped(source, self.call.columns, number, {"stored": "NULL"})
+        return self._grouped(padded(source, self.call), self.call.columns, number, stored)
+
+    def _grouped(
+        self,
+        source: str,
+        columns: Sequence[str],
+        number: str | None,
+        more: dict[str, str] | None = None,
+    ) -> str:
         """One row per group: its keys, and its rows as the list `v`."""
         fields = {f"v{at}": f"_regstat_portable({identifier(n)})" for at, n in enumerate(columns)}
-        fields |= self._by_name()
+        fields |= self._by_name() | (more or {})
         if number is not None:
             fields["i"] = number
         return self._listed(list(fields), _renamed(self._key_items() | fields, source))

@@ -3,13 +3,13 @@
 import warnings
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import duckdb
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
 from polars_regstat.catalogue import SCORE, TABLES, Per
-from polars_regstat.duckdb_api import macros, planning
+from polars_regstat.duckdb_api import macros, planning, source_columns
 from polars_regstat.duckdb_api.native import extension
 from polars_regstat.duckdb_api.native.names import AGGREGATES, PUBLIC
 from polars_regstat.duckdb_api.request import return_type, rolling_return_type
@@ -24,8 +24,8 @@ _EXISTING = (
 )
 
 
-def register(connection: duckdb.DuckDBPyConnection) -> None:
-    """Add the `regstat_` functions to a DuckDB connection or cursor.
+def register(connection: Any) -> None:
+    """Add the `regstat_` functions to a DuckDB connection or cursor, or one of SQLAlchemy or Ibis.
 
     Nothing is written to the database, so it may be read-only. Calling this again does no harm.
     A database that was opened before `import polars_regstat` gets the plain-SQL aggregates.
@@ -39,10 +39,7 @@ def register(connection: duckdb.DuckDBPyConnection) -> None:
     >>> con.sql("SELECT round(regstat_r2(y, x), 2) FROM points").fetchall()
     [(0.25,)]
     """
-    if connection is duckdb:  # type: ignore[comparison-overlap]
-        connection = duckdb.default_connection()
-    if not isinstance(connection, duckdb.DuckDBPyConnection):
-        raise RegstatError(f"`register` takes a DuckDB connection, got {type(connection).__name__}")
+    connection = _duckdb_connection(connection)
     # Functions belong to the database instance, so a cursor may find them there already.
     existing = connection.execute(_EXISTING).fetchall()
     present = {name for name, is_macro, _ in existing if not is_macro}
@@ -58,6 +55,17 @@ def register(connection: duckdb.DuckDBPyConnection) -> None:
         connection.execute(macros.unhiding({name for name, temporary in hiding if not temporary}))
 
 
+def _duckdb_connection(given: Any) -> duckdb.DuckDBPyConnection:
+    """The connection behind the `duckdb` module, an Ibis backend or a SQLAlchemy connection."""
+    found = duckdb.default_connection() if given is duckdb else given
+    for attribute in ("con", "connection", "driver_connection"):
+        if not isinstance(found, duckdb.DuckDBPyConnection):
+            found = getattr(found, attribute, found)
+    if not hasattr(found, "duplicate") or not hasattr(found, "create_function"):
+        raise RegstatError(f"`register` takes a DuckDB connection, got {type(given).__name__}")
+    return cast(duckdb.DuckDBPyConnection, found)  # or SQLAlchemy's wrapper, which passes calls on
+
+
 def _create(
     connection: duckdb.DuckDBPyConnection,
     name: str,
@@ -70,7 +78,7 @@ def _create(
         connection.create_function(name, function, None, returns, **settings)
     except duckdb.NotImplementedException:
         # A rollback has dropped it, but the connection still lists it. A cursor has its own list.
-        with connection.cursor() as cursor:
+        with connection.duplicate() as cursor:
             cursor.create_function(name, function, None, returns, **settings)
 
 
@@ -94,6 +102,9 @@ def _functions() -> dict[str, tuple[Callable[..., Any], str, PythonUDFType]]:
     functions: dict[str, tuple[Callable[..., Any], str, PythonUDFType]] = {
         "_regstat_plan": (planning.plan, "VARCHAR", PythonUDFType.NATIVE),
         "_regstat_plan_rolling": (planning.plan_rolling, "VARCHAR", PythonUDFType.NATIVE),
+        "_regstat_kind": (_kind, "VARCHAR", PythonUDFType.NATIVE),
+        "_regstat_structure": (_structure, "VARCHAR", PythonUDFType.NATIVE),
+        "_regstat_json": (_json, "VARCHAR", PythonUDFType.ARROW),
         "_regstat_rolling": (_rolling, type_name(rolling_return_type()), PythonUDFType.ARROW),
         "_regstat_adjust": (_adjust, "DOUBLE[]", PythonUDFType.ARROW),
     }
@@ -105,6 +116,18 @@ def _functions() -> dict[str, tuple[Callable[..., Any], str, PythonUDFType]]:
 
 
 # DuckDB is given these in place of the functions themselves, so that registering stays quick.
+
+
+def _kind(row_type: str, call: str) -> str:
+    return source_columns.kind(row_type, call)
+
+
+def _structure(row_type: str, call: str) -> str:
+    return source_columns.structure(row_type, call)
+
+
+def _json(call: Any, groups: Any) -> Any:
+    return implementation.as_json(call, groups)
 
 
 def _adjust(method: Any, p_values: Any) -> Any:

@@ -10,7 +10,7 @@ from polars_regstat import options
 from polars_regstat.catalogue import BY_TERM, ROLLING, Declaration, Needs, Per, Request
 from polars_regstat.errors import ColumnError
 from polars_regstat.model import scored
-from polars_regstat.model.formula import Formula, parse
+from polars_regstat.model.formula import parse
 from polars_regstat.model.terms import Model, resolve
 from polars_regstat.model.variables import calculation
 
@@ -54,7 +54,11 @@ class MacroCall:
             dict.fromkeys([*self.formula.predictor_columns, *(weights if precise else [])])
         )
 
-    def model_of(self, formula: Formula, schema: Mapping[str, pl.DataType]) -> Model:
+    def model_for(self, schema: Mapping[str, pl.DataType]) -> Model:
+        """The call's model, given the columns that it may use."""
+        roles = [*self.keys, *self.maybe, self.weights or "", *self.request.columns]
+        taken = {name.lower() for name in roles}
+        formula = parse(self.text, [name for name in schema if name.lower() not in taken])
         resolved = scored.resolve_scores if self.scored else resolve
         return resolved(formula, schema, self.weights, self.weight_kind)
 

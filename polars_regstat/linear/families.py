@@ -1,5 +1,6 @@
 """A factor's adjusted means, in the families within which they are compared."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.inference import Functions, Inference, infer
 from polars_regstat.linear.nesting import Nesting, ReferenceGrid
 from polars_regstat.model.terms import Model
+from polars_regstat.model.variables import spellings_of
 from polars_regstat.options import Errors, Level, Names
 from polars_regstat.states import values
 from polars_regstat.status import Status, also
@@ -34,6 +36,9 @@ def find_factors(model: Model, names: Names, argument: str) -> list[int]:
             places.setdefault(name, at)
     listed = [names] if isinstance(names, str) else names or []
     for name in listed:
+        for at, variable in enumerate(model.design_factors):
+            if re.fullmatch(spellings_of(variable), name):
+                places.setdefault(name, at)
         if name not in places:
             advice = suggest(name, [variable.label for variable in model.design_factors])
             if name in model.covariates or name in model.product_columns:

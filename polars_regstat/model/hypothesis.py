@@ -8,6 +8,7 @@ import numpy as np
 from polars_regstat.errors import FormulaError, suggest
 from polars_regstat.model.terms import INTERCEPT, Model, Term
 from polars_regstat.model.tokens import MAX_DEPTH, NUMBER
+from polars_regstat.model.variables import spellings_of
 
 _END = r"(?=`?\s*(?:[-+*/=;)]|$))"
 _LEVEL = r"\[((?:[^][]|\[[^][]*\])*?|.*?)\]"  # with paired brackets inside, if it can be
@@ -50,6 +51,8 @@ def _pattern(term: Term, model: Model) -> re.Pattern[str]:
         label = re.escape(variable.label)
         if variable.wrapper:
             label = r"\s*".join(map(re.escape, variable.label.replace(" ", "")))
+        if variable.wrapper == "C":
+            label = f"(?:{label}|{spellings_of(variable)})"
         pieces.append(f"`?{label}`?" + (_LEVEL if variable in model.factors else ""))
     return re.compile("`?" + (":".join(pieces) or re.escape(INTERCEPT)) + _END + "`?", re.DOTALL)
 

@@ -25,6 +25,8 @@ def type_name(dtype: object) -> str:
     """The type of one of our own columns."""
     if isinstance(dtype, pl.List):
         return f"{type_name(dtype.inner)}[]"
+    if isinstance(dtype, pl.Array):
+        return f"{type_name(dtype.inner)}[{dtype.size}]"
     if isinstance(dtype, pl.Struct):
         fields = (f"{identifier(field.name)} {type_name(field.dtype)}" for field in dtype.fields)
         return f"STRUCT({', '.join(fields)})"

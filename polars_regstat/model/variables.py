@@ -1,5 +1,6 @@
 """A formula's variables: columns, allow-listed transforms of them, and `C()` factors."""
 
+import re
 from collections.abc import Container
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -63,6 +64,21 @@ class Variable:
     @cached_property
     def columns(self) -> tuple[str, ...]:
         return _columns_in(self.node)
+
+
+def spellings_of(factor: Variable) -> str:
+    """A pattern for a factor's names: its column, or `C()` however that is spaced or quoted."""
+    column, reference = f"`?{re.escape(factor.columns[0])}`?", ""
+    if factor.reference is not None:
+        level = "|".join(
+            re.escape(own) for own in {factor.reference, *_spelt_out(factor.reference)}
+        )
+        reference = rf"""(?:,\s*ref\s*=\s*["'`]?(?:{level})["'`]?\s*)?"""
+    return rf"(?:C|factor|as\.factor)\s*\(\s*{column}\s*{reference}\)|{column}"
+
+
+def _spelt_out(level: str) -> list[str]:
+    return [written for written, meant in _TRUTH.items() if meant == level]
 
 
 def unused_name(name: str, taken: Container[str]) -> str:

@@ -63,6 +63,10 @@ def r2(rows: Rows) -> pl.Series:
     return column("r2", summary.r2(fit))
 
 
+def estimates(rows: Rows) -> pl.Series:
+    return Driver.of_rows(rows).numeric_estimates().frame.drop("fit_status").to_struct()
+
+
 def fitted(rows: Rows) -> pl.Series:
     return column("fitted", _projected(rows).fitted())
 

@@ -36,3 +36,14 @@ def col(name: str | Iterable[str], *more_names: str) -> Expr:
     2.0
     """
     return cast(Expr, pl.col(name, *more_names))
+
+
+def of(expr: pl.Expr) -> Expr:
+    """Any expression, with static types for `.regstat`.
+
+    Examples
+    --------
+    >>> pl.DataFrame({"y": [1, 3, 2]}).select(rs.of(pl.col("y") * 2).regstat.ss_total()).item()
+    8.0
+    """
+    return cast(Expr, expr)

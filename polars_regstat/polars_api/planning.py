@@ -30,7 +30,7 @@ class ExpressionCall(NamedTuple):
     weights: pl.Expr | None
     weight_kind: str
 
-    def table(self, name: str, **given: Any) -> pl.Expr:
+    def table(self, name: str, /, **given: Any) -> pl.Expr:
         """A table of the catalogue. Options that name columns come as lists of expressions."""
         extra, _ = _checked_early(name, given)
 

@@ -104,6 +104,17 @@ class Models(Methods):
             p_adjust=p_adjust,
         )
 
+    def estimates(self) -> pl.DataFrame:
+        """The coefficients by name: a row for each group, and a column for each coefficient.
+
+        Examples
+        --------
+        >>> fit = rs.fit(pl.DataFrame({"x": [1, 2, 3, 4], "y": [1, 3, 2, 5]}), "y ~ x")
+        >>> fit.estimates()["x"].round(2).to_list()
+        [1.1]
+        """
+        return self._table("estimates")
+
     def vcov(
         self,
         *,

@@ -35,19 +35,32 @@ class PerRow(Methods):
         *,
         interval: Interval | None = ...,
         level: float = ...,
+        name: str = ...,
         lazy: Literal[False] = ...,
     ) -> pl.DataFrame: ...
     @overload
     def predict(
-        self, new: Any, *, interval: Interval | None = ..., level: float = ..., lazy: Literal[True]
+        self,
+        new: Any,
+        *,
+        interval: Interval | None = ...,
+        level: float = ...,
+        name: str = ...,
+        lazy: Literal[True],
     ) -> pl.LazyFrame: ...
     def predict(
-        self, new: Any, *, interval: Interval | None = None, level: float = 0.95, lazy: bool = False
+        self,
+        new: Any,
+        *,
+        interval: Interval | None = None,
+        level: float = 0.95,
+        name: str = "fitted",
+        lazy: bool = False,
     ) -> pl.DataFrame | pl.LazyFrame:
         """`new` with `fitted` and, given an `interval`, `low` and `high`. Rows match on the keys.
 
         An unseen group or level, or a point that the group's fit cannot estimate, gives null.
-        With `lazy`, the result streams.
+        `name` renames `fitted`. With `lazy`, the result streams.
 
         Examples
         --------
@@ -55,7 +68,7 @@ class PerRow(Methods):
         >>> fit.predict(pl.DataFrame({"x": [10]}))["fitted"].round(2).to_list()
         [11.0]
         """
-        request = self._request("predict", interval=interval, level=level)
+        request = self._request("predict", interval=interval, level=level, name=name)
         return self._answers.reading(deriving(source_of(new), self._derived, new_rows=True)).beside(
             request, lazy=lazy
         )

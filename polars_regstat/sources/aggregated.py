@@ -87,7 +87,7 @@ def states_of(frame: pl.DataFrame, terms: Sequence[str] | None, response: str | 
     state = _only(found, "state")
     keys = [column for column in frame if column.name != state.name]
     if "cells" in state.struct.fields:
-        model = _model_of(state.struct.field("model"))
+        model = model_of(state.struct.field("model"))
         if terms is not None or response is not None:
             if model.entry_label is not None:
                 raise SourceError("the states of scores, or of several responses, keep their names")
@@ -113,7 +113,7 @@ def _shared(column: pl.Series, what: str) -> Any:
     return distinct[0]
 
 
-def _model_of(descriptions: pl.Series) -> Model:
+def model_of(descriptions: pl.Series) -> Model:
     """The one model that the states describe. Releases may describe it in different words."""
     distinct = descriptions.drop_nulls().unique(maintain_order=True)
     if distinct.is_empty():

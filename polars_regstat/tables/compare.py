@@ -1,5 +1,7 @@
 """The model against some of its own terms, on the same rows."""
 
+import re
+
 import numpy as np
 
 from polars_regstat.distributions.tails import f_test
@@ -8,6 +10,7 @@ from polars_regstat.kernels.arrays import quietly
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.model.formula import Product, parse, parse_right_side
 from polars_regstat.model.terms import Model, label_of
+from polars_regstat.model.variables import Variable, spellings_of
 from polars_regstat.status import Status, also
 from polars_regstat.tables.summary import r2
 from polars_regstat.tabulating import Table, frame_of
@@ -37,7 +40,8 @@ def _kept(model: Model, reduced: str) -> list[Product]:
     two_sided = "~" in reduced and not reduced.lstrip().startswith("~")
     smaller = parse(reduced) if two_sided else parse_right_side(reduced)
     own = {frozenset(term): term for term in model.formula.terms}
-    for term in smaller.terms:
+    terms = [tuple(_own_variable(model, variable) for variable in term) for term in smaller.terms]
+    for term in terms:
         if frozenset(term) not in own:
             raise FormulaError(
                 f"{label_of(term)!r} is not a term of the model; "
@@ -49,4 +53,14 @@ def _kept(model: Model, reduced: str) -> list[Product]:
         raise FormulaError("`reduced` keeps the intercept; to test it, use test('(Intercept) = 0')")
     if len(smaller.terms) == len(own):
         raise FormulaError("`reduced` has every term of the model; name the terms to keep")
-    return [own[frozenset(term)] for term in smaller.terms]
+    return [own[frozenset(term)] for term in terms]
+
+
+def _own_variable(model: Model, variable: Variable) -> Variable:
+    """The model's factor, if the variable is another name of it."""
+    if variable in model.formula.variables:
+        return variable
+    factors = (
+        own for own in model.design_factors if re.fullmatch(spellings_of(own), variable.text)
+    )
+    return next(factors, variable)

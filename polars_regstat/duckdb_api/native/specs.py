@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from polars_regstat import options
-from polars_regstat.catalogue import DECLARED, Per, Request
+from polars_regstat.catalogue import DECLARED, Per, Request, estimates_dtype
 from polars_regstat.duckdb_api.native.arguments import Argument, Arguments
 from polars_regstat.duckdb_api.native.labels import label_of
 from polars_regstat.duckdb_api.native.names import MAX_NAMED, NAMED, SCORES
@@ -37,6 +37,8 @@ class Spec:
             return pl.Binary()
         if self.function in (*SCORES, "r2") and self.function != "score":
             return pl.Float64()
+        if self.function == "estimates":
+            return estimates_dtype(self.model)
         struct = pl.Struct(self.request.schema)
         return struct if self.request.declared.per == Per.GROUP else pl.List(struct)
 
@@ -69,6 +71,10 @@ def _regression(function: str, given: Arguments) -> Spec:
     if given.has("names"):
         labels = [label_of(field) for field in given.fields("names", len(x))]
         model = _labelled(model, labels)
+    if function == "estimates" and len({label.lower() for label in labels}) < len(labels):
+        raise RegstatError(
+            "`regstat_estimates` names a field after each predictor; one comes twice"
+        )
     return Spec(function, model, repr(labels), reads, options=values)
 
 
@@ -122,7 +128,7 @@ def _cells(given: Arguments) -> Spec:
     call = decoded(given.constant("call", ""))
     arguments = dict(zip(call.columns, given.positional, strict=True))
     schema = {name: argument.dtype for name, argument in arguments.items()}
-    model = call.model_of(call.formula, schema)
+    model = call.model_for(schema)
     weights, responses = model.weight_columns, model.formula.responses
     parts = [*model.products, *((response,) for response in responses)]
     if all(len(part) == 1 and isinstance(part[0].node, str) for part in parts):

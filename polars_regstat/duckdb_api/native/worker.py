@@ -98,4 +98,6 @@ def _result(spec: Spec, cells: Cells) -> pl.Series:
     driver = Driver(states)
     if spec.function == "r2":
         return column("r2", r2(driver.fits(Needs.STATES)[0]))
+    if spec.function == "estimates":
+        return driver.numeric_estimates().frame.drop("fit_status").to_struct()
     return driver.packed(spec.request)

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from polars_regstat.catalogue import estimates_dtype
 from polars_regstat.options import SsType, StdErrorKind, WeightKind
+from polars_regstat.polars_api.exchange import Output
 from polars_regstat.polars_api.handing import computing
 from polars_regstat.polars_api.methods.base import IntoExpr, Methods, Predictors, errors
 
@@ -72,6 +74,29 @@ class Models(Methods):
         """
         call = self._call(x, formula, intercept, weights, weight_kind)
         return call.table("coefficients", level=level, **errors(se, cluster, lags, order_by))
+
+    def estimates(
+        self,
+        *x: Predictors,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A struct of coefficients, with a field for the intercept and for each numeric term.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": [1, 2, 3], "y": [1, 3, 2]})
+        >>> df.select(pl.col("y").regstat.estimates("x").struct.field("x").round(2)).item()
+        0.5
+        """
+        call = self._call(x, formula, intercept, weights, weight_kind)
+        return call.to(
+            lambda model, *_: Output(
+                lambda rows: computing().estimates(rows), estimates_dtype(model)
+            )
+        )
 
     def anova(
         self,

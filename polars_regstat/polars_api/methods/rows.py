@@ -12,6 +12,7 @@ class PerRow(Methods):
         *x: Predictors,
         interval: Interval | None = None,
         level: float = 0.95,
+        name: str = "fitted",
         formula: str | None = None,
         intercept: bool = True,
         weights: IntoExpr | None = None,
@@ -26,7 +27,7 @@ class PerRow(Methods):
         [1.5, 2.0, 2.5, 3.0]
         """
         call = self._call(x, formula, intercept, weights, weight_kind)
-        return call.table("predict", interval=interval, level=level)
+        return call.table("predict", interval=interval, level=level, name=name)
 
     def fitted(
         self,

@@ -1,0 +1,1 @@
+FROM '../data/trial.csv' WHERE block <= {{ var('last_block') }}
