@@ -16,7 +16,7 @@ from polars.testing import assert_frame_equal
 import polars_regstat as rs
 from polars_regstat.catalogue import TABLES, Per
 
-FORMULAS = {"oneway": "y ~ a", "variance_components": "y ~ a + Error(s / b)"}
+FORMULAS = {"oneway": "y ~ a", "inverse": "y ~ x", "variance_components": "y ~ a + Error(s / b)"}
 OPTIONS = {"reduced": "x", "hypothesis": "x = 1", "across": "g", "factor": "a"}
 
 assert find_spec("numba") is None, "the tour must run without Numba"

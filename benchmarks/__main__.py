@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks import (
     designs,
     drawn,
+    effects,
     features,
     models,
     panels,
@@ -30,6 +31,7 @@ SECTIONS = {
     "features": (HEADER, features.run),
     "scores": (HEADER, scores.run),
     "stored": (HEADER, stored.run),
+    "effects": (HEADER, effects.run),
     "models": (HEADER, models.run),
     "panels": (HEADER, panels.run),
     "designs": (HEADER, designs.run),
@@ -41,7 +43,7 @@ SECTIONS = {
     "inputs": (width.INPUT_HEADER, width.inputs),
     "width": (width.FEATURE_HEADER, width.features),
 }
-UNPUBLISHED = ("regressions", "wide", "models", "passes", "inputs")
+UNPUBLISHED = ("effects", "regressions", "wide", "models", "passes", "inputs")
 PACKAGES = (
     "polars duckdb numpy scipy polars-ds polars-ols polars-statistics pyfixest pingouin "
     "statsmodels lme-python"

@@ -10,13 +10,14 @@ import numpy as np
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from polars_regstat.catalogue import Per, Request
+from polars_regstat.catalogue import Per
 from polars_regstat.distributions.multiplicity import with_adjusted
 from polars_regstat.driver import Driver, check_new_rows, for_new_rows
 from polars_regstat.errors import SourceError, refuse_clashes
 from polars_regstat.groups.matching import stack
 from polars_regstat.groups.numbering import number_rows
 from polars_regstat.linear.sample import Reread
+from polars_regstat.requests import Request
 from polars_regstat.sources.base import BATCH_ROWS, Source, needed
 from polars_regstat.sources.second_pass import read_again, read_grouped
 from polars_regstat.states.rows import Rows
@@ -114,7 +115,7 @@ class Answers:
 
 
 def _required(states: States, source: Source | None, name: str) -> Source:
-    if states.model.rolled and name != "predict":
+    if states.model.rolled and name not in ("predict", "inverse"):
         raise SourceError(
             f"`{name}` needs each group's own rows, and windows share theirs; "
             "fit the window that you want from its rows"

@@ -4,7 +4,7 @@ Nothing here computes a table; `driver.py` does. So building an expression or re
 loads no compiled code.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
@@ -12,10 +12,8 @@ from typing import Any
 
 import polars as pl
 
-from polars_regstat import options
 from polars_regstat.columns import schema_of
-from polars_regstat.errors import ColumnError, RegstatError, refuse_clashes
-from polars_regstat.model.formula import Formula
+from polars_regstat.errors import ColumnError, RegstatError
 from polars_regstat.model.terms import Model, Term
 from polars_regstat.options import OPTIONS, Errors
 
@@ -44,7 +42,8 @@ class Declaration:
     needs: Needs
     columns: str
     options: tuple[str, ...] = ()
-    # Columns that come only with an option, or with a formula that has `absorbed` or `strata`.
+    # Columns that come only with an option, or with a formula that has `absorbed`, `strata` or a
+    # `transformed` response.
     only_with: Mapping[str, str] = field(default_factory=dict)
     refuses: tuple[str, ...] = ()  # formulas that have these
     needs_strata: bool = False
@@ -57,9 +56,9 @@ class Declaration:
 
     @cached_property
     def defaults(self) -> dict[str, Any]:
-        """Of its options. One that calls for columns of its own is left out by default."""
-        optional = set(self.only_with.values())
-        return {name: None if name in optional else OPTIONS[name].default for name in self.options}
+        """Of its options. Scores have no interval unless a `level` is given."""
+        defaults = {name: OPTIONS[name].default for name in self.options}
+        return defaults | {"level": None} if "level" in self.only_with.values() else defaults
 
     @cached_property
     def schema(self) -> dict[str, pl.DataType]:
@@ -69,13 +68,13 @@ class Declaration:
 
 
 _ERRORS = Errors._fields
-_UNIT_TERMS = {
+UNIT_TERMS = {
     "absorbed": "absorbed effects; write those factors as terms",
     "strata": "Error(), since it has one error term; write the strata as terms",
 }
-_PLAIN = tuple(_UNIT_TERMS)
+_PLAIN = tuple(UNIT_TERMS)
 _SUMS = "term df ss ms f p_value fit_status"
-_COMPARING = ("factor", "within", "level", *_ERRORS)
+_COMPARING = ("factor", "within", "slope", "level", *_ERRORS)
 
 _TABLES = (
     Declaration(
@@ -135,7 +134,7 @@ _TABLES = (
         Per.ITEM,
         Needs.BASIS,
         "hypothesis estimate std_error conf_low conf_high df1 df2 f p_value fit_status",
-        ("hypothesis", "level", *_ERRORS),
+        ("hypothesis", "alternative", "level", "p_adjust", *_ERRORS),
     ),
     Declaration("lack_of_fit", Per.ITEM, Needs.ROWS, _SUMS),
     Declaration("homogeneity", Per.POOL, Needs.STATES, _SUMS, ("across",), refuses=_PLAIN),
@@ -154,9 +153,11 @@ _TABLES = (
         "means",
         Per.ITEM,
         Needs.BASIS,
-        "within level mean std_error df conf_low conf_high letters fit_status",
+        "within level n mean std_error df conf_low conf_high response_mean response_low "
+        "response_high letters fit_status",
         _COMPARING,
-        {"within": "within"},
+        {"within": "within"}
+        | dict.fromkeys(("response_mean", "response_low", "response_high"), "transformed"),
         refuses=("absorbed",),
         mixes_df=True,
     ),
@@ -164,9 +165,10 @@ _TABLES = (
         "pairwise",
         Per.ITEM,
         Needs.BASIS,
-        "within level versus diff std_error df conf_low conf_high p_adj fit_status",
-        (*_COMPARING, "control", "adjust"),
-        {"within": "within", "std_error": "strata", "df": "strata"},
+        "within level versus diff std_error df conf_low conf_high p_adj ratio ratio_low ratio_high "
+        "fit_status",
+        (*_COMPARING, "control", "adjust", "alternative", "relative", "p_adjust"),
+        {"within": "within"} | dict.fromkeys(("ratio", "ratio_low", "ratio_high"), "relative"),
         mixes_df=True,
     ),
     Declaration(
@@ -174,7 +176,7 @@ _TABLES = (
         Per.ITEM,
         Needs.BASIS,
         "within contrast estimate std_error df t p_value conf_low conf_high fit_status",
-        (*_COMPARING, "contrasts"),
+        (*_COMPARING, "contrasts", "alternative", "p_adjust"),
         {"within": "within"},
         mixes_df=True,
     ),
@@ -191,6 +193,14 @@ _TABLES = (
         "fitted low high",
         ("interval", "level", "name"),
         {"low": "interval", "high": "interval"},
+    ),
+    Declaration(
+        "inverse",
+        Per.NEW_ROW,
+        Needs.STATES,
+        "estimate std_error conf_low conf_high",
+        ("level",),
+        refuses=_PLAIN,
     ),
     Declaration(
         "diagnostics",
@@ -256,93 +266,3 @@ def check_rolling(model: Model) -> None:
         raise RegstatError("`rolling` cannot use center(); centre the column first")
     if len(model.formula.responses) > 1 or not model.terms:
         raise RegstatError("`rolling` needs one response, and a term or an intercept")
-
-
-class Request:
-    """A call for one table, with its options checked and their defaults filled in."""
-
-    def __init__(self, table: str, formula: Formula | None, /, **given: Any) -> None:
-        self.name, self.declared = table, DECLARED[table]
-        several = formula is not None and len(formula.responses) > 1
-        self._labelled = several or self.declared is SCORE
-        self._has = {name: bool(getattr(formula, name, ())) for name in _UNIT_TERMS}
-        for name in self.declared.refuses:
-            if self._has[name]:
-                raise RegstatError(f"`{table}` does not take {_UNIT_TERMS[name]}")
-        if self.declared.needs_strata and formula is not None and not formula.strata:
-            raise RegstatError(
-                f"`{table}` needs the units in Error(), as in y ~ 1 + Error(part * operator)"
-            )
-        if unknown := given.keys() - self.declared.options:
-            raise TypeError(f"`{table}` has no option {unknown.pop()!r}")
-        self.options = self.declared.defaults | given
-        self.columns: list[str] = []  # of the source, that its options name
-        for name, value in self.options.items():
-            if OPTIONS[name].columns:
-                self.options[name] = options.names(value, name)
-                self.columns += self.options[name]
-        optional = self.declared.only_with.values()
-        options.check(
-            **{n: v for n, v in self.options.items() if v is not None or n not in optional}
-        )
-        # The key along which groups are compared, and whether they then share their rows.
-        self.across: str | None = self.options.get("across")
-        self.pools = self.declared.per == Per.POOL
-        if self.declared is SCORE and self.options["cluster"]:
-            if len(self.options["cluster"]) > 1 or self.options["level"] is None:
-                raise RegstatError("for scores, `cluster` is one key, and needs a `level`")
-            self.across, self.pools = self.options["cluster"][0], True
-        if self.options.get("adjust") == "dunnett" and self.options["control"] is None:
-            raise RegstatError("Dunnett's test compares with one level; name it as `control`")
-        self.p_adjust: str | None = self.options.get("p_adjust")
-        self.arguments = {name: v for name, v in self.options.items() if name != "p_adjust"}
-        self.renamed = {"fitted": self.arguments.pop("name")} if "name" in self.options else {}
-        refuse_clashes(
-            self.renamed.values(), {"response", *self.declared.schema} - {"fitted"}, table
-        )
-        self.needs = self.declared.needs
-        if "se" in self.options:
-            errors = options.errors_of(*(self.arguments.pop(name) for name in _ERRORS))
-            if self._has["strata"] and not errors.classical:
-                raise RegstatError(
-                    "Error() gives each term its error; leave out `se` and `cluster`"
-                )
-            self.arguments["errors"] = errors
-            self.needs = self.needs if errors.classical else Needs.ROWS
-
-    @property
-    def ordered(self) -> bool:
-        """Whether the rows' order matters."""
-        return "order_by" in self.options and self.options.get("se", "hac") == "hac"
-
-    @property
-    def whole_df(self) -> bool:
-        return not (self.declared.mixes_df and self._has["strata"])
-
-    @property
-    def left_out(self) -> list[str]:
-        """The optional columns that these options and this formula do not call for."""
-        given = self.options | self._has
-        return [name for name, needed in self.declared.only_with.items() if not given[needed]]
-
-    @property
-    def schema(self) -> dict[str, pl.DataType]:
-        """The columns that are computed group by group, given these options."""
-        schema = schema_of(self.declared.columns) if self.whole_df else self.declared.schema
-        left_out = self.left_out
-        return {self.renamed.get(n, n): dtype for n, dtype in schema.items() if n not in left_out}
-
-    @property
-    def output(self) -> list[str]:
-        """All of the result's own columns, in order."""
-        own = list(self.schema)
-        if self.p_adjust is not None:
-            own.insert(own.index("p_value") + 1, "p_adj")
-        return [self.declared.label, *own] if self._labelled else own
-
-    def weighs_new_rows(self, weight_kind: str) -> bool:
-        """Whether new rows must bring the weights of a fit that has some."""
-        return self.options.get("interval") == "prediction" and weight_kind == "precision"
-
-    def refuse_clashes(self, carried: Iterable[str]) -> None:
-        refuse_clashes(carried, self.output, self.name)

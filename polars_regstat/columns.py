@@ -22,6 +22,8 @@ STATUSES = {
     "what is measured against it is null.",
     "too_few_clusters": "One cluster, or too few to show this error.",
     "leverage_one": "A row fixes its own fitted value, so its error cannot be seen.",
+    "unbounded": "The mean that a ratio divides by is not clearly away from 0, so no interval "
+    "holds the ratio.",
     "rank_deficient": "A design column depends on earlier ones and its coefficient is null, or a "
     "factor has only one level.",
     "perfect_fit": "The residuals are zero, to rounding.",
@@ -73,7 +75,7 @@ GLOSSARY = {
     "sigma": _number("Residual standard error, √(`ss_resid` / `df_resid`)."),
     "f": _number("The row's mean square over the error's, or else Wald's F."),
     "p_value": _number("Upper-tail probability of the row's statistic; two-sided for `t`."),
-    "p_adj": _number("`p_value` adjusted by `p_adjust`; in `pairwise`, by `adjust`."),
+    "p_adj": _number("`p_value` adjusted by `p_adjust`; in `pairwise`, first by `adjust`."),
     "log_lik": _number("Normal log-likelihood at the estimates."),
     "aic": _number("Akaike's criterion, counting the error variance as a parameter."),
     "bic": _number("Schwarz's criterion, counting the error variance as a parameter."),
@@ -99,7 +101,7 @@ GLOSSARY = {
     "partial_eta2": _number("`ss` / (`ss` + `ss_resid`)."),
     "omega2": _number("(`ss` − `df` · MSE) / (`ss_total` + MSE); can be negative."),
     "estimate": _number(
-        "The coefficient or contrast; null if aliased. In `rolling`, a struct by term."
+        "The coefficient, contrast or unknown x; null if aliased. In `rolling`, a struct by term."
     ),
     "std_error": _number("Standard error of the estimate, slope or mean."),
     "t": _number("`estimate` / `std_error`."),
@@ -122,10 +124,18 @@ GLOSSARY = {
     "within": _text("The level of the `within` factor, when one is given."),
     "level": _text("A level of the factor; those of several factors are joined by `:`."),
     "contrast": _text("The contrast's name, or `linear`, `quadratic` or `cubic`."),
-    "mean": _number("Adjusted (estimated marginal) mean."),
+    "mean": _number("Adjusted (estimated marginal) mean or, with `slope`, the level's slope."),
+    "response_mean": _number("`mean` with the response's logarithm or root undone."),
+    "response_low": _number("`conf_low`, likewise."),
+    "response_high": _number("`conf_high`, likewise."),
     "letters": _text("Levels that share a letter do not differ by Tukey's test."),
     "versus": _text("The level that `level` is compared with; in `vcov`, the other term."),
     "diff": _number("Adjusted mean of `level` less that of `versus`."),
+    "ratio": _number(
+        "Adjusted mean of `level` over that of `versus`, on the response's own scale."
+    ),
+    "ratio_low": _number("Lower confidence limit of `ratio`."),
+    "ratio_high": _number("Upper confidence limit of `ratio`."),
     "fitted": _number("The model's value for the row."),
     "forecast": _number("The row predicted from the last window without it and its ties."),
     "resid": _number("Response − `fitted`, not scaled by the weight."),

@@ -14,14 +14,17 @@ from types import ModuleType
 import numpy as np
 import polars as pl
 
-from polars_regstat.catalogue import Needs, Per, Request, estimated_terms
+from polars_regstat.catalogue import Needs, Per, estimated_terms
 from polars_regstat.errors import ColumnError, require_columns
 from polars_regstat.groups import ragged
 from polars_regstat.linear.choosing import fit_states
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.sample import Reread
 from polars_regstat.model import dtypes
+from polars_regstat.model.formula import source_columns
+from polars_regstat.model.scales import scale_of
 from polars_regstat.model.terms import Model
+from polars_regstat.requests import Request
 from polars_regstat.states import limits
 from polars_regstat.states.rows import Rows
 from polars_regstat.states.state import States
@@ -78,7 +81,7 @@ class Driver:
             readers = self._readers(name, again)
             fits = [fit.reading(own) for fit, own in zip(self.fits(needs), readers, strict=True)]
         else:
-            fits = self._solve(needs, together=len(self.states.per_response) >= _TOGETHER)
+            fits = self._solve(needs, together=self._are_alike())
         return as_entries([compute(fit) for fit in fits])
 
     def by_group(self, request: Request) -> Table:
@@ -109,6 +112,11 @@ class Driver:
         return Table(
             groups, pl.DataFrame({n: columns.get(n, nulls) for n in [*names, "fit_status"]})
         )
+
+    def _are_alike(self) -> bool:
+        """Whether there are many responses, and all are on one scale."""
+        responses = self.states.model.formula.responses
+        return len(responses) >= _TOGETHER and len(set(map(scale_of, responses))) == 1
 
     def _solve(self, needs: Needs, *, together: bool) -> list[Fitted]:
         basis, fits = needs != Needs.STATES, self._solved.get(together)
@@ -168,9 +176,12 @@ def as_lists(table: Table, n_groups: int) -> pl.Series:
 
 
 def for_new_rows(request: Request, model: Model) -> Model:
-    """The model as new rows must supply it: with no response, and weights only for an interval."""
+    """The model as new rows must supply it. `inverse` finds its weights itself."""
+    formula = request.of_new_rows(model.formula)
+    if formula.responses:
+        return replace(model, formula=formula, factors=(), weights=None, before_renaming=())
     weights = model.weights if request.weighs_new_rows(model.weight_kind) else None
-    return replace(model.with_responses(), weights=weights, before_renaming=())
+    return replace(model, formula=formula, weights=weights, before_renaming=())
 
 
 def check_new_rows(model: Model, schema: pl.Schema) -> None:
@@ -181,7 +192,11 @@ def check_new_rows(model: Model, schema: pl.Schema) -> None:
             "a prediction interval from a weighted fit needs each new row's weight; add the "
             f"column {absent[0]!r}, or ask for a confidence interval"
         )
-    numbers = [*model.product_columns, *model.weight_columns]
+    numbers = [
+        *source_columns(model.formula.responses),
+        *model.product_columns,
+        *model.weight_columns,
+    ]
     for name in numbers:
         dtypes.require_number(name, schema[name], "a column that was fitted as a number")
     model.require_kinds({name: schema[name] for name in numbers})

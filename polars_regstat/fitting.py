@@ -9,7 +9,6 @@ import polars as pl
 import polars.selectors as cs
 
 from polars_regstat import files
-from polars_regstat.catalogue import Request
 from polars_regstat.errors import ColumnError, RegstatError, SourceError, require_columns
 from polars_regstat.kernels.threads import refuse_if_forked
 from polars_regstat.model import scored
@@ -18,6 +17,7 @@ from polars_regstat.model.terms import resolve, weights_of
 from polars_regstat.model.tokens import backticked
 from polars_regstat.model.variables import unused_name
 from polars_regstat.options import Keys, Names, WeightKind, names
+from polars_regstat.requests import Request
 from polars_regstat.result import Fit
 from polars_regstat.result.scores import Scores
 from polars_regstat.sources import aggregated as engine_output

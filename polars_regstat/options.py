@@ -19,6 +19,7 @@ SsType = Literal[1, 2, 3]
 StdErrorKind = Literal["classical", "hc0", "hc1", "hc2", "hc3", "hac"]
 Adjustment = Literal["bh", "holm", "bonferroni"]
 Comparison = Literal["tukey", "dunnett", "holm", "none"]
+Alternative = Literal["two-sided", "less", "greater"]
 Level = str | float | bool
 Contrasts = Literal["poly"] | Mapping[str, Mapping[Any, float]]
 Interval = Literal["confidence", "prediction"]
@@ -154,6 +155,16 @@ OPTIONS = {
         (*get_args(Comparison), None),
         None,
         "how to adjust for many pairs (by default Tukey's method, or Dunnett's with a control)",
+    ),
+    "alternative": _choice(
+        get_args(Alternative), "two-sided", "which side of the null value is tested"
+    ),
+    "relative": _choice((True, False), False, "also give each pair's ratio, with its interval"),
+    "slope": Option(
+        None,
+        "a numeric predictor whose slope at each level takes the place of the level's mean",
+        lambda v: isinstance(v, str | None),
+        "the name of a numeric column of the model",
     ),
     "contrasts": Option(
         None,

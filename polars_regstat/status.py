@@ -21,9 +21,10 @@ class Status(IntEnum):
     no_reference = 8
     too_few_clusters = 9
     leverage_one = 10
-    rank_deficient = 11
-    perfect_fit = 12
-    ok = 13
+    unbounded = 11
+    rank_deficient = 12
+    perfect_fit = 13
+    ok = 14
 
 
 def also(status: Ints, applies: Bools, other: Status | Ints) -> Ints:

@@ -131,7 +131,9 @@ class Command(Engine):
         flags = []
         for name, value in {"by": by, **options}.items():
             value = json.dumps(value) if isinstance(value, dict) else value
-            if given := [value] if isinstance(value, str | int | float) else value:
+            if value is True:
+                flags.append("--" + name)
+            elif given := [value] if isinstance(value, str | int | float) else value:
                 flags += ["--" + name.replace("_", "-"), *map(str, given)]
         with tempfile.TemporaryDirectory() as folder, redirect_stderr(io.StringIO()) as error:
             source, out = Path(folder) / "in.parquet", Path(folder) / "out.parquet"

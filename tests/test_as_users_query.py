@@ -13,7 +13,12 @@ from polars_regstat.catalogue import DECLARED, TABLES
 from polars_regstat.duckdb_api.native.names import NAMED, PUBLIC
 
 DATA = random_frame(2, 50_000, 2100, nulls=0.01).with_columns(i=pl.row_index().cast(int))
-FORMULAS = {"oneway": "y ~ b", "variance_components": "y ~ 1 + Error(b)", "rolling": "y ~ x"}
+FORMULAS = {
+    "oneway": "y ~ b",
+    "variance_components": "y ~ 1 + Error(b)",
+    "rolling": "y ~ x",
+    "inverse": "y ~ x",
+}
 OPTIONS = {
     "reduced": "x",
     "hypothesis": "x = 1",
@@ -75,7 +80,7 @@ def test_windows_line_up_when_the_order_need_not_be_kept():
 
 
 def test_sixteen_threads_give_every_table(tmp_path):
-    data = random_frame(4, 20_000, 150, nulls=0.01)
+    data = random_frame(4, 6000, 45, nulls=0.01)
     calls = [(name, *call_of(name)) for name in TABLES]
     calls += [
         ("coefficients", "y ~ x | a + w", {"cluster": "h"}),

@@ -10,7 +10,8 @@ from engines import ENGINES, FORMULA_ENGINES
 from helpers import YIELD, B, b_plus, cells, near
 
 import polars_regstat as rs
-from polars_regstat.catalogue import TABLES, Request
+from polars_regstat.catalogue import TABLES
+from polars_regstat.requests import Request
 
 
 def assert_is_b(engine, data, formula="y ~ x", **options):
@@ -175,7 +176,8 @@ def test_empty_input_gives_every_table(table, name):
         "contrasts": "poly",
     }
     options = {option: needed[option] for option in TABLES[table].options if option in needed}
-    formula = {"oneway": "y ~ A", "variance_components": "y ~ x + Error(A)"}.get(table, "y ~ A * x")
+    formula = {"oneway": "y ~ A", "variance_components": "y ~ x + Error(A)", "inverse": "y ~ x"}
+    formula = formula.get(table, "y ~ A * x")
     found = getattr(FORMULA_ENGINES[name], table)(data, formula, "g", **options)
     own = Request(table, None, **options).output
     assert (found.height, found.columns[-len(own) :]) == (0, own)

@@ -11,12 +11,13 @@ from engines import ENGINES, INTERFACES, connection
 from helpers import assert_same, random_frame
 
 import polars_regstat as rs
-from polars_regstat.catalogue import TABLES, Request
+from polars_regstat.catalogue import TABLES
 from polars_regstat.cli import main
 from polars_regstat.columns import STATUSES
 from polars_regstat.model.formula import parse
 from polars_regstat.options import OPTIONS
 from polars_regstat.polars_api.namespace import ExprNamespace
+from polars_regstat.requests import Request
 from polars_regstat.status import Status
 from polars_regstat.tabulating import column, frame_of
 
@@ -27,11 +28,13 @@ VALUES = {
     "within": "b", "interval": "prediction", "order_by": "z", "alpha": 0.9, "lags": 1,
     "reduced": "a", "hypothesis": ["a[a2] = 1", "a[a2] = a[a3]; (Intercept) = 0"], "across": "h",
     "name": "my guess",
+    "slope": "x", "alternative": "less", "relative": True,
     "control": "a2", "adjust": "holm", "contrasts": {"gap": {"a1": 1, "a3": -1}},
 }  # fmt: skip
 REQUIRED = {"factor", "reduced", "hypothesis", "across", "contrasts"}
 FORMULAS = {
     "oneway": "y ~ a * b",
+    "inverse": "y ~ z",
     "lack_of_fit": "y ~ a + c",
     "variance_components": "y ~ 1 + Error(a / b)",
 }
@@ -46,9 +49,11 @@ CALLS = [
 
 def run(engine, name, option, formula=None):
     given = {o: VALUES[o] for o in TABLES[name].options if o in REQUIRED or o == option}
-    formula = formula or FORMULAS.get(name, "y ~ a * b + x")
+    formula = formula or FORMULAS.get(name, "y ~ a * b + x" + " * a" * (option == "slope"))
     if option in ("lags", "order_by") and "se" in TABLES[name].options:
         given["se"] = "hac"
+    if option == "alternative":
+        given |= {"pairwise": {"control": "a1"}, "test": {"hypothesis": "x = 1"}}.get(name, {})
     by = ["h", "g"] if "across" in given else "g"
     table = getattr(engine, name)(DATA, formula, by, weights="w", **given)
     keys = ["h", "g"] if name == "cross_validate" else ["g"]

@@ -115,7 +115,9 @@ def comparable(table, name, feature):
 
 @pytest.mark.parametrize("interface", ["scan", "lazy", "table_macro"], indirect=True)
 @pytest.mark.parametrize("feature", FEATURES)
-@pytest.mark.parametrize("call", [call for call in CALLS if call != "variance_components"])
+@pytest.mark.parametrize(
+    "call", [call for call in CALLS if call not in ("variance_components", "inverse")]
+)
 def test_a_feature_equals_its_plain_model(call, feature, interface):
     (name, options), own = CALLS[call], FEATURES[feature]
     formula, plain = own.formula, own.plain
@@ -140,4 +142,4 @@ def test_groups_that_are_compared_share_one_centre(table, terms):
     centred = DATA.with_columns(pl.col("x") - pl.col("x").mean().over("h"))
     found = rs.fit(DATA, "y ~ " + terms.format("center(x)"), by=["h", "g"])
     expected = rs.fit(centred, "y ~ " + terms.format("x"), by=["h", "g"])
-    assert_same(getattr(found, table)("g"), getattr(expected, table)("g"))
+    assert_same(*(getattr(fit, table)("g").drop("term", strict=False) for fit in (found, expected)))

@@ -63,7 +63,7 @@ def test_a_fit_of_such_names_merges_rolls_saves_and_reports(tmp_path):
     found = rs.load(tmp_path / "fit").merge(fit).rolling("^w!$", window_size=2).rollup("^w!$")
     expected = plain.merge(plain).rolling("w", window_size=2).rollup("w")
     assert_same(found.summary()[:, 1:], expected.summary()[:, 1:])
-    assert_same(fit.homogeneity("^h!$")[:, 1:], plain.homogeneity("h")[:, 1:])
+    assert_same(fit.homogeneity("^h!$")[:, 2:], plain.homogeneity("h")[:, 2:])
     assert "^a!$" in fit.to_text()
     for suffix in ("html", "xlsx", "md"):
         fit.report(tmp_path / f"report.{suffix}")

@@ -9,7 +9,6 @@ import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
@@ -19,7 +18,7 @@ lazy import duckdb
 lazy from tqdm import tqdm
 
 from polars_regstat import files
-from polars_regstat.catalogue import SCORE, TABLES, Per, Request
+from polars_regstat.catalogue import SCORE, TABLES, Per
 from polars_regstat.cli import table_file
 from polars_regstat.cli.flags import COLUMN_OPTIONS, SHOWN, TABLE_OPTIONS, flag, parsed
 from polars_regstat.cli.header import folded
@@ -28,6 +27,7 @@ from polars_regstat.model import scored
 from polars_regstat.model.formula import Formula, parse
 from polars_regstat.model.variables import calculation
 from polars_regstat.options import OF_REPORTS, names
+from polars_regstat.requests import Request
 lazy from polars_regstat.cli.files import DataFile
 lazy from polars_regstat.cli.sheets import Roles
 lazy from polars_regstat.cli.spelling import Spelling
@@ -122,8 +122,9 @@ def _run(arguments: argparse.Namespace) -> None:
         stage.set_description_str("Writing")
         if new is not None and request is not None:
             weighted = request.weighs_new_rows(arguments.weight_kind)
-            roles = _roles(replace(formula, responses=()), arguments, weights if weighted else ())
-            data = new.open(roles)
+            wanted = request.of_new_rows(formula)
+            own = [name for name in weights if weighted and name not in request.unknowns(formula)]
+            data = new.open(_roles(wanted, arguments, own))
         printed = _deliver(fitted, request, data, arguments)
     if printed is not None:
         _print(printed)
@@ -184,7 +185,7 @@ def _request(arguments: argparse.Namespace) -> Request | None:
         tables = ", ".join(table.name for table in TABLES.values() if option in table.options)
         raise RegstatError(f"{flag(option)} is for --show with one of: {tables}")
     if arguments.new is not None and SHOWN[name].per != Per.NEW_ROW:
-        raise RegstatError("--new is for --show predict")
+        raise RegstatError("--new is for --show predict or inverse")
     return Request(name, parse(arguments.formula), **_given(arguments, taken)) if one else None
 
 

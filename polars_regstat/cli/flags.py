@@ -64,12 +64,18 @@ def _parser() -> argparse.ArgumentParser:
         option = OPTIONS[name]
         meaning = option.meaning if option.columns else f"{option.meaning}: {option.wanted}"
         meaning += "" if option.default is None else f" (default {option.default})"
-        if option.several:
+        if option.default is False:
+            add(flag(name), action="store_true", default=None, help=option.meaning)
+        elif option.several:
             metavar = "COLUMN" if option.columns else None
             add(flag(name), metavar=metavar, help=meaning, nargs="+", action="extend")
         else:
             add(flag(name), type=option.type, help=meaning)
-    add("--new", metavar="FILE", help="the rows for --show predict, if not those of the file")
+    add(
+        "--new",
+        metavar="FILE",
+        help="the rows for --show predict or inverse, if not those of the file",
+    )
     add = parser.add_argument_group("reading the file").add_argument
     add("--table", help="the table or view of a DuckDB database")
     add("--sheet", help="the sheet of a workbook")

@@ -15,11 +15,13 @@ from polars_regstat.kernels.arrays import Floats, Ints
 from polars_regstat.kernels.comparisons import Tails
 
 _WIDEST, _SPACING = 36.0, 1 / 16  # a normal past this has a probability below 1e-280
-_NODES, _BEND = 40, 3.0  # w is integrated at Chebyshev's nodes in w / (w + _BEND)
+# For both sides or one: the first w, the number of nodes, and the bend. With u = w less the first,
+# the tail is integrated at Chebyshev's nodes in u / (u + bend).
+_GRIDS = {True: (0.0, 40, 3.0), False: (-7.0, 64, 9.0)}
 _MAX_LOADING = 0.9999  # the integration's step shrinks as a loading nears 1
 
 
-def dunnett(loadings: Floats, bounds: Ints) -> Largest:
+def dunnett(loadings: Floats, bounds: Ints, *, both: bool) -> Largest:
     """The distribution for families whose correlations are the products of their `loadings`."""
     sizes = ragged.sizes_of(bounds)
     rounded = np.minimum(loadings, _MAX_LOADING).round(10)  # so that like designs share a table
@@ -29,27 +31,34 @@ def dunnett(loadings: Floats, bounds: Ints) -> Largest:
     owner, within = ragged.expand(sizes[examples])
     distinct, runs = rounded[bounds[examples][owner] + within], ragged.offsets_of(sizes[examples])
 
-    nodes, interpolation, table = _grids()
-    tails = np.empty((len(examples), _NODES))
+    nodes, interpolation, table = _grids(*_GRIDS[both])
+    tails = np.empty((len(examples), len(nodes)))
     threads.over_segments(
-        lambda a, b: comparisons.many_to_one_tail(a, b, runs, distinct, nodes, tails), runs, 2000
+        lambda a, b: comparisons.many_to_one_tail(a, b, runs, distinct, nodes, both, tails),
+        runs,
+        2000,
     )
     # Over the tail of one comparison it lies between 1 and their number, and is smooth.
-    logs = (np.log(tails) - _log_two_tails(nodes)) @ interpolation
-    logs += _log_two_tails(table)
-    return Largest(Tails(logs, sizes[examples] + 1, _SPACING), picks)
+    logs = (np.log(tails) - _log_tail(nodes)) @ interpolation
+    logs += _log_tail(table)
+    return Largest(Tails(logs, sizes[examples] + 1, _SPACING, table[0]), picks)
 
 
-def _log_two_tails(w: Floats) -> Floats:
-    logs: Floats = np.log(2 * normal_tail(w))
+def _log_tail(w: Floats) -> Floats:
+    logs: Floats = np.log(normal_tail(w))
     return logs
 
 
 @cache
-def _grids() -> tuple[Floats, Floats, Floats]:
+def _grids(start: float, count: int, bend: float) -> tuple[Floats, Floats, Floats]:
     """The nodes, the matrix that interpolates from them, and the table's even grid."""
-    reach, nodes = _WIDEST / (_WIDEST + _BEND), chebyshev.chebpts2(_NODES)
-    bent, table = (nodes + 1) / 2 * reach, np.arange(0, _WIDEST, _SPACING)
-    wanted = chebyshev.chebvander(2 * table / (table + _BEND) / reach - 1, _NODES - 1)
-    interpolation = np.linalg.solve(chebyshev.chebvander(nodes, _NODES - 1).T, wanted.T)
-    return _BEND * bent / (1 - bent), interpolation.astype(float), table.astype(float)
+    span, nodes = _WIDEST - start, chebyshev.chebpts2(count)
+    reach, table = span / (span + bend), np.arange(0, span, _SPACING)
+    bent = (nodes + 1) / 2 * reach
+    wanted = chebyshev.chebvander(2 * table / (table + bend) / reach - 1, count - 1)
+    interpolation = np.linalg.solve(chebyshev.chebvander(nodes, count - 1).T, wanted.T)
+    return (
+        start + bend * bent / (1 - bent),
+        interpolation.astype(float),
+        start + table.astype(float),
+    )

@@ -23,13 +23,13 @@ class Largest(NamedTuple):
     picks: Ints  # each family's table
 
     def tail(self, t: Floats, families: Ints, df: Floats) -> Floats:
-        """P(largest > |t|)."""
-        out = np.where(np.isinf(t) & ~np.isnan(df), 0.0, np.nan)
+        """P(largest > t). For both sides, give the size of t."""
+        out = np.where(np.isinf(t) & ~np.isnan(df), 1.0 * (t < 0), np.nan)
         at = np.flatnonzero(np.isfinite(t) & (df > 0))
         picks, df = self.picks[families[at]], df[at]
         which, examples = self._numbered(picks, df)
-        whole = self._integral(np.zeros(len(examples)), picks[examples], df[examples])
-        out[at] = np.minimum(self._integral(np.abs(t[at]), picks, df) / whole[which], 1)
+        whole = self._whole(picks[examples], df[examples])
+        out[at] = np.minimum(self._integral(t[at], picks, df) / whole[which], 1)
         return out
 
     def critical(self, level: float, families: Ints, df: Floats) -> Floats:
@@ -43,13 +43,13 @@ class Largest(NamedTuple):
     @quietly
     def _solved(self, level: float, picks: Ints, df: Floats) -> Floats:
         """Find quantiles by the Illinois rule. They lie between a single t's and Bonferroni's."""
-        target = (1 - level) * self._integral(np.zeros(len(df)), picks, df)
+        target = (1 - level) * self._whole(picks, df)
 
         def excess(log_t: Floats, at: Ints) -> Floats:
             return np.log(self._integral(np.exp(log_t), picks[at], df[at]) / target[at])
 
         pairs, at = int(self.tails.levels.max(initial=2)) ** 2, np.arange(len(df))
-        old = np.log(t_critical(level, df)) - 0.01
+        old = np.log(t_critical(2 * level - 1 if self.tails.start else level, df)) - 0.01
         new = np.log(t_critical(1 - max((1 - level) / pairs, 1e-16), df)) + 0.01
         before, after = excess(old, at), excess(new, at)
         for _ in range(_MAX_STEPS):
@@ -62,6 +62,12 @@ class Largest(NamedTuple):
             before[at] = np.where(crossed, after[at], before[at] / 2)
             new[at], after[at] = tried, found
         return np.exp(new)
+
+    def _whole(self, picks: Ints, df: Floats) -> Floats:
+        """What the integral is for a probability of 1."""
+        zero = round(-self.tails.start / self.tails.spacing)
+        at_zero: Floats = np.exp(self.tails.logs[:, zero : zero + 1][picks].ravel())
+        return self._integral(np.zeros(len(df)), picks, df) / at_zero
 
     def _numbered(self, picks: Ints, df: Floats) -> Numbering:
         numbers, examples = number_dfs(df)

@@ -2,7 +2,8 @@
 
 import polars as pl
 
-FAMILY = ("stratum", "term")  # the columns whose values make rows one family of tests
+# The columns whose values make rows one family of tests.
+FAMILY = ("stratum", "term", "hypothesis", "contrast", "within", "level", "versus")
 
 
 def adjusted(p: pl.Expr, method: str) -> pl.Expr:
@@ -19,10 +20,12 @@ def adjusted(p: pl.Expr, method: str) -> pl.Expr:
 
 
 def with_adjusted(frame: pl.DataFrame, method: str | None) -> pl.DataFrame:
-    """Add `p_adj` after `p_value`. Each term is a family, across groups and responses."""
+    """Add `p_adj`, or adjust it further. Each term is a family, across groups and responses."""
     if method is None:
         return frame
-    p_adj = adjusted(pl.col("p_value"), method)
+    p_adj = adjusted(pl.col("p_value" if "p_value" in frame else "p_adj"), method)
     family = [name for name in FAMILY if name in frame]
     values = frame.select(p_adj=p_adj.over(family) if family else p_adj).to_series()
+    if "p_adj" in frame:
+        return frame.with_columns(values)
     return frame.clone().insert_column(frame.get_column_index("p_value") + 1, values)

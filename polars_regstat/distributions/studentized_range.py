@@ -21,7 +21,7 @@ def tukey(levels: Ints) -> Largest:
     picks, examples = number_integers(levels)
     distinct = np.maximum(levels[examples], 2)
     logs = np.array([_log_range_tail(k) for k in distinct.tolist()], ndmin=2)
-    return Largest(Tails(logs, distinct, _COARSE / _REFINE / np.sqrt(2)), picks)
+    return Largest(Tails(logs, distinct, _COARSE / _REFINE / np.sqrt(2), 0.0), picks)
 
 
 @lru_cache(maxsize=512)

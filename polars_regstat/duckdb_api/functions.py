@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 
 from polars_regstat import driver
-from polars_regstat.catalogue import BY_TERM, ESTIMATES, Needs, Per, Request
+from polars_regstat.catalogue import BY_TERM, ESTIMATES, Needs, Per
 from polars_regstat.distributions.multiplicity import adjusted
 from polars_regstat.driver import Driver
 from polars_regstat.duckdb_api import stored
@@ -21,6 +21,7 @@ from polars_regstat.groups.layout import arrange_lists
 from polars_regstat.kernels.arrays import Floats, Ints
 from polars_regstat.model.terms import Model
 from polars_regstat.model.variables import unused_name
+from polars_regstat.requests import Request
 from polars_regstat.sources.arrow import to_series
 from polars_regstat.states import limits
 from polars_regstat.states.merging import placed

@@ -56,9 +56,7 @@ class _Planner:
         row_type = f"typeof((SELECT {PADDED} FROM {padded(self.source, call)}))"
         structure = f"_regstat_structure({row_type}, {encoded})"
         rows = f"from_json_strict(_regstat_json({encoded}, v), {structure})"
-        named = (
-            f"{key} AS {identifier(name)}" for key, name in zip(self.keys, call.keys, strict=True)
-        )
+        named = self._named_keys()
         results = self._in_order(f"{rows} AS r", self._fitted(self.source))
         return f"SELECT {', '.join([*named, 'unnest(r, max_depth := 2)'])} FROM ({results})"
 
@@ -91,23 +89,22 @@ class _Planner:
         keys = "".join(f"{key}, " for key in self.keys)
         results = self._in_order(f"{self._function('v')} AS r", self._fitted(self.source))
         rows = f"SELECT {keys}unnest(r, max_depth := 2) FROM ({results})"
-        named = (
-            f"{key} AS {identifier(name)}"
-            for key, name in zip(self.keys, self.call.keys, strict=True)
-        )
+        named = self._named_keys()
         # The function has one type for every formula.
         whole = {"df": "df::BIGINT AS df"} if self.request.whole_df else {}
-        own = (whole.get(name, identifier(name)) for name in self.output)
+        own = [whole.get(name, identifier(name)) for name in self.output]
         output = ", ".join([*named, *own])
         if self.request.p_adjust is None:
             return f"SELECT {output} FROM ({rows})"
-        family = [name for name in FAMILY if name in self.output]
-        adjusted = f"_regstat_adjust({literal(self.request.p_adjust)}, list(p_value))"
+        family = [identifier(name) for name in FAMILY if name in self.output]
+        p = "p_value" if "p_value" in self.output else "p_adj"
+        adjusted = f"_regstat_adjust({literal(self.request.p_adjust)}, list({p}))"
+        shown = ", ".join([*named, *("a.p_adj" if name == '"p_adj"' else name for name in own)])
         return (
             f"WITH _regstat_t AS MATERIALIZED (SELECT *, row_number() OVER () AS i FROM ({rows})) "
-            f"SELECT {output} FROM _regstat_t AS t JOIN ("
+            f"SELECT {shown} FROM _regstat_t AS t JOIN ("
             f"SELECT unnest(list(i)) AS i, unnest({adjusted}) AS p_adj FROM _regstat_t "
-            f"{_group_by(family)}) USING (i) ORDER BY t.i ASC"
+            f"{_group_by(family)}) AS a USING (i) ORDER BY t.i ASC"
         )
 
     def _predictions(self) -> str:
@@ -238,6 +235,10 @@ class _Planner:
     def _listed(self, fields: Sequence[str], source: str) -> str:
         listed = f"list(struct_pack({', '.join(fields)})) AS v"
         return f"SELECT {', '.join([*self.keys, listed])} FROM {source} {_group_by(self.keys)}"
+
+    def _named_keys(self) -> list[str]:
+        pairs = zip(self.keys, self.call.keys, strict=True)
+        return [f"{key} AS {identifier(name)}" for key, name in pairs]
 
     def _key_items(self) -> dict[str, str]:
         pairs = zip(self.keys, self.call.keys, strict=True)

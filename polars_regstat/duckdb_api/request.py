@@ -7,12 +7,13 @@ from functools import lru_cache
 import polars as pl
 
 from polars_regstat import options
-from polars_regstat.catalogue import BY_TERM, ROLLING, Declaration, Needs, Per, Request
+from polars_regstat.catalogue import BY_TERM, ROLLING, Declaration, Needs, Per
 from polars_regstat.errors import ColumnError
 from polars_regstat.model import scored
 from polars_regstat.model.formula import parse
 from polars_regstat.model.terms import Model, resolve
 from polars_regstat.model.variables import calculation
+from polars_regstat.requests import Request
 
 # The defaults of what every `_by` macro takes.
 COMMON: dict[str, object] = {"keys": [], "weights": None, "weight_kind": "precision"}
@@ -50,9 +51,9 @@ class MacroCall:
         # The source's columns that the table needs, apart from the keys; and those of new rows.
         self.columns = list(dict.fromkeys([*self.formula.columns, *weights, *own]))
         precise = self.request.weighs_new_rows(self.weight_kind)
-        self.new_columns = list(
-            dict.fromkeys([*self.formula.predictor_columns, *(weights if precise else [])])
-        )
+        weights = [n for n in weights if precise and n not in self.request.unknowns(self.formula)]
+        wanted = self.request.of_new_rows(self.formula).columns
+        self.new_columns = list(dict.fromkeys([*wanted, *weights]))
 
     def model_for(self, schema: Mapping[str, pl.DataType]) -> Model:
         """The call's model, given the columns that it may use."""

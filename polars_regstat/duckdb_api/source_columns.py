@@ -6,7 +6,8 @@ hands the type of a padded row to the functions here, and takes their answers as
 """
 
 import json
-from functools import lru_cache
+import threading
+from functools import cache, lru_cache
 
 import duckdb
 import polars as pl
@@ -20,6 +21,7 @@ lazy from polars_regstat.states import packing
 MARKER, STATE, PADDED = "_regstat_end", "state", "_regstat_p"
 _ROWS, _STATES = '"INTEGER"', '"BOOLEAN"'  # any two types will do
 _FACTORS = ("varchar", "boolean", "enum")
+_PARSING = threading.Lock()
 
 
 def padded(source: str, call: MacroCall) -> str:
@@ -96,9 +98,16 @@ def structure(row_type: str, encoded: str) -> str:
 
 def _columns(row_type: str) -> dict[str, duckdb.sqltypes.DuckDBPyType]:
     """The source's own columns."""
-    children = duckdb.sqltype(row_type).children
+    with _PARSING:
+        children = _parser().sqltype(row_type).children
     names = [name for name, _ in children]
     return dict(children[: names.index(MARKER)])  # type: ignore[arg-type]
+
+
+@cache
+def _parser() -> duckdb.DuckDBPyConnection:
+    """A connection that only reads types. The default one may be busy with the user's query."""
+    return duckdb.connect(config={"threads": 1})
 
 
 def _is_state(dtype: duckdb.sqltypes.DuckDBPyType | None) -> bool:

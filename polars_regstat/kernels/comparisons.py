@@ -25,11 +25,12 @@ _REACH = 5.0  # how far the common factor is followed from where it matters most
 
 
 class Tails(NamedTuple):
-    """Tables of log P(largest of some |Z| > w), at w = 0, spacing, …."""
+    """Tables of log P(largest of some Z, or of some |Z|, > w), at w = start, start + spacing, …."""
 
     logs: Floats2D  # (tables, nodes)
     levels: Ints  # (tables): how many means are compared
     spacing: float
+    start: float  # below it, the probability is 1
 
 
 @kernel
@@ -42,13 +43,14 @@ def studentized_tail(t: Floats, df: Floats, picks: Ints, tails: Tails, out: Floa
     for at in range(len(t)):
         nu, logs = df[at], tails.logs[picks[at]]
         step = min(0.45 / math.sqrt(2 * nu), 0.3 / (1 + math.log(tails.levels[picks[at]])))
-        centre = -0.5 * math.log1p(t[at] * t[at] / nu)
+        centre = -0.5 * math.log1p(max(t[at], 0.0) ** 2 / nu)
         total = 0.0
         for direction in (1, -1):
             for node in range(0 if direction == 1 else 1, 100_000):
                 x = centre + direction * node * step
                 grown = math.expm1(x)
-                place = t[at] * (1 + grown if x > -1 else math.exp(x)) / tails.spacing
+                w = t[at] * (1 + grown if x > -1 else math.exp(x))
+                place = max(w - tails.start, 0.0) / tails.spacing
                 if not place < len(logs) - 3:
                     break
                 i = max(int(place), 1)
@@ -64,27 +66,30 @@ def studentized_tail(t: Floats, df: Floats, picks: Ints, tails: Tails, out: Floa
 
 @kernel
 def many_to_one_tail(
-    first: int, last: int, bounds: Ints, loadings: Floats, w: Floats, out: Floats2D
+    first: int, last: int, bounds: Ints, loadings: Floats, w: Floats, both: bool, out: Floats2D
 ) -> None:
-    """P(largest |Z| > w) for each run of `loadings`, whose products are the correlations.
+    """P(largest Z > w) for each run of `loadings`, whose products are the correlations.
 
-    Given their common factor the Z are independent, and the trapezoid rule averages over it.
+    For `both` sides it is the largest |Z|. Given their common factor the Z are independent, and
+    the trapezoid rule averages over it.
     """
     for run in range(first, last):
         low, high = bounds[run], bounds[run + 1]
         least, most = loadings[low], loadings[high - 1]  # they are sorted
         step = 0.75 * math.sqrt(1 - most * most) / (1 + 0.25 * math.log(high - low))
         for at in range(len(w)):
-            start, total = max(int((least * w[at] - _REACH) / step), 0), 0.0
-            for node in range(start, int((most * w[at] + _REACH) / step) + 1):
+            reach, total = _REACH if both else _REACH + 2, 0.0
+            start = int((least * max(w[at], 0.0) - reach) / step)
+            end = int((most * max(w[at], 0.0) + reach) / step) + 1
+            for node in range(max(start, 0) if both else start, end):
                 z, some, own = node * step, 0.0, 0.0
                 for i in range(low, high):
                     if i == low or loadings[i] != loadings[i - 1]:
                         shift, spread = loadings[i] * z, math.sqrt(2 - 2 * loadings[i] ** 2)
                         own = math.erfc((w[at] - shift) / spread) / 2
-                        own += math.erfc((w[at] + shift) / spread) / 2
+                        own += math.erfc((w[at] + shift) / spread) / 2 if both else 0.0
                     some += own * (1 - some)
-                total += some * math.exp(-z * z / 2) * (2 if node else 1)
+                total += some * math.exp(-z * z / 2) * (2 if node and both else 1)
             out[run, at] = total * step / math.sqrt(2 * math.pi)
 
 

@@ -20,10 +20,13 @@ from polars_regstat.linear.covariance import Estimates
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.inference import Functions, Inference, infer
 from polars_regstat.linear.nesting import Nesting, ReferenceGrid
+from polars_regstat.model.formula import source_columns
 from polars_regstat.model.terms import Model
+from polars_regstat.model.tokens import backticked
 from polars_regstat.model.variables import spellings_of
 from polars_regstat.options import Errors, Level, Names
 from polars_regstat.states import values
+from polars_regstat.states.state import observations
 from polars_regstat.status import Status, also
 from polars_regstat.tabulating import Table, Values, frame_of, padded
 
@@ -49,14 +52,32 @@ def find_factors(model: Model, names: Names, argument: str) -> list[int]:
     return list(dict.fromkeys(places[name] for name in listed))
 
 
+def _check_slope(model: Model, slope: str, factors: list[int]) -> None:
+    numbers = [n for n in model.covariates if all(n != v.columns[0] for v in model.factors)]
+    if slope not in numbers:
+        advice = suggest(slope, numbers)
+        raise RegstatError(
+            f"`slope` must be a numeric column of the model, got {slope!r}; {advice}"
+        )
+    sloping = [term for term in model.terms if slope in source_columns(term.variables)]
+    for factor in factors:
+        if not any(factor in term.factors for term in sloping):
+            name = model.factors[factor].text
+            raise RegstatError(
+                f"the model gives every level of {name} one slope; add {name}:{backticked(slope)}"
+            )
+
+
 class Families:
     """One family per group, or per group and level of `within`.
 
-    Other factors are averaged with equal weights, and covariates are held at their means.
+    Other factors are averaged with equal weights, and covariates are held at their means. With
+    a `slope`, each mean is replaced by its derivative along that covariate.
     """
 
-    def __init__(self, fit: Fitted, factor: Names, within: Names) -> None:
-        self.fit, model = fit, fit.model
+    def __init__(self, fit: Fitted, factor: Names, within: Names, slope: str | None = None) -> None:
+        self.fit, self.slope, model = fit, slope, fit.model
+        self.origin = fit.origin * (slope is None)  # per group: what its means are measured from
         self._named = find_factors(model, factor, "factor"), find_factors(model, within, "within")
         if set(self._named[0]) & set(self._named[1]):
             raise RegstatError(
@@ -69,6 +90,8 @@ class Families:
         # A column that is both a factor and a number takes each level's value, not its mean.
         factors = enumerate(model.design_factors)
         self._dual = [at for at, variable in factors if variable.columns[0] in model.covariates]
+        if slope is not None:
+            _check_slope(model, slope, self._named[0])
         grid = nesting.grid({*kept, *self._dual}, kept)
         means, examples = number_codes([grid.groups, *grid.positions[kept]])
         order, self._bounds = sort_by_number(means, len(examples))
@@ -92,6 +115,20 @@ class Families:
         """The label of each adjusted mean."""
         return self._labels(self.factors, self._named[0])
 
+    def counts(self) -> Floats:
+        """How many observations each mean's level has."""
+        states, kept = self.fit.states, [*self._within, *self.factors]
+        cells, patterns = np.flatnonzero(states.filled), states.levels.cell_patterns
+        positions = np.hstack(
+            [self._positions[kept], patterns.codes[kept][:, patterns.numbers[cells]]]
+        )
+        numbers, examples = number_codes(
+            [np.append(self.owners, states.layout.groups[cells]), *positions]
+        )
+        rows = observations(states.model, states.cells.tallies[cells])
+        counts = np.bincount(numbers[len(self.owners) :], rows, len(examples))
+        return counts[numbers[: len(self.owners)]].astype(float)
+
     def levels(self, factor: int) -> tuple[pl.Series, Ints]:
         """A factor's levels in all groups, and the one that each mean has."""
         states = self.fit.states
@@ -113,12 +150,15 @@ class Families:
         return found
 
     def table(self, name: str, family: Ints, columns: Values, status: Ints) -> Table:
-        """Rows that belong to these families. A group that has none gets one, saying why."""
+        """Rows that belong to these families. A group that has none gets one, saying why.
+
+        Each row gets its group's `status`, unless the columns have one.
+        """
         groups, more = self.groups[family], {}
         if self._within:
             labels = self._labels(self._within, self._named[1])
             more["within"] = labels.gather(self.offsets[family])
-        frame = frame_of(name, {**columns, **more, "fit_status": status[groups]})
+        frame = frame_of(name, {"fit_status": status[groups], **columns, **more})
         return padded(Table(groups, frame), np.minimum(status, Status.rank_deficient))
 
     def explained(self) -> Bools:
@@ -152,8 +192,25 @@ class Families:
             codes = fit.states.levels.code(factor, groups, positions[factor])
             held[model.factors[factor].columns[0]] = numbers[codes]
         numeric = [values.evaluate(product, held) for product in model.held_products]
+        bounds = self._bounds
+        if self.slope is not None:  # the difference of two points on the tangent
+            slopes = [values.derivative(own, held, self.slope) for own in model.held_products]
+            step = _step(fit, groups, slopes)
+            pairs = zip(numeric, slopes, strict=True)
+            numeric = [np.column_stack([at + step * rise, at]).ravel() for at, rise in pairs]
+            weights = np.column_stack([weights / step, -weights / step]).ravel()
+            groups, positions, bounds = groups.repeat(2), positions.repeat(2, axis=1), 2 * bounds
         points = projection.at_levels(fit, np.arange(len(groups)), groups, positions, numeric)
-        return inference.of_points(points, self._bounds, weights)
+        return inference.of_points(points, bounds, weights)
+
+
+def _step(fit: Fitted, groups: Ints, slopes: list[Floats]) -> Floats:
+    """A step along a tangent that moves some column by about its size, so that no digit is lost."""
+    (_, shifts, triangles), offsets = fit.sample.stored.cells, fit.states.layout.offsets
+    sizes = np.abs(shifts) + np.abs(triangles).max(axis=1) / triangles[:, :1, 0]
+    steps = ragged.maxima(sizes, offsets)[groups, 1:-1].T / np.abs(slopes)
+    step = np.where(steps > 0, steps, np.inf).min(axis=0)
+    return np.where(np.isfinite(step), step, 1)
 
 
 def _as_number(text: str) -> pl.Series:

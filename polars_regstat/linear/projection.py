@@ -42,12 +42,17 @@ def _own(fit: Fitted, rows: Rows) -> Placed:
     return fit.placed(points)
 
 
+def groups_of(fit: Fitted, rows: Rows) -> Ints:
+    """The fit's group for each cell of some rows, or -1."""
+    ours, theirs = fit.states.layout, rows.layout
+    if ours.keys:
+        return match(ours.keys, ours.n_groups, theirs.keys, theirs.n_groups)[theirs.groups]
+    return np.where(theirs.groups < ours.n_groups, theirs.groups, -1)
+
+
 def _new(fit: Fitted, rows: Rows) -> Placed:
     ours, theirs, levels = fit.states.layout, rows.layout, fit.states.levels
-    if ours.keys:
-        groups = match(ours.keys, ours.n_groups, theirs.keys, theirs.n_groups)[theirs.groups]
-    else:
-        groups = np.where(theirs.groups < ours.n_groups, theirs.groups, -1)
+    groups = groups_of(fit, rows)
     codes = np.empty_like(theirs.codes)
     for factor, (known, wanted) in enumerate(zip(ours.levels, theirs.levels, strict=True)):
         found = np.append(match([known], len(known), [wanted], len(wanted)), -1)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from polars_regstat import driver
-from polars_regstat.catalogue import Needs, Per, Request
+from polars_regstat.catalogue import Needs, Per
 from polars_regstat.driver import Driver
 from polars_regstat.errors import ColumnError
 from polars_regstat.groups import ragged
@@ -15,6 +15,7 @@ from polars_regstat.linear.projection import Projected
 from polars_regstat.model.terms import Model
 from polars_regstat.model.variables import unused_name
 from polars_regstat.polars_api.exchange import Output, Planned
+from polars_regstat.requests import Request
 from polars_regstat.states import limits, packing
 from polars_regstat.states.rows import Rows
 from polars_regstat.tables import summary

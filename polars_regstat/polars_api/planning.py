@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from polars_regstat import options
-from polars_regstat.catalogue import ROLLING, TABLES, Per, Request, rolling_schema
+from polars_regstat.catalogue import ROLLING, TABLES, Per, rolling_schema
 from polars_regstat.errors import ColumnError, RegstatError, require_columns
 from polars_regstat.model import scored
 from polars_regstat.model.formula import Formula, parse_right_side
@@ -17,6 +17,7 @@ from polars_regstat.model.variables import Variable, unused_name
 from polars_regstat.options import OPTIONS
 from polars_regstat.polars_api.exchange import Output, Planned, Typed
 from polars_regstat.polars_api.handing import column, computing, expression
+from polars_regstat.requests import Request
 
 # From the model, the inputs' types, and the names of the inputs that each option gave.
 Planner = Callable[[Model, dict[str, pl.DataType], dict[str, list[str]]], Output]

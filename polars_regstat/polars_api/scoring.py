@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import polars as pl
 
-from polars_regstat.catalogue import Request
 from polars_regstat.kernels.precision import CONSTANT_RANGE, DRIFT, EPSILON, SIX_DIGITS
 from polars_regstat.model import dtypes
 from polars_regstat.polars_api import overlap
+from polars_regstat.requests import Request
 
 
 def scored(

@@ -10,7 +10,7 @@ import polars as pl
 
 from polars_regstat import options
 from polars_regstat.answers import Answers
-from polars_regstat.catalogue import TABLES, Needs, Request
+from polars_regstat.catalogue import TABLES, Needs
 from polars_regstat.checks import report_figures
 from polars_regstat.driver import as_entries
 from polars_regstat.errors import LimitError, refuse_clashes
@@ -21,6 +21,7 @@ from polars_regstat.linear.families import find_factors
 from polars_regstat.model.variables import Variable
 from polars_regstat.options import OPTIONS, Errors
 from polars_regstat.report.survey import Survey
+from polars_regstat.requests import Request
 from polars_regstat.states.state import States, take_groups
 from polars_regstat.status import Status
 from polars_regstat.tabulating import Table

@@ -7,11 +7,11 @@ import polars as pl
 
 from polars_regstat import options
 from polars_regstat.answers import Answers
-from polars_regstat.catalogue import Request
 from polars_regstat.checks import score_figures
 from polars_regstat.errors import SourceError
 from polars_regstat.kernels.arrays import Bools, Floats
 from polars_regstat.report import numbers
+from polars_regstat.requests import Request
 from polars_regstat.sources.base import Source
 from polars_regstat.states import merging
 from polars_regstat.states.state import States, take_groups

@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from polars_regstat.answers import Answers
-from polars_regstat.catalogue import Request
 from polars_regstat.report import numbers, output
 from polars_regstat.report.document import Document, Listing
 from polars_regstat.report.overview import Column
 from polars_regstat.report.score_contents import ScoreContents
 from polars_regstat.report.text_tables import heading, listed, plural
+from polars_regstat.requests import Request
 
 _MOST = 4  # models that get sentences of their own, and groups that a sentence names
 _BIAS_SHARE = 0.1  # of the squared error, from which a bias matters

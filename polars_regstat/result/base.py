@@ -5,8 +5,8 @@ from typing import Any
 import polars as pl
 
 from polars_regstat.answers import Answers
-from polars_regstat.catalogue import Request
 from polars_regstat.kernels.threads import refuse_if_forked
+from polars_regstat.requests import Request
 from polars_regstat.sources.base import Source
 from polars_regstat.sources.derived import Derived, deriving
 from polars_regstat.sources.dispatch import source_of

@@ -5,7 +5,15 @@ from typing import Any
 
 import polars as pl
 
-from polars_regstat.options import Comparison, Contrasts, Level, Names, StdErrorKind
+from polars_regstat.options import (
+    Adjustment,
+    Alternative,
+    Comparison,
+    Contrasts,
+    Level,
+    Names,
+    StdErrorKind,
+)
 from polars_regstat.result.base import Methods
 
 
@@ -24,7 +32,7 @@ class Factors(Methods):
         return self._table("oneway", data)
 
     def variance_components(self) -> pl.DataFrame:
-        """The variance that each stratum of `Error()` adds, by expected mean squares.
+        """The variance that each stratum of `Error()` adds, by expected mean squares or REML.
 
         Examples
         --------
@@ -39,6 +47,7 @@ class Factors(Methods):
         factor: str | Sequence[str],
         *,
         within: Names = None,
+        slope: str | None = None,
         level: float = 0.95,
         se: StdErrorKind = "classical",
         cluster: Names = None,
@@ -50,6 +59,8 @@ class Factors(Methods):
 
         Other factors are averaged with equal weights and covariates held at their means. A mean
         that needs an empty cell is null. `within` repeats this for each level of another factor.
+        `slope` names a number, and gives its slope at each level in place of the mean. After a
+        logarithm or a root, the means are also given on the response's own scale.
 
         Examples
         --------
@@ -62,6 +73,7 @@ class Factors(Methods):
             data,
             factor=factor,
             within=within,
+            slope=slope,
             level=level,
             se=se,
             cluster=cluster,
@@ -75,7 +87,11 @@ class Factors(Methods):
         *,
         control: Level | None = None,
         adjust: Comparison | None = None,
+        alternative: Alternative = "two-sided",
+        relative: bool = False,
+        p_adjust: Adjustment | None = None,
         within: Names = None,
+        slope: str | None = None,
         level: float = 0.95,
         se: StdErrorKind = "classical",
         cluster: Names = None,
@@ -85,7 +101,8 @@ class Factors(Methods):
     ) -> pl.DataFrame:
         """Tukey's comparisons of a factor's adjusted means, or Dunnett's with a `control`.
 
-        `adjust` may also be `holm` or `none`. For unequal spread, use `se="hc3"`.
+        `adjust` may also be `holm` or `none`. For unequal spread, use `se="hc3"`. `relative`
+        adds each pair's ratio. An `alternative` of `less` or `greater` needs a `control`.
 
         Examples
         --------
@@ -99,7 +116,11 @@ class Factors(Methods):
             factor=factor,
             control=control,
             adjust=adjust,
+            alternative=alternative,
+            relative=relative,
+            p_adjust=p_adjust,
             within=within,
+            slope=slope,
             level=level,
             se=se,
             cluster=cluster,
@@ -112,7 +133,10 @@ class Factors(Methods):
         factor: str | Sequence[str],
         contrasts: Contrasts,
         *,
+        alternative: Alternative = "two-sided",
+        p_adjust: Adjustment | None = None,
         within: Names = None,
+        slope: str | None = None,
         level: float = 0.95,
         se: StdErrorKind = "classical",
         cluster: Names = None,
@@ -133,7 +157,10 @@ class Factors(Methods):
             data,
             factor=factor,
             contrasts=contrasts,
+            alternative=alternative,
+            p_adjust=p_adjust,
             within=within,
+            slope=slope,
             level=level,
             se=se,
             cluster=cluster,

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from polars_regstat.options import Adjustment, Names, SsType, StdErrorKind
+from polars_regstat.options import Adjustment, Alternative, Names, SsType, StdErrorKind
 from polars_regstat.result.base import Methods
 
 
@@ -171,6 +171,8 @@ class Models(Methods):
         self,
         hypothesis: str | Sequence[str],
         *,
+        alternative: Alternative = "two-sided",
+        p_adjust: Adjustment | None = None,
         level: float = 0.95,
         se: StdErrorKind = "classical",
         cluster: Names = None,
@@ -192,6 +194,8 @@ class Models(Methods):
             "test",
             data,
             hypothesis=hypothesis,
+            alternative=alternative,
+            p_adjust=p_adjust,
             level=level,
             se=se,
             cluster=cluster,
@@ -213,12 +217,14 @@ class Models(Methods):
     def homogeneity(self, across: str) -> pl.DataFrame:
         """Whether the groups along one key share their intercepts, their slopes, or all (Chow).
 
+        Then a row for each term tests whether its own effect differs between them.
+
         Examples
         --------
         >>> df = pl.DataFrame({"g": list("pppqqq"), "x": [1, 2, 3] * 2, "y": [1, 3, 2, 2, 4, 7]})
         >>> fit = rs.fit(df, "y ~ x", by="g")
         >>> fit.homogeneity("g")["ss"].round(2).to_list()
-        [8.17, 4.0, 12.17, 1.67]
+        [8.17, 4.0, 12.17, 4.0, 1.67]
         """
         return self._table("homogeneity", across=across)
 

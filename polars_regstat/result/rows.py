@@ -1,9 +1,10 @@
 """A fit's results for each row, and the checks that read them."""
 
-from typing import Any, Literal, overload
+from typing import Any, Literal, cast, overload
 
 import polars as pl
 
+from polars_regstat.answers import Answers
 from polars_regstat.options import Interval, Names
 from polars_regstat.result.base import Methods
 from polars_regstat.sources.derived import deriving
@@ -69,9 +70,24 @@ class PerRow(Methods):
         [11.0]
         """
         request = self._request("predict", interval=interval, level=level, name=name)
-        return self._answers.reading(deriving(source_of(new), self._derived, new_rows=True)).beside(
-            request, lazy=lazy
-        )
+        return self._of_new(new).beside(request, lazy=lazy)
+
+    def inverse(self, new: Any, *, level: float = 0.95) -> pl.DataFrame:
+        """`new` with the x at which a straight line has each row's response, and its interval.
+
+        Weights such as '1/x^2' are evaluated at the estimate. A flat line gives null.
+
+        Examples
+        --------
+        >>> fit = rs.fit(pl.DataFrame({"x": [1, 2, 3, 4], "y": [1, 3, 2, 5]}), "y ~ x")
+        >>> fit.inverse(pl.DataFrame({"y": [3.3]}))["estimate"].round(2).to_list()
+        [3.0]
+        """
+        request = self._request("inverse", level=level)
+        return cast(pl.DataFrame, self._of_new(new).beside(request, lazy=False))
+
+    def _of_new(self, new: Any) -> Answers:
+        return self._answers.reading(deriving(source_of(new), self._derived, new_rows=True))
 
     def diagnostics(
         self, *, order_by: Names = None, alpha: float = 0.05, data: Any = None

@@ -78,7 +78,26 @@ def evaluate(product: Product, sources: Mapping[str, Floats]) -> Floats:
     return out
 
 
-def _value(node: Node, sources: Mapping[str, Floats]) -> Any:
+def derivative(product: Product, sources: Mapping[str, Floats], name: str) -> Floats:
+    """The slope of a product along one source column.
+
+    A tiny imaginary step gives it to full precision, since nothing is subtracted.
+    """
+    step = 1e-30 * np.where(sources[name] == 0, 1, np.abs(sources[name]))
+    stepped: dict[str, Any] = {**sources, name: sources[name] + 1j * step}
+    functions = _FUNCTIONS | {"abs": lambda z: z * np.sign(np.real(z))}
+    with np.errstate(all="ignore"):
+        result = reduce(np.multiply, (_value(v.node, stepped, functions) for v in product))
+    slopes: Floats = np.imag(result) / step
+    return slopes
+
+
+def _value(
+    node: Node,
+    sources: Mapping[str, Floats],
+    functions: Mapping[str, Callable[..., Any]] = _FUNCTIONS,
+) -> Any:
     if isinstance(node, Operation):
-        return _FUNCTIONS[node.function](*(_value(part, sources) for part in node.operands))
+        operands = (_value(part, sources, functions) for part in node.operands)
+        return functions[node.function](*operands)
     return sources[node] if isinstance(node, str) else node

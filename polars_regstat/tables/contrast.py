@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from polars_regstat.distributions.tails import t_critical, t_tails
+from polars_regstat.distributions.sides import Sides
 from polars_regstat.errors import ColumnError, RegstatError
 from polars_regstat.groups import ragged
 from polars_regstat.kernels.arrays import Bools, Floats, Ints, quietly
@@ -34,9 +34,17 @@ class _Planned(NamedTuple):
 
 @quietly
 def contrast(
-    fit: Fitted, *, factor: Names, contrasts: Contrasts, within: Names, level: float, errors: Errors
+    fit: Fitted,
+    *,
+    factor: Names,
+    contrasts: Contrasts,
+    within: Names,
+    slope: str | None,
+    alternative: str,
+    level: float,
+    errors: Errors,
 ) -> Table:
-    families = Families(fit, factor, within)
+    families = Families(fit, factor, within, slope)
     planned = _trends(families) if contrasts == "poly" else _given(families, contrasts)
     family, names, mixtures, lacking = planned
     groups = families.groups[family]
@@ -47,24 +55,23 @@ def contrast(
     total, size = (
         ragged.sums(w, mixtures.bounds) for w in (mixtures.weights, abs(mixtures.weights))
     )
-    estimate += np.where(np.abs(total) > _CANCELLED * size, total * fit.origin[groups], 0)
+    estimate += np.where(np.abs(total) > _CANCELLED * size, total * families.origin[groups], 0)
     estimate[lacking] = error[lacking] = df[lacking] = np.nan
-    margin = t_critical(level, df) * error
+    sides = Sides(alternative)
     columns: Values = {
         "contrast": names,
         "estimate": estimate,
         "std_error": error,
         "df": df,
         "t": estimate / error,
-        "p_value": t_tails(estimate / error, df),
-        "conf_low": estimate - margin,
-        "conf_high": estimate + margin,
+        "p_value": sides.p_value(estimate / error, df),
+        **sides.interval(estimate, sides.critical(level, df) * error),
     }
     return families.table("contrast", family, columns, status)
 
 
 def _given(families: Families, contrasts: Mapping[str, Mapping[Any, float]]) -> _Planned:
-    if not families.fit.for_estimates.has_level:
+    if not families.fit.for_estimates.has_level and families.slope is None:
         for name, own in contrasts.items():
             if abs(sum(own.values())) > _CANCELLED * sum(map(abs, own.values())):
                 raise RegstatError(f"with absorbed effects, the weights of {name!r} must add to 0")

@@ -8,6 +8,7 @@ from polars_regstat.kernels.arrays import Floats, quietly
 from polars_regstat.kernels.precision import UPDATE_ROUNDING
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.linear.pooling import Pools
+from polars_regstat.nulls import null_with
 from polars_regstat.status import Status, also
 from polars_regstat.tables.anova_table import sums_row
 from polars_regstat.tabulating import Row, Table, named_rows
@@ -15,7 +16,10 @@ from polars_regstat.tabulating import Row, Table, named_rows
 
 @quietly
 def homogeneity(fit: Fitted, *, across: str) -> Table:
-    """Three nested fits: one model, an intercept for each group, and a model for each."""
+    """Three nested fits: one model, an intercept for each group, and a model for each.
+
+    Then each term: whether its effect differs between the groups, when every other term's may.
+    """
     pools, filled = Pools(fit.sample.stored, across), fit.sample.n > 0
     pooled, count = pools.fitted(pools.merged(pools.parts)), pools.total(filled.astype(float))
     separate = pools.separate(fit)
@@ -40,8 +44,13 @@ def homogeneity(fit: Fitted, *, across: str) -> Table:
     )
     status = also(status, ss_error == 0, Status.perfect_fit)
     error = sums_row(ss_error, df_error)
-    rows = [step(one, parallel), step(parallel, separate), step(one, separate), error]
-    names = ["intercepts", "slopes", "all", "Error"]
+    rows = [step(one, parallel), step(parallel, separate), step(one, separate)]
+    for term in fit.model.effects:  # as in Type II, the terms that contain it do not differ
+        above = [other for other in fit.model.effects if other is not term and other.contains(term)]
+        smaller, larger = pools.sharing([term, *above]), pools.sharing(above) if above else separate
+        rows.append(step((smaller[0], null_with(df_error, smaller[1])), larger))
+    rows.append(error)
+    names = ["intercepts", "slopes", "all", *(term.label for term in fit.model.effects), "Error"]
     owners, frame = named_rows(
         "homogeneity", {"term": names}, [{**r, "fit_status": status} for r in rows]
     )

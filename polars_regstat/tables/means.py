@@ -11,8 +11,10 @@ from polars_regstat.distributions.tails import t_critical
 from polars_regstat.groups import ragged
 from polars_regstat.kernels import comparisons
 from polars_regstat.kernels.arrays import Bools, Floats, quietly
+from polars_regstat.linear import ratios
 from polars_regstat.linear.families import Families
 from polars_regstat.linear.fitted import Fitted
+from polars_regstat.model.scales import scale_of
 from polars_regstat.options import Errors, Names
 from polars_regstat.tabulating import Table, Values
 
@@ -20,8 +22,10 @@ _PAIRS = 1 << 19  # compared at a time; only their letters are kept
 
 
 @quietly
-def means(fit: Fitted, *, factor: Names, within: Names, level: float, errors: Errors) -> Table:
-    families = Families(fit, factor, within)
+def means(
+    fit: Fitted, *, factor: Names, within: Names, slope: str | None, level: float, errors: Errors
+) -> Table:
+    families = Families(fit, factor, within, slope)
     found, groups = families.estimated(errors), families.owners
     mean, error, df, status = found.each()
     starts = np.unique(families.pair_offsets[:-1] // _PAIRS, return_index=True)[1]
@@ -36,15 +40,20 @@ def means(fit: Fitted, *, factor: Names, within: Names, level: float, errors: Er
         differ = np.abs(differences.value) > critical * differences.error
         letters.append(_letters(families, low, high, mean, ~np.isnan(error), differ))
         status = np.minimum(status, differences.status)
-    mean += fit.origin[groups]
+    mean += families.origin[groups]
     margin = t_critical(level, df) * error
+    scale = scale_of(fit.model.formula.responses[0])
     columns: Values = {
         "level": families.names,
+        "n": families.counts(),
         "mean": mean,
         "std_error": error,
         "df": np.where(fit.sums.df_resid[groups] == 0, np.fmax(df, 0), df),
         "conf_low": mean - margin,
         "conf_high": mean + margin,
+        "response_mean": ratios.measured(scale, mean),
+        "response_low": ratios.measured(scale, mean - margin),
+        "response_high": ratios.measured(scale, mean + margin),
         "letters": pl.concat(letters),
     }
     return families.table("means", families.family, columns, found.status(status, groups, mean))

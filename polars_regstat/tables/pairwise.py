@@ -9,13 +9,17 @@ import polars as pl
 
 from polars_regstat.distributions.dunnett import dunnett
 from polars_regstat.distributions.multiplicity import adjusted
+from polars_regstat.distributions.sides import Sides
 from polars_regstat.distributions.studentized_range import tukey
-from polars_regstat.distributions.tails import t_critical, t_tails
+from polars_regstat.errors import RegstatError
 from polars_regstat.groups import ragged
 from polars_regstat.kernels.arrays import Floats, Ints, quietly
+from polars_regstat.linear import ratios
 from polars_regstat.linear.covariance import Estimates
 from polars_regstat.linear.families import Families, Means, find_factors
 from polars_regstat.linear.fitted import Fitted
+from polars_regstat.model.scales import scale_of
+from polars_regstat.nulls import null_with
 from polars_regstat.options import Errors, Level, Names
 from polars_regstat.states import limits
 from polars_regstat.states.state import States
@@ -40,12 +44,15 @@ def pairwise(
     *,
     factor: Names,
     within: Names,
+    slope: str | None,
     control: Level | None,
     adjust: str | None,
+    alternative: str,
+    relative: bool,
     level: float,
     errors: Errors,
 ) -> Table:
-    families = Families(fit, factor, within)
+    families, sides = Families(fit, factor, within, slope), Sides(alternative)
     adjust = adjust or ("tukey" if control is None else "dunnett")
     if control is None or adjust == "dunnett":
         limits.check_pairs(int(families.pair_offsets[-1]), "levels")
@@ -65,43 +72,86 @@ def pairwise(
     short = ragged.present(families.groups[family[lacking]], fit.n_groups)
 
     if adjust == "dunnett":
-        p, critical = _dunnett(found, second, estimates, level)
+        p, critical = _dunnett(found, second, estimates, sides, level)
     elif adjust == "tukey":
         largest = tukey(families.sizes)
-        p, critical = largest.tail(diff / error, family, df), largest.critical(level, family, df)
+        p, critical = (
+            largest.tail(np.abs(diff / error), family, df),
+            largest.critical(level, family, df),
+        )
     else:
-        p, critical = _separate(family, estimates, level, holm=adjust == "holm")
+        p, critical = _separate(family, estimates, sides, level, holm=adjust == "holm")
     columns: dict[str, Value] = {
         "level": families.names.gather(second),
         "versus": families.names.extend_constant(None, 1).gather(first),
         "diff": diff,
         "std_error": error,
         "df": df,
-        "conf_low": diff - critical * error,
-        "conf_high": diff + critical * error,
+        **sides.interval(diff, critical * error),
         "p_adj": p,
     }
-    return families.table("pairwise", family, columns, also(status, short, Status.no_reference))
+    status = also(status, short, Status.no_reference)
+    if relative:
+        ratio, low, high = _ratios(found, first, second, estimates, sides, critical)
+        unbounded = np.isnan(ratio) & ~np.isnan(critical * error)
+        own = also(status[families.groups[family]], unbounded, Status.unbounded)
+        columns |= {"ratio": ratio, "ratio_low": low, "ratio_high": high, "fit_status": own}
+    return families.table("pairwise", family, columns, status)
+
+
+def _ratios(
+    found: Means, first: Ints, second: Ints, differences: Estimates, sides: Sides, critical: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The `second` means over the `first`, with limits at the family's critical value."""
+    families, (response,) = found.families, found.families.fit.model.formula.responses
+    scale = None if families.slope else scale_of(response)
+    if scale is not None and scale.added:
+        raise RegstatError(
+            f"`relative` cannot give ratios after {response.label}, which adds a constant; "
+            "use the response as it is, or its plain logarithm"
+        )
+    if scale is not None and scale.base is not None:
+        ends = sides.interval(differences.value, critical * differences.error).values()
+        ratio, low, high = (ratios.measured(scale, own) for own in (differences.value, *ends))
+        return ratio, low, high
+    if not (families.fit.for_estimates.has_level or families.slope):
+        raise RegstatError(
+            "`relative` divides by a mean, which absorbed effects leave unknown; "
+            "take the response's logarithm, or write those factors as terms"
+        )
+    means = found.each()
+    means = means._replace(value=means.value + families.origin[families.owners])
+    top, bottom = (
+        Estimates(means.value[at], means.error[at], means.df[at], means.status)
+        for at in (second, first)
+    )
+    ratio, low, high = ratios.fieller(top, bottom, differences.error, critical)
+    if not sides.both:  # over a negative mean, a larger difference is a smaller ratio
+        upward = (bottom.value > 0) == (sides.alternative == "greater")
+        low = np.where(upward, low, null_with(low, -np.inf))
+        high = np.where(upward, null_with(high, np.inf), high)
+    ratio, low, high = (ratios.measured(scale, own) for own in (ratio, low, high))
+    return ratio, low, high
 
 
 def _separate(
-    family: Ints, estimates: Estimates, level: float, *, holm: bool
+    family: Ints, estimates: Estimates, sides: Sides, level: float, *, holm: bool
 ) -> tuple[Floats, Floats]:
     """P-values and critical values. Holm's method has no intervals, so those are Bonferroni's."""
-    p = t_tails(estimates.value / estimates.error, estimates.df)
+    p = sides.p_value(estimates.value / estimates.error, estimates.df)
     if not holm:
-        return p, t_critical(level, estimates.df)
+        return p, sides.critical(level, estimates.df)
     frame = pl.DataFrame({"family": family, "p": p}, nan_to_null=True)
     stepped = frame.select(adjusted(pl.col("p"), "holm").over("family")).to_series().to_numpy()
     tests, critical = np.bincount(family, ~np.isnan(estimates.error))[family], np.empty(len(p))
     for count in np.unique(tests):
         own = tests == count
-        critical[own] = t_critical(1 - (1 - level) / max(count, 1), estimates.df[own])
+        critical[own] = sides.critical(1 - (1 - level) / max(count, 1), estimates.df[own])
     return stepped, critical
 
 
 def _dunnett(
-    found: Means, means: Ints, estimates: Estimates, level: float
+    found: Means, means: Ints, estimates: Estimates, sides: Sides, level: float
 ) -> tuple[Floats, Floats]:
     """P-values and critical values of these `means`' differences from their controls."""
     p, critical = np.full((2, len(means)), np.nan)
@@ -111,9 +161,9 @@ def _dunnett(
     for low, high in consecutive([*range(0, len(bounds) - 1, _TABLES), len(bounds) - 1]):
         at, runs = known[bounds[low] : bounds[high]], bounds[low : high + 1] - bounds[low]
         diff, error, df = (values[at] for values in estimates[:3])
-        largest = dunnett(_loadings(found, means[at], error, runs), runs)
+        largest = dunnett(_loadings(found, means[at], error, runs), runs, both=sides.both)
         family = ragged.owners(ragged.sizes_of(runs))
-        p[at] = largest.tail(diff / error, family, df)
+        p[at] = largest.tail(sides.evidence(diff / error), family, df)
         critical[at] = largest.critical(level, family, df)
     return p, critical
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from polars_regstat.distributions.tails import f_tail, t_critical
+from polars_regstat.distributions.sides import Sides
+from polars_regstat.distributions.tails import f_tail
 from polars_regstat.errors import FormulaError, suggest
 from polars_regstat.groups import ragged
 from polars_regstat.kernels.arrays import Ints, quietly
@@ -18,13 +19,18 @@ from polars_regstat.status import Status, also
 from polars_regstat.tabulating import Row, Table, column, named_rows
 
 
-def test(fit: Fitted, *, hypothesis: str | Sequence[str], level: float, errors: Errors) -> Table:
+def test(
+    fit: Fitted, *, hypothesis: str | Sequence[str], alternative: str, level: float, errors: Errors
+) -> Table:
     texts = [hypothesis] if isinstance(hypothesis, str) else list(hypothesis)
     parsed = [parse_hypothesis(text, fit.model) for text in texts]
+    sides = Sides(alternative)
+    if not sides.both and any(len(one.targets) > 1 for one in parsed):
+        raise FormulaError("a one-sided test takes one restriction; give them as a list, without ;")
     names = column("term", coefficient_names(fit)["term"])
     columns = [np.array([_places(fit, names, name) for name in one.names]).T for one in parsed]
     inference = infer(fit, errors)
-    rows = [_tested(inference, *both, level) for both in zip(parsed, columns, strict=True)]
+    rows = [_tested(inference, *both, sides, level) for both in zip(parsed, columns, strict=True)]
     return named_rows("test", {"hypothesis": texts}, rows)
 
 
@@ -39,7 +45,9 @@ def _places(fit: Fitted, names: pl.Series, name: str) -> Ints:
 
 
 @quietly
-def _tested(inference: Inference, hypothesis: Hypothesis, columns: Ints, level: float) -> Row:
+def _tested(
+    inference: Inference, hypothesis: Hypothesis, columns: Ints, sides: Sides, level: float
+) -> Row:
     fit, (_, weights, targets) = inference.fit, hypothesis
     known = ~np.isnan(np.append(fit.coefficients(), np.nan)[columns]).any(axis=1)
     missing = np.where(known, Status.ok, Status.rank_deficient)
@@ -57,15 +65,14 @@ def _tested(inference: Inference, hypothesis: Hypothesis, columns: Ints, level: 
         every = np.arange(len(groups) * len(targets))
         f, df1, df2, status = inference.wald(functions, every, np.ones(len(every), dtype=bool))
     f[~known | fit.quality.exact] = np.nan  # with no residual, rounding alone would reject it
-    margin = t_critical(level, df2) * error
+    t = np.copysign(np.sqrt(f), estimate - targets[0])
     return {
         "estimate": estimate,
         "std_error": error,
-        "conf_low": estimate - margin,
-        "conf_high": estimate + margin,
+        **sides.interval(estimate, sides.critical(level, df2) * error),
         "df1": np.where(known, df1, np.nan),
         "df2": np.where(known, df2, np.nan),
         "f": f,
-        "p_value": f_tail(f, df1, df2),
+        "p_value": f_tail(f, df1, df2) if sides.both else sides.p_value(t, df2),
         "fit_status": np.minimum(status, missing),
     }

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 import sysconfig
 
 import duckdb
@@ -14,6 +15,12 @@ import polars_regstat as rs
 
 POINTS = "CREATE TABLE t AS FROM (VALUES (1, 1), (2, 3), (3, 2)) AS v(x, y)"
 R2 = "SELECT r2 FROM regstat_summary_by('t', 'y ~ x')"
+
+
+def test_macros_run_on_the_default_connection():
+    steps = f"rs.register(duckdb); duckdb.sql({POINTS!r}); print(duckdb.sql({R2!r}).pl().item())"
+    command = [sys.executable, "-c", f"import duckdb, polars_regstat as rs; {steps}"]
+    assert float(subprocess.run(command, capture_output=True, check=True).stdout) == near(0.25)
 
 
 def test_the_dbt_project_trains_in_steps_and_predicts(tmp_path, trial):

@@ -43,7 +43,7 @@ def test_merged_fits_are_centred_anew(tmp_path):
     assert_same(ours.coefficients().drop("term"), theirs.coefficients().drop("term"))
     plain = rs.fit(DATA, "y ~ x * a", by="g", weights="w")
     assert_same(ours.means("a"), plain.means("a"))
-    assert_same(ours.homogeneity("g"), plain.homogeneity("g"))
+    assert_same(ours.homogeneity("g").drop("term"), plain.homogeneity("g").drop("term"))
 
 
 def test_a_centred_constant_is_aliased(formula_engine):

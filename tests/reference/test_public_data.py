@@ -189,4 +189,4 @@ def test_shares_comparisons_and_lack_of_fit(interface):
 def test_insulation_changes_the_line(name):
     table = ENGINES[name].homogeneity(public("whiteside"), "gas ~ temp", "insul", across="insul")
     assert table["f"][:2].to_list() == near([318.451, 12.893], abs=5e-4)
-    assert table["ss", "df"].row(3) == near((5.425, 52), abs=5e-4)
+    assert table["ss", "df"].row(-1) == near((5.425, 52), abs=5e-4)

@@ -12,9 +12,8 @@ def label(answer):
 
 
 def test_no_table_is_left_out():
-    assert {answer["table"] for answer in R_ANSWERS["tables"] + DESIGN_ANSWERS["tables"]} == set(
-        TABLES
-    )
+    answered = {answer["table"] for answer in R_ANSWERS["tables"] + DESIGN_ANSWERS["tables"]}
+    assert answered | {"inverse"} == set(TABLES)  # `test_effects.py` has R's answer for that
 
 
 @pytest.mark.parametrize(
@@ -32,6 +31,8 @@ def test_table(engine, answer):
     if "order_by" in options:  # R takes ties in the order of the rows
         options["order_by"] = [options["order_by"], "row"]
     table = call(data, answer["formula"], **options)
+    if answer["table"] == "homogeneity":  # `test_effects.py` has R's rows for the terms
+        table = table.filter(table["term"].is_in(["intercepts", "slopes", "all", "Error"]))
     for name, values in answer["columns"].items():
         expected = near_column(name, values)
         if answer["table"] == "pairwise" and name != "diff":

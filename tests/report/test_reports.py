@@ -99,7 +99,7 @@ def test_a_workbook_has_real_numbers_frozen_headers_and_filters(trial, tmp_path)
     assert (list(header), rows) == (fit.anova().columns, near(fit.anova(ss_type=3).rows(), 1e-14))
     assert (book["anova"].freeze_panes, book["anova"].auto_filter.ref) == ("A2", "A1:K17")
     assert [cell.number_format for cell in book["anova"][2][2:4]] == ["#,##0", "#,##0.000"]
-    means = [row[2:4] for row in book["means"].values if row[1] == "variety"]
+    means = [row[2:5:2] for row in book["means"].values if row[1] == "variety"]
     assert means == near(fit.means("variety")["level", "mean"].rows(), 1e-14)
     assert ("site", "Highest variety") in [row[:2] for row in book.active.values]
 

@@ -58,7 +58,7 @@ def test_dunnett_s_distribution_matches_plain_integration(loadings, df):
         some = -np.expm1(np.log1p(-own.clip(max=1 - 1e-16)).sum(axis=2))
         return some @ stats.norm.pdf(z[:, 0]) * 0.02 * stats.chi.pdf(s, df, scale=df**-0.5)
 
-    largest = dunnett(loadings, np.array([0, len(loadings)]))
+    largest = dunnett(loadings, np.array([0, len(loadings)]), both=True)
     same = (np.zeros(3, int), np.full(3, df))
     expected = integrate.quad_vec(tail, 0, 6, epsrel=1e-10)[0]
     assert largest.tail(t, *same).tolist() == near(expected.tolist(), 1e-5, 0)

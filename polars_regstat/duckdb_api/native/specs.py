@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from polars_regstat import options
-from polars_regstat.catalogue import DECLARED, Per, Request, estimates_dtype
+from polars_regstat.catalogue import DECLARED, Per, estimates_dtype
 from polars_regstat.duckdb_api.native.arguments import Argument, Arguments
 from polars_regstat.duckdb_api.native.labels import label_of
 from polars_regstat.duckdb_api.native.names import MAX_NAMED, NAMED, SCORES
@@ -13,6 +13,7 @@ from polars_regstat.duckdb_api.request import decoded
 from polars_regstat.errors import LimitError, RegstatError, suggest
 from polars_regstat.model.formula import source_columns
 from polars_regstat.model.terms import Model, resolve
+from polars_regstat.requests import Request
 from polars_regstat.sources.aggregated import numeric_model
 
 _WEIGHTS = "(weights)"

@@ -4,7 +4,15 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from polars_regstat.options import Comparison, Contrasts, Level, Names, StdErrorKind, WeightKind
+from polars_regstat.options import (
+    Alternative,
+    Comparison,
+    Contrasts,
+    Level,
+    Names,
+    StdErrorKind,
+    WeightKind,
+)
 from polars_regstat.polars_api.methods.base import IntoExpr, Methods, Predictors, errors
 
 
@@ -52,6 +60,7 @@ class Factors(Methods):
         *x: Predictors,
         factor: str | Sequence[str],
         within: Names = None,
+        slope: str | None = None,
         level: float = 0.95,
         se: StdErrorKind = "classical",
         cluster: Predictors | None = None,
@@ -76,6 +85,7 @@ class Factors(Methods):
             "means",
             factor=factor,
             within=within,
+            slope=slope,
             level=level,
             **errors(se, cluster, lags, order_by),
         )
@@ -86,7 +96,10 @@ class Factors(Methods):
         factor: str | Sequence[str],
         control: Level | None = None,
         adjust: Comparison | None = None,
+        alternative: Alternative = "two-sided",
+        relative: bool = False,
         within: Names = None,
+        slope: str | None = None,
         level: float = 0.95,
         se: StdErrorKind = "classical",
         cluster: Predictors | None = None,
@@ -112,7 +125,10 @@ class Factors(Methods):
             factor=factor,
             control=control,
             adjust=adjust,
+            alternative=alternative,
+            relative=relative,
             within=within,
+            slope=slope,
             level=level,
             **errors(se, cluster, lags, order_by),
         )
@@ -122,7 +138,9 @@ class Factors(Methods):
         *x: Predictors,
         factor: str | Sequence[str],
         contrasts: Contrasts,
+        alternative: Alternative = "two-sided",
         within: Names = None,
+        slope: str | None = None,
         level: float = 0.95,
         se: StdErrorKind = "classical",
         cluster: Predictors | None = None,
@@ -147,7 +165,9 @@ class Factors(Methods):
             "contrast",
             factor=factor,
             contrasts=contrasts,
+            alternative=alternative,
             within=within,
+            slope=slope,
             level=level,
             **errors(se, cluster, lags, order_by),
         )

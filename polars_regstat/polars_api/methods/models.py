@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from polars_regstat.catalogue import estimates_dtype
-from polars_regstat.options import SsType, StdErrorKind, WeightKind
+from polars_regstat.options import Alternative, SsType, StdErrorKind, WeightKind
 from polars_regstat.polars_api.exchange import Output
 from polars_regstat.polars_api.handing import computing
 from polars_regstat.polars_api.methods.base import IntoExpr, Methods, Predictors, errors
@@ -231,6 +231,7 @@ class Models(Methods):
         self,
         *x: Predictors,
         hypothesis: str | Sequence[str],
+        alternative: Alternative = "two-sided",
         level: float = 0.95,
         se: StdErrorKind = "classical",
         cluster: Predictors | None = None,
@@ -252,7 +253,11 @@ class Models(Methods):
         """
         call = self._call(x, formula, intercept, weights, weight_kind)
         return call.table(
-            "test", hypothesis=hypothesis, level=level, **errors(se, cluster, lags, order_by)
+            "test",
+            hypothesis=hypothesis,
+            alternative=alternative,
+            level=level,
+            **errors(se, cluster, lags, order_by),
         )
 
     def lack_of_fit(

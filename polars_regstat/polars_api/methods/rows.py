@@ -29,6 +29,25 @@ class PerRow(Methods):
         call = self._call(x, formula, intercept, weights, weight_kind)
         return call.table("predict", interval=interval, level=level, name=name)
 
+    def inverse(
+        self,
+        *x: Predictors,
+        level: float = 0.95,
+        formula: str | None = None,
+        intercept: bool = True,
+        weights: IntoExpr | None = None,
+        weight_kind: WeightKind = "precision",
+    ) -> pl.Expr:
+        """A struct per row with the x that the line gives its response, also where x is missing.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": [2, 3, 4, None], "y": [1.0, 3, 2, 2.25]})
+        >>> df.select(pl.col("y").regstat.inverse("x")).unnest("y")["estimate"].round(2).to_list()
+        [1.0, 5.0, 3.0, 3.5]
+        """
+        return self._call(x, formula, intercept, weights, weight_kind).table("inverse", level=level)
+
     def fitted(
         self,
         *x: Predictors,

@@ -6,7 +6,6 @@ from typing import cast
 import polars as pl
 
 from polars_regstat import options
-from polars_regstat.catalogue import Request
 from polars_regstat.options import WeightKind
 from polars_regstat.polars_api import planning
 from polars_regstat.polars_api.methods.base import (
@@ -19,6 +18,7 @@ from polars_regstat.polars_api.methods.base import (
     weighting,
 )
 from polars_regstat.polars_api.scoring import Score, scored
+from polars_regstat.requests import Request
 
 
 class Scores(Methods):
