@@ -208,7 +208,8 @@ _TABLES = (
         Needs.ROWS,
         "reset_f reset_p shapiro_w shapiro_p jarque_bera jarque_bera_p durbin_watson "
         "durbin_watson_p breusch_pagan breusch_pagan_p press pred_r2 max_leverage max_cooks_d "
-        "outlier_p curve_share skewness kurtosis variance_spread outlier_share flags fit_status",
+        "outlier_p curve_share skewness kurtosis variance_spread outlier_share bend_term bend_f "
+        "bend_p bend_share flags fit_status",
         ("order_by", "alpha"),
     ),
 )

@@ -31,7 +31,7 @@ STATUSES = {
 }
 
 FLAGS = {
-    "nonlinear": "The residuals curve with the fitted values (RESET).",
+    "nonlinear": "The residuals curve with the fitted values (RESET), or with one predictor.",
     "non_normal": "The residuals are not normal (Shapiro-Wilk, or Jarque-Bera past 5,000 rows).",
     "autocorrelated": "Neighbouring residuals are related (Durbin-Watson).",
     "heteroscedastic": "The residuals' spread changes with the predictors (Breusch-Pagan).",
@@ -166,6 +166,10 @@ GLOSSARY = {
     "max_cooks_d": _number("The largest `cooks_d`."),
     "outlier_p": _number("Bonferroni p-value of the largest `student_resid`."),
     "curve_share": _number("Share of `ss_resid` that RESET's powers explain."),
+    "bend_term": _text("The numeric predictor whose square explains most of the residuals."),
+    "bend_f": _number("The F of adding that square to the model, on 1 df."),
+    "bend_p": _number("Its p-value, times the number of predictors that were tested."),
+    "bend_share": _number("Share of `ss_resid` that the square explains."),
     "skewness": _number("Skewness of the residuals."),
     "kurtosis": _number("Their kurtosis, less the normal's 3."),
     "variance_spread": _number("Standard deviation of the variance across rows, over its mean."),

@@ -220,7 +220,10 @@ OPTIONS = {
     "max_plots": _count(None, "how many groups to plot, if not all"),
 }
 # What every kind of report takes.
-OF_REPORTS = ("ss_type", "factor", "within", "level", "alpha", "p_adjust", *Errors._fields)
+OF_REPORTS = (
+    *("ss_type", "factor", "within", "control", "adjust", "level", "alpha", "p_adjust"),
+    *Errors._fields,
+)
 
 
 def check(**options: object) -> None:

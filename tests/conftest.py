@@ -78,5 +78,10 @@ def trial():
 
 
 @pytest.fixture(scope="session")
+def penguins():
+    return pl.read_csv(EXAMPLES / "data" / "penguins.csv", null_values="NA")
+
+
+@pytest.fixture(scope="session")
 def anscombe():
     return pl.read_csv(EXAMPLES / "data" / "anscombe.csv")

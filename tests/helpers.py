@@ -174,3 +174,14 @@ HOSTILE = random_frame(0, 400, len(_ATTACKS)).select(
     pl.col("y").alias("</script>y"),
 )
 HOSTILE_FORMULA = "`</script>y` ~ `=A1` + `x.y[0] <i>'\"`"
+
+
+CHROMIUM = ("chromium", "chromium-browser", "google-chrome")
+
+
+def program(*names):
+    """The first of these on the PATH. Without one the test skips or, in CI, fails."""
+    found = next(filter(None, map(shutil.which, names)), None)
+    if found is None:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {names[0]}")
+    return found

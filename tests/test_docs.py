@@ -15,10 +15,12 @@ import polars_regstat as rs
 from polars_regstat.cli import main
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCKS = re.compile(r"^```(python|pycon|sql|sh)\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.S | re.M)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_page(page, tmp_path, monkeypatch):
+def test_page(page, tmp_path, monkeypatch, capsys):
+    """A `text` block after some code is what that code prints."""
     text = page.read_text(encoding="utf-8")
     for target in re.findall(r"\]\(([^)#]+)", text):
         assert (page.parent / target).exists(), target
@@ -28,19 +30,27 @@ def test_page(page, tmp_path, monkeypatch):
     con = duckdb.connect()
     rs.register(con)
     con.sql("CREATE TABLE trial AS FROM 'examples/data/trial.csv'")
-    for language, code in re.findall(r"^```(python|pycon|sql|sh)\n(.*?)^```", text, re.S | re.M):
-        if language == "python":
-            exec(code, names)
-        elif language == "pycon":
-            examples = doctest.DocTestParser().get_doctest(code, names, page.name, None, 0)
-            assert doctest.DocTestRunner().run(examples, clear_globs=False).failed == 0
-            names.update(examples.globs)
-        elif language == "sql":
-            for statement in con.extract_statements(code):
-                assert con.execute(statement).fetchall()
-        else:
-            for arguments in re.findall(r"(?:^|&& )regstat (.*)", code, re.M):
-                assert main(shlex.split(arguments)) == 0
+    for language, code, shown in BLOCKS.findall(text):
+        capsys.readouterr()
+        run(language, code, names, con)
+        assert not shown or shown.strip() == capsys.readouterr().out.strip()
+
+
+def run(language, code, names, con):
+    if language == "python":
+        exec(code, names)
+    elif language == "pycon":
+        examples = doctest.DocTestParser().get_doctest(code, names, "page", None, 0)
+        assert doctest.DocTestRunner().run(examples, clear_globs=False).failed == 0
+        names.update(examples.globs)
+    elif language == "sql":
+        *first, last = con.extract_statements(code)
+        for statement in first:
+            con.execute(statement).fetchall()
+        con.sql(last.query).show(max_width=100)
+    else:
+        for arguments in re.findall(r"(?:^|&& )regstat (.*)", code, re.M):
+            assert main(shlex.split(arguments)) == 0
 
 
 @pytest.mark.parametrize(
@@ -67,13 +77,3 @@ def test_every_public_function_has_an_example():
     _, *entries = (ROOT / "docs" / "api.md").read_text(encoding="utf-8").split("\n### ")
     assert len(entries) > 50
     assert [entry.splitlines()[0] for entry in entries if ">>>" not in entry] == []
-
-
-def test_the_readme_shows_what_its_queries_print(capsys, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    text, names = (ROOT / "README.md").read_text(encoding="utf-8"), {}
-    shown = re.findall(r"^```python\n(.*?)^```\n\n```text\n(.*?)^```", text, re.S | re.M)
-    assert len(shown) == 2
-    for code, output in shown:
-        exec(code, names)
-        assert output.strip() in capsys.readouterr().out

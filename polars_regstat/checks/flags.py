@@ -15,7 +15,7 @@ from polars_regstat.distributions.tails import f_test
 from polars_regstat.kernels.arrays import Bools, Floats, Ints
 from polars_regstat.linear.fitted import Fitted
 
-# Each of the six checks gets an eighth of `alpha`. The rest is held back because several of their
+# Each of the seven tests gets an eighth of `alpha`. The rest is held back because several of their
 # p-values are approximations.
 SHARES = 8
 
@@ -29,34 +29,37 @@ LEVERAGE = 0.2  # the row then supplies a fifth of its own fitted value
 
 
 def flags(fit: Fitted, checks: Mapping[str, Floats], alpha: float, *, ordered: bool) -> pl.Series:
-    # With one residual df, the design alone fixes the residuals' pattern.
-    free = fit.sums.df_resid > 1
-    tests: dict[str, tuple[Floats, Bools]] = {
-        "nonlinear": (checks["reset_p"], checks["curve_share"] >= CURVE_SHARE),
-        "non_normal": (
-            np.where(fit.sample.n > SHAPIRO_MAX, checks["jarque_bera_p"], checks["shapiro_p"]),
-            free & ((np.abs(checks["skewness"]) >= SKEWNESS) | (checks["kurtosis"] >= KURTOSIS)),
-        ),
-        "autocorrelated": (
-            checks["durbin_watson_p"],
-            ordered & (np.abs(1 - checks["durbin_watson"] / 2) >= AUTOCORRELATION),
-        ),
-        "heteroscedastic": (
-            checks["breusch_pagan_p"],
-            free & (checks["variance_spread"] >= VARIANCE_SPREAD),
-        ),
-        "outlier": (checks["outlier_p"], checks["outlier_share"] >= OUTLIER_SHARE),
-        "high_leverage": (
-            leverage_p(fit, checks["max_leverage"]),
-            checks["max_leverage"] >= LEVERAGE,
-        ),
-    }
     numbers = np.zeros(fit.n_groups, dtype=np.int64)  # a bit for each flag
+    p_values = evidence(fit, checks, ordered=ordered)
     for bit, flag in enumerate(FLAGS):
-        p_value, matters = tests[flag]
-        numbers[(p_value < alpha / SHARES) & matters] += 1 << bit
+        numbers[p_values[flag] < alpha / SHARES] += 1 << bit
     lists = _every_set()
     return lists[np.where(fit.quality.trusted, numbers, len(lists) - 1)]
+
+
+def evidence(fit: Fitted, checks: Mapping[str, Floats], *, ordered: bool) -> dict[str, Floats]:
+    """For each flag, the p of its test where the departure is of a size that matters, or NaN."""
+
+    def where(matters: Bools, p_value: Floats) -> Floats:
+        return np.where(matters, p_value, np.nan)
+
+    free = fit.sums.df_resid > 1  # with one residual df, the design fixes the residuals' pattern
+    misshapen = (np.abs(checks["skewness"]) >= SKEWNESS) | (checks["kurtosis"] >= KURTOSIS)
+    normal_p = np.where(fit.sample.n > SHAPIRO_MAX, checks["jarque_bera_p"], checks["shapiro_p"])
+    related = np.abs(1 - checks["durbin_watson"] / 2) >= AUTOCORRELATION
+    uneven = checks["variance_spread"] >= VARIANCE_SPREAD
+    leverage = checks["max_leverage"]
+    return {
+        "nonlinear": np.fmin(
+            where(checks["curve_share"] >= CURVE_SHARE, checks["reset_p"]),
+            where(checks["bend_share"] >= CURVE_SHARE, checks["bend_p"]),
+        ),
+        "non_normal": where(free & misshapen, normal_p),
+        "autocorrelated": where(ordered & related, checks["durbin_watson_p"]),
+        "heteroscedastic": where(free & uneven, checks["breusch_pagan_p"]),
+        "outlier": where(checks["outlier_share"] >= OUTLIER_SHARE, checks["outlier_p"]),
+        "high_leverage": where(leverage >= LEVERAGE, leverage_p(fit, leverage)),
+    }
 
 
 @cache

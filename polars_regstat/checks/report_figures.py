@@ -1,61 +1,64 @@
-"""Figures that only the reports show. Each table has one row per group."""
+"""Figures behind a report's cautions. Each table has one row per group."""
 
 import numpy as np
 import polars as pl
 
-from polars_regstat.checks.flags import leverage_p
+from polars_regstat.checks import flags
+from polars_regstat.checks.curves import predictors
 from polars_regstat.checks.influence import studentized
-from polars_regstat.distributions.tails import t_critical
-from polars_regstat.kernels.arrays import Floats, quietly
-from polars_regstat.linear.families import Families
+from polars_regstat.distributions.multiplicity import adjusted
+from polars_regstat.kernels.arrays import Bools, Floats, quietly
 from polars_regstat.linear.fitted import Fitted
-from polars_regstat.options import Errors, Names
+from polars_regstat.states.centring import mean_and_spread
 from polars_regstat.tabulating import Table
 
-_EQUAL = 1e-6  # a relative spread among least significant differences that is only rounding
+COLLINEAR = 10.0  # a variance inflation factor: the slope's error is then over three times as large
+SPHERICAL = 0.75  # Greenhouse and Geisser's ε, below which comparisons of two levels mislead
+_FLAT = 1e-13  # a spread this small beside the mean is rounding
+_REPLICATED = 0.1  # of the residual df: fewer ties than this are accidents, and not replicates
 
 
 @quietly
-def trial_precision(
-    fit: Fitted, factor: Names, within: Names, level: float, errors: Errors
-) -> Table:
-    """CV in percent; Fisher's LSD, averaged over the pairs; and whether the pairs' LSDs differ."""
-    families = Families(fit, factor, within)
-    found = families.estimated(errors)
-    first, second = found.pairs(0, len(families.sizes))
-    _, error, df, _ = found.differences(first, second)
-    each, known = t_critical(level, df) * error, ~np.isnan(error)
-    groups = families.owners[first[known]]
-    count, total, squares = (np.bincount(groups, each[known] ** p, fit.n_groups) for p in range(3))
-    mean = fit.origin + fit.mean_response()
-    # A CV needs a scale that starts at 0, and rows that have one variance.
-    plain = not fit.model.formula.responses[0].wrapper and (
-        fit.model.weights is None or fit.model.frequency
-    )
-    cv = (
-        100 * np.sqrt(_error_of(fit, families.factors)) / np.where(plain & (mean > 0), mean, np.nan)
-    )
-    return _table(fit, cv=cv, lsd=total / count, uneven=squares * count > (1 + _EQUAL) * total**2)
-
-
-def _error_of(fit: Fitted, factors: list[int]) -> Floats:
-    """The mean square that the factors are tested on."""
-    own = [
-        term for term in fit.terms if not term.state_column and set(term.factors) == set(factors)
-    ]
-    return fit.error_of(own[0]) if own else fit.sums.mse
-
-
-@quietly
-def extremes(fit: Fitted, checks: pl.DataFrame) -> Table:
-    """Beside `diagnostics`: the statistic behind `outlier_p`, and the largest leverage's p."""
-    standard = np.sqrt(checks["outlier_share"].to_numpy() * fit.sums.df_resid)
+def extremes(fit: Fitted, checks: pl.DataFrame, *, ordered: bool) -> Table:
+    """Beside `diagnostics`: the figures that it leaves out, and each flag's p under its name."""
+    given = {own.name: own.to_numpy() for own in checks if own.dtype == pl.Float64}
+    standard = np.sqrt(given["outlier_share"] * fit.sums.df_resid)
     return _table(
         fit,
         max_student=studentized(standard, fit.sums.df_resid),
-        leverage_p=np.minimum(leverage_p(fit, checks["max_leverage"].to_numpy()), 1),
-        autocorrelation=1 - checks["durbin_watson"].to_numpy() / 2,
+        leverage_p=np.minimum(flags.leverage_p(fit, given["max_leverage"]), 1),
+        autocorrelation=1 - given["durbin_watson"] / 2,
+        **flags.evidence(fit, given, ordered=ordered),
     )
+
+
+def misfit(lack_of_fit: pl.DataFrame) -> pl.DataFrame:
+    """From that table's pairs of rows: its test, where there are replicates.
+
+    `lack_of_fit` is the p again, where the misfit is also of a size that matters.
+    """
+    pure = lack_of_fit[1::2].select(df_pure="df", ss_pure="ss", ms_pure="ms")
+    df, df_pure, ss = pl.col("df"), pl.col("df_pure"), pl.col("ss")
+    is_replicated = (df_pure > 1) & (df_pure >= _REPLICATED * (df + df_pure)) & (ss.is_not_null())
+    matters = ss - df * pl.col("ms_pure") >= flags.CURVE_SHARE * (ss + pl.col("ss_pure"))
+    p = pl.when(is_replicated & (pl.col("ss_pure") > 0)).then("p_value")
+    paired = lack_of_fit[::2].hstack(pure)
+    return paired.select("df", "df_pure", "f", p_value=p, lack_of_fit=pl.when(matters).then(p))
+
+
+def constant_predictors(fit: Fitted) -> Table:
+    """Whether each numeric predictor, under its column in the state, has only one value."""
+    found = {"0": np.ones(fit.n_groups, dtype=bool)}  # the constant
+    for column in predictors(fit.model):
+        mean, spread = mean_and_spread(fit.sample.stored, column)
+        found[str(column)] = spread <= _FLAT * np.abs(mean)
+    return _table(fit, **found)
+
+
+def beyond_chance(p_values: Floats, threshold: float) -> Bools:
+    """Which p-values are under the threshold once the false discovery rate is allowed for."""
+    frame = pl.DataFrame({"p": np.nan_to_num(p_values, nan=1)})
+    return frame.select(adjusted(pl.col("p"), "bh") < threshold).to_series().to_numpy()
 
 
 def _table(fit: Fitted, **columns: np.ndarray) -> Table:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from polars_regstat.checks.curves import Squares
 from polars_regstat.distributions.normality import SHAPIRO_MAX
 from polars_regstat.groups import ragged
 from polars_regstat.kernels import checks as kernel
@@ -11,9 +12,11 @@ from polars_regstat.kernels.accumulate import Cells
 from polars_regstat.kernels.arrays import Floats, quietly
 from polars_regstat.kernels.checks import Moments, Residuals, Serial
 from polars_regstat.linear.fitted import Fitted
+from polars_regstat.linear.partialling import left_by_design
 from polars_regstat.linear.projection import Projected, by_groups
 from polars_regstat.linear.robust import finished, squared_norms
 from polars_regstat.linear.solution import Solution
+from polars_regstat.linear.stacking import Stack
 from polars_regstat.model.terms import Term
 from polars_regstat.nulls import null_with
 from polars_regstat.states.folding import add_cells, fold_rows
@@ -44,6 +47,7 @@ class ResidualSums:
             np.zeros_like(self._space.basis),
         )
         self._curves, self._spreads = _Auxiliary(fit), _Auxiliary(fit)
+        self._squares = Squares(fit)
         width = len(fit.model.products) + 3
         self.ties = Ties(fit.n_groups)
         for ordered in in_order(
@@ -61,13 +65,13 @@ class ResidualSums:
         self.max_leverage = np.where(fit.quality.trusted, sums[:, kernel.LEVERAGE], np.nan)
         self.jumps = self._serial.sums[:, kernel.JUMPS]
 
-    def curve(self) -> Solution:
-        """The residuals regressed on the design, then on the fitted values' square and cube."""
-        return self._curves.solved(sums_only=False)
+    def curves(self) -> Floats:
+        """Triangles of what the design leaves of the added powers and, last, of the residuals."""
+        return left_by_design(self._fit, self._curves.stacked(), self._curves.added + 1)
 
     def spread_fit(self) -> Solution:
         """The squared residuals regressed on the scaled design and a constant."""
-        return self._spreads.solved(sums_only=True)
+        return Solution(self._spreads.stacked(), sums_only=True)
 
     def serial_traces(self) -> tuple[Floats, Floats, Floats]:
         """tr(Q'AQ), tr(Q'A²Q) and tr((Q'AQ)²), for the design Q and the first-difference form A."""
@@ -94,7 +98,8 @@ class ResidualSums:
         by_groups(fit, add, len(groups))
         z = batch.centred() / np.sqrt(fit.sums.ss_model / fit.sample.weight)[groups]
         squared = z * z
-        self._curves.add(rows, [squared, squared * z], plain)
+        powers = [squared, squared * z, *self._squares.of_rows(rows.numeric, groups)]
+        self._curves.add(rows, powers, plain)
         gaps = scaled * scaled - self._moments.mean_squares[groups]
         if fit.model.intercept and (rows.weights is None or fit.model.frequency):
             self._spreads.add(rows, [], gaps)
@@ -106,11 +111,11 @@ class _Auxiliary:
     """The states of another response, on the model's columns and some more."""
 
     def __init__(self, fit: Fitted) -> None:
-        self._fit, self._added = fit, 0
+        self._fit, self.added = fit, 0
         self._cells: Cells | None = None
 
     def add(self, rows: Rows, added: Sequence[Floats], response: Floats) -> None:
-        count, self._added = rows.layout.n_cells, len(added)
+        count, self.added = rows.layout.n_cells, len(added)
         columns = (*rows.numeric, *added, response)
         cells = fold_rows(columns, rows.placement, count, weights=rows.weights)
         if self._cells is None:
@@ -118,9 +123,8 @@ class _Auxiliary:
         else:
             add_cells(cells, np.arange(count), self._cells)
 
-    def solved(self, *, sums_only: bool) -> Solution:
+    def stacked(self) -> Stack:
         fit, first = self._fit, len(self._fit.model.products) + 1
-        more = (Term((), first + at, (), frozenset()) for at in range(self._added))
+        more = (Term((), first + at, (), frozenset()) for at in range(self.added))
         assert self._cells is not None, "a second pass has at least one batch"
-        stack = fit.stacked((*fit.terms, *more), cells=fit.sample.centring.of_cells(self._cells))
-        return Solution(stack, sums_only=sums_only)
+        return fit.stacked((*fit.terms, *more), cells=fit.sample.centring.of_cells(self._cells))

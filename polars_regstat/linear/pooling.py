@@ -9,14 +9,13 @@ import numpy as np
 from polars_regstat.groups import ragged
 from polars_regstat.groups.layout import Layout
 from polars_regstat.groups.sorting import sort_by_number
-from polars_regstat.kernels import threads
 from polars_regstat.kernels.accumulate import COVARIATES, Cells
 from polars_regstat.kernels.arrays import Floats, Ints
-from polars_regstat.kernels.householder import BLOCK, new_block
-from polars_regstat.kernels.partialling import OWN, SHARED, UNUSED, partial_out
+from polars_regstat.kernels.partialling import OWN, SHARED, UNUSED
 from polars_regstat.linear.choosing import fit_states
 from polars_regstat.linear.dense import dense
 from polars_regstat.linear.fitted import Fitted
+from polars_regstat.linear.partialling import left_in_pools
 from polars_regstat.linear.stacking import Stack
 from polars_regstat.model.formula import Formula
 from polars_regstat.model.terms import Model, Term
@@ -74,10 +73,10 @@ class Pools:
         kinds = [SHARED if term in shared else OWN for term in model.terms]
         roles = np.array([*kinds, UNUSED])[terms]
         roles[:, -1] = SHARED
-        left, own_rank = _partial_out(triangles, self.bounds, roles)
+        left, own_rank = left_in_pools(triangles, self.bounds, roles)
         roles = np.full(left.shape[:2], OWN)
         roles[:, -1] = SHARED
-        resid, shared_rank = _partial_out(left, np.arange(self.n_pools + 1), roles)
+        resid, shared_rank = left_in_pools(left, np.arange(self.n_pools + 1), roles)
         n = ragged.sums(observations(model, tallies), self.bounds)
         return resid[:, 0, 0] ** 2, n - own_rank - shared_rank
 
@@ -111,15 +110,3 @@ class Pools:
             formula = Formula((columns[-1],), tuple((c,) for c in columns[:-1]), model.intercept)
             model = Model(formula, (), model.weights, model.weight_kind)
         return fit_states(each_alone(model, cells), basis=basis)
-
-
-def _partial_out(triangles: Floats, bounds: Ints, roles: Ints) -> tuple[Floats, Ints]:
-    side, width = int((roles == SHARED).sum(axis=1).max(initial=1)), triangles.shape[1]
-    out, ranks = np.zeros((len(roles), side, side)), np.zeros(len(roles), np.int64)
-
-    def run(first: int, last: int) -> None:
-        block = new_block(side, max(BLOCK, width))
-        partial_out(first, last, bounds, triangles, roles, block, out, ranks)
-
-    threads.over_segments(run, bounds, width**3 / 30)
-    return out, ranks

@@ -6,8 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from polars_regstat.report.contents import Compared, Contents
+from polars_regstat.report.cautions import Cautions
+from polars_regstat.report.compared import Compared
+from polars_regstat.report.contents import Contents
+from polars_regstat.report.effects import Effects
 from polars_regstat.report.text import printable
+from polars_regstat.report.unusual import blames_rows
 
 MAX_DRAWN = 60  # levels of a plot of means; more are left to their table
 _PARTS = 8  # terms that a picture of the sums tells apart
@@ -30,26 +34,25 @@ def is_dated(contents: Contents) -> bool:
     return "date" in dict(contents.model.kinds).get(contents.axis or "", "")
 
 
-def points(contents: Contents, *, curves: bool) -> pl.DataFrame:
+def points(contents: Contents, cautions: Cautions, *, curves: bool) -> pl.DataFrame:
     assert contents.survey is not None
     frame = contents.survey.points(curves=curves and contents.picture == "curves")
     if is_dated(contents):
         frame = frame.with_columns(pl.col("x") * _DAY)
-    frame = frame.with_columns(wrapped(frame["levels"]))
+    is_blamed = pl.Series(blames_rows(cautions)[frame["entry"].to_numpy()])
+    frame = frame.with_columns(wrapped(frame["levels"]), pl.col("unusual") & is_blamed)
     shown = [
         name for name in _POINTS if name in frame and (name != "levels" or contents.model.factors)
     ]
-    return frame["entry", *shown]
+    return frame["entry", *shown, *(f"x{column}" for column in contents.bending)]
 
 
-def means(contents: Contents, compared: Compared) -> pl.DataFrame:
-    groups, frame = contents.means(compared)
-    if "within" in frame:
-        frame = frame.with_columns(level=pl.concat_str("within", "level", separator=": "))
-    frame = frame.select(
-        "mean", "conf_low", "conf_high", "letters", level=wrapped(frame["level"]), entry=groups
-    )
-    return frame.drop_nulls("mean").filter(pl.len().over("entry") <= MAX_DRAWN)
+def means(effects: Effects, compared: Compared) -> pl.DataFrame:
+    groups, frame = effects.ranked(compared)
+    letters = pl.col("letters").fill_null("")
+    names = [wrapped(frame[name]) for name in ("within", "level") if name in frame]
+    frame = frame.select("mean", "conf_low", "conf_high", letters, *names, entry=groups)
+    return frame.drop_nulls(["mean", "conf_low"]).filter(pl.len().over("entry") <= MAX_DRAWN)
 
 
 def sums(contents: Contents) -> pl.DataFrame:
@@ -78,11 +81,14 @@ def sums(contents: Contents) -> pl.DataFrame:
     return frame.with_columns(end=pl.col("start") + pl.col("share")).drop("ss_total").drop_nulls()
 
 
-def as_json(contents: Contents, entries: Sequence[int]) -> list[str]:
+def as_json(effects: Effects, cautions: Cautions, entries: Sequence[int]) -> list[str]:
     """For every entry, an object of its charts' tables by column; empty unless in `entries`."""
-    tables = {f"means{at}": means(contents, c) for at, c in enumerate(contents.compared)}
+    contents, tables = effects.contents, {}
+    for at, compared in enumerate(effects.compared):
+        frame = means(effects, compared)
+        tables[f"means{at}"] = frame.filter(effects.is_shown(compared)[frame["entry"].to_numpy()])
     if contents.has_rows:
-        tables["points"] = points(contents, curves=True)
+        tables["points"] = points(contents, cautions, curves=True)
     tables["sums"] = sums(contents)
     every = pl.DataFrame({"entry": np.arange(contents.size)})
     for name, frame in tables.items():

@@ -1,39 +1,41 @@
 """Altair charts. Fields have our own names; the user's names appear only as titles and values."""
 
 import textwrap
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import altair as alt
 import numpy as np
 import polars as pl
 
+from polars_regstat.checks.curves import predictors
 from polars_regstat.errors import RegstatError
 from polars_regstat.model.terms import INTERCEPT
 from polars_regstat.report import chart_data, method, numbers, panels
+from polars_regstat.report.cautions import Cautions
+from polars_regstat.report.compared import main_effect
 from polars_regstat.report.contents import Contents
-from polars_regstat.report.overview import Overview
+from polars_regstat.report.effects import Effects, Estimate
 from polars_regstat.report.panels import FREE, GREY, INK, named, names_axis, tips
-from polars_regstat.report.sections import entry_names
 
 _FRAME_ROWS = 5000  # Altair refuses to embed a longer DataFrame
 _NAMED = 30  # groups up to which each has a line of its own
 _RANKED = 400  # groups that a chart across many of them draws, at even steps of rank
 _BINS = 40
+_ESTIMATE = "⟦estimate⟧"
 _NEAR_ONE = 0.8  # if every R² is above this, its axis does not start at 0
 
 
 def plot(contents: Contents, kind: str, max_groups: int) -> Any:
     if kind == "r2":
         return _r2(contents, 420)
-    entries = sorted(contents.neediest(max_groups))
-    names = dict(
-        zip(
-            entries,
-            chart_data.wrapped(pl.Series(entry_names(contents, entries), dtype=pl.String)),
-            strict=True,
-        )
-    )
-    chart, frame = _faceted(contents, kind, entries)
+    effects = Effects(contents)
+    cautions = Cautions(effects)
+    entries = sorted(cautions.neediest(max_groups))
+    titles = chart_data.wrapped(pl.Series(contents.names(entries), dtype=pl.String))
+    names = dict(zip(entries, titles, strict=True))
+    chart, frame = _faceted(effects, cautions, kind, entries)
     frame = frame.filter(pl.col("entry").is_in(entries))
     frame = frame.with_columns(group=pl.col("entry").replace_strict(names, return_dtype=pl.String))
     header = alt.Header(labelExpr="split(datum.value, '\\n')", labelLimit=0)
@@ -44,26 +46,30 @@ def plot(contents: Contents, kind: str, max_groups: int) -> Any:
         subtitle=shown if len(entries) < contents.size else "",
     )
     faceted = chart.facet(facet, data=_embedded(frame), columns=3, title=title)
-    if kind in ("coefficients", "sums"):
+    if kind == "sums" or (kind == "coefficients" and len(contents.responses) == 1):
         return faceted
     return faceted.resolve_scale(x="independent", y="independent")
 
 
-def _faceted(contents: Contents, kind: str, entries: list[int]) -> tuple[Any, pl.DataFrame]:
+def _faceted(
+    effects: Effects, cautions: Cautions, kind: str, entries: list[int]
+) -> tuple[Any, pl.DataFrame]:
+    contents = effects.contents
     if kind == "coefficients":
         groups, frame = contents.table("coefficients")
-        frame = frame.with_columns(name=chart_data.wrapped(frame["term"]), entry=groups)
+        frame = frame.with_columns(name=chart_data.wrapped(frame["term"]), entry=groups, none=0)
         frame = frame.filter((pl.col("term") != INTERCEPT) | (not contents.model.effects))
         return _intervals(contents, "Estimate", "Coefficient", 200), frame
     if kind == "sums":
         return panels.sums(contents), chart_data.sums(contents)
     if kind == "means":
-        if not contents.compared:
+        blocks = (main_effect(contents.model, (v,)) for v in contents.model.design_factors)
+        if (compared := next(chain(effects.factors, blocks), None)) is None:
             raise RegstatError("plot('means') needs a factor among the model's terms")
-        frame = chart_data.means(contents, contents.compared[0])
-        return panels.means(contents, contents.compared[0], frame["level"]), frame
+        frame = chart_data.means(effects, compared)
+        return panels.means(contents, compared, frame["level"]), frame
     contents = contents.with_plots(entries)
-    frame = chart_data.points(contents, curves=kind == "fit")
+    frame = chart_data.points(contents, cautions, curves=kind == "fit")
     return panels.OF_POINTS[kind](contents), frame
 
 
@@ -95,23 +101,22 @@ def _embedded(frame: pl.DataFrame) -> Any:
     return alt.InlineData(values=frame.write_json(), format=alt.DataFormat(type="json"))
 
 
-def for_page(contents: Contents, overview: Overview) -> dict[str, Any]:
+def for_page(effects: Effects, estimates: list[Estimate]) -> dict[str, Any]:
     """The page's chart specifications. A group's charts name the tables that fill them."""
-    group = [
-        (
-            f"means{at}",
-            f"Adjusted means of {c.label}",
-            panels.means(contents, c, chart_data.means(contents, c)["level"]),
-        )
-        for at, c in enumerate(contents.compared)
-    ]
+    contents, group = effects.contents, []
+    for at, compared in enumerate(effects.compared):
+        labels = chart_data.means(effects, compared)["level"]
+        group.append((f"means{at}", compared.title, panels.means(contents, compared, labels)))
     if contents.has_rows:
-        titles = {"fit": "Fit", "residuals": "Residuals", "qq": "Normal Q-Q"}
-        group += [
-            ("points", titles[kind], panel(contents)) for kind, panel in panels.OF_POINTS.items()
-        ]
-    sums = "sums", "Total = model + residual", panels.sums(contents)
-    group.insert(len(contents.compared) or len(group), sums)
+        group.append(("points", "Fit", panels.fit(contents)))
+    if not contents.model.formula.strata:
+        group.append(("sums", "Total = model + residual", panels.sums(contents)))
+    if contents.has_rows:
+        group.append(("points", "Residuals", panels.residuals(contents)))
+        for column in contents.bending:
+            title = f"Residuals against {predictors(contents.model)[column]}"
+            group.append(("points", title, panels.residuals(contents, column)))
+        group.append(("points", "Normal Q-Q", panels.qq(contents)))
     specs: dict[str, Any] = {
         "group": [
             {
@@ -125,8 +130,32 @@ def for_page(contents: Contents, overview: Overview) -> dict[str, Any]:
     if contents.size > 1:
         specs["r2"] = _styled(_r2(contents, 300))
         specs["across"] = _styled(_across(contents).properties(data=alt.NamedData("rows")))
-        specs["estimates"] = [_ranked(contents, own) for own in overview.coefficients.values()]
+        specs["estimates"] = [
+            {
+                "name": name,
+                "title": named(name, 10**6),
+                "rows": _ranked(contents, own.with_columns(none=int(null))),
+            }
+            for name, own, null in _by_response(contents, estimates)
+        ]
+    specs["responses"] = [
+        {
+            panels.RESPONSE: named(own.label, 10**6),
+            panels.MEASURED: named(panels.measured(own), 10**6),
+        }
+        for own in contents.model.formula.responses
+    ]
     return specs
+
+
+def _by_response(
+    contents: Contents, estimates: list[Estimate]
+) -> Iterator[tuple[str, pl.DataFrame, int]]:
+    """Each estimate that several groups have, for each response by itself."""
+    for at, response in enumerate(contents.responses if contents.n_groups > 1 else ()):
+        for one in estimates:
+            own = one.frame.with_columns(entry=pl.int_range(pl.len()))[contents.of_response(at)]
+            yield f"{response}: " * (len(contents.responses) > 1) + one.name, own, one.null
 
 
 def _styled(chart: Any) -> dict[str, Any]:
@@ -138,9 +167,9 @@ def _styled(chart: Any) -> dict[str, Any]:
     return spec
 
 
-def _names(contents: Contents, entries: list[int]) -> pl.Series:
-    """Short names of the entries, for an axis that is titled with the keys."""
-    columns = (numbers.keys(key[entries]) for key in contents.keys)
+def _names(contents: Contents, entries: list[int], keys: int | None = None) -> pl.Series:
+    """The entries' values of the first `keys`, for an axis that is titled with their names."""
+    columns = (numbers.keys(key[entries]) for key in contents.keys[:keys])
     names = [", ".join(row) for row in zip(*columns, strict=True)] or ["All rows"] * len(entries)
     return chart_data.wrapped(pl.Series(names, dtype=pl.String))
 
@@ -183,26 +212,28 @@ def _ranked(contents: Contents, own: pl.DataFrame) -> dict[str, list[Any]]:
     """A coefficient's estimates that have an interval, in order."""
     frame = own.drop_nulls("conf_low").sort("estimate").with_row_index("rank", 1)
     picks = np.linspace(0, frame.height - 1, min(frame.height, _RANKED)).round().astype(np.int64)
-    frame = frame[picks]["rank", "entry", "estimate", "conf_low", "conf_high"]
-    named = frame.with_columns(name=_names(contents, frame["entry"].to_list()))
+    frame = frame[picks]["rank", "entry", "estimate", "conf_low", "conf_high", "none"]
+    named = frame.with_columns(name=_names(contents, frame["entry"].to_list(), len(contents.by)))
     return named.fill_nan(None).to_dict(as_series=False)
 
 
 def _across(contents: Contents) -> Any:
-    if contents.size <= _NAMED:
-        lines = panels.step(_names(contents, list(range(contents.size))))
-        return _intervals(contents, "Estimate", _keys(contents), 300).properties(height=lines)
-    base, title = alt.Chart(width=360, height=180), _with_interval(contents, "Estimate")
+    """The page gives it the estimate's name, and its value `none` under no effect."""
+    by = ", ".join(contents.by)
+    if contents.n_groups <= _NAMED:
+        lines = panels.step(_names(contents, list(range(contents.size)), len(contents.by)))
+        return _intervals(contents, _ESTIMATE, by, 300).properties(height=lines)
+    base, title = alt.Chart(width=360, height=180), _with_interval(contents, _ESTIMATE)
     x = alt.X(
         "rank:Q",
-        title=named(f"{_keys(contents)}, in order of the estimate"),
+        title=named(f"{by}, in order of the estimate"),
         scale=alt.Scale(nice=False),
     )
     rules = base.mark_rule(color="#b9cde3").encode(
         x, alt.Y("conf_low:Q", title=title, scale=FREE), alt.Y2("conf_high")
     )
     dots = base.mark_circle(color=INK, size=14, opacity=1).encode(
-        x, alt.Y("estimate:Q", title=title), tooltip=_tips(_keys(contents))
+        x, alt.Y("estimate:Q", title=title), tooltip=_tips(by)
     )
     return rules + dots
 
@@ -219,11 +250,13 @@ def _intervals(contents: Contents, title: str, names: str, width: int) -> Any:
     point = base.mark_circle(color=INK, size=45, opacity=1).encode(
         alt.X("estimate:Q", title=title), y, tooltip=_tips(names)
     )
-    # The line at 0 is left out where it would squeeze all the intervals into a corner.
-    ends = base.transform_aggregate(low="min(conf_low)", high="max(conf_high)")
-    near = "datum.low * datum.high < 2 * pow(datum.high - datum.low, 2)"
-    rule = ends.transform_calculate(at=f"{near} ? 0 : datum.low").mark_rule(color=GREY)
-    shown = alt.when("datum.at == 0").then(alt.value(1)).otherwise(alt.value(0))
+    # The line of no effect is left out where it would squeeze all the intervals into a corner.
+    ends = base.transform_aggregate(low="min(conf_low)", high="max(conf_high)", none="max(none)")
+    near = (
+        "(datum.low - datum.none) * (datum.high - datum.none) < 2 * pow(datum.high - datum.low, 2)"
+    )
+    rule = ends.transform_calculate(at=f"{near} ? datum.none : datum.low").mark_rule(color=GREY)
+    shown = alt.when("datum.at == datum.none").then(alt.value(1)).otherwise(alt.value(0))
     zero = rule.encode(alt.X("at:Q", title=title), opacity=shown)
     return zero + interval + point
 

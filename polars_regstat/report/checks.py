@@ -22,6 +22,8 @@ _SHAPE = (("skew", "skewness", flags.SKEWNESS), ("kurtosis", "kurtosis", flags.K
 _CHECKS = (
     _Check("Linearity", "nonlinear", "RESET F", "reset_f", "reset_p",
            (("curve's share", "curve_share", flags.CURVE_SHARE),)),
+    _Check("Linearity in {}", "nonlinear", "F of its square", "bend_f", "bend_p",
+           (("curve's share", "bend_share", flags.CURVE_SHARE),)),
     _Check("Normality", "non_normal", "Shapiro-Wilk W", "shapiro_w", "shapiro_p", _SHAPE),
     _Check("Normality", "non_normal", "Jarque-Bera", "jarque_bera", "jarque_bera_p", _SHAPE),
     _Check("Equal variance", "heteroscedastic", "Breusch-Pagan", "breusch_pagan", "breusch_pagan_p",
@@ -33,24 +35,41 @@ _CHECKS = (
     _Check("Leverage", "high_leverage", "Largest leverage", "max_leverage", "leverage_p",
            (("leverage", "max_leverage", flags.LEVERAGE),)),
 )  # fmt: skip
-_HEADER = ("Check", "Statistic", "Value", "p", "Size", "Flagged at", "Result")
-_NUMERIC = (False, False, True, True, False, False, False)
+_HEADER = ("Check", "Result", "p", "Statistic", "Value", "Size", "Size that matters")
+_NUMERIC = (False, False, True, False, True, False, False)
 
 
-def text_table(contents: Contents, row: dict[str, Any], n: int) -> TextTable:
-    unused = "shapiro_w" if n > SHAPIRO_MAX else "jarque_bera"
-    least, marked = f"p < {contents.alpha / flags.SHARES:.3g}", []
+def text_table(contents: Contents, row: dict[str, Any], n: int, raised: list[str]) -> TextTable:
+    """The checks that could be made. `raised` has the flags that the report keeps."""
+    unused = {"shapiro_w" if n > SHAPIRO_MAX else "jarque_bera"}
+    unused |= set() if contents.option("order_by") else {"durbin_watson"}
+    if not contents.model.products and "high_leverage" not in raised:
+        unused.add("max_leverage")
+    threshold, marked = contents.alpha / flags.SHARES, []
     rows: list[tuple[str, ...]] = []
-    for check in (check for check in _CHECKS if check.statistic != unused):
-        verdict = "not testable" if row[check.p] is None else "no flag"
-        if check.flag == "autocorrelated" and not contents.option("order_by"):
-            verdict = "no order given"
-        if check.flag in row["flags"]:
-            verdict = check.flag
-            marked.append(len(rows))
-        sizes = (f"{name} {row[own]:z.2f}" for name, own, _ in check.sizes if row[own] is not None)
-        limits = " or ".join(f"{limit:g}" for *_, limit in check.sizes)
-        value, p = numbers.number(row[check.statistic]), numbers.p_value(row[check.p])
-        threshold = f"{least}, size ≥ {limits}"
-        rows.append((check.name, check.test, value, p, ", ".join(sizes), threshold, verdict))
-    return TextTable("Assumptions", _HEADER, _NUMERIC, rows, (), marked)
+    for check in _CHECKS:
+        if check.statistic in unused or row[check.p] is None:
+            continue
+        known = [
+            (name, row[own], limit) for name, own, limit in check.sizes if row[own] is not None
+        ]
+        verdict = "no flag"
+        if row[check.p] < threshold and check.flag in row["flags"]:
+            if check.flag not in raised:
+                verdict = "see lack of fit"
+            elif any(abs(size) >= limit for _, size, limit in known):
+                verdict = check.flag
+                marked.append(len(rows))
+        rows.append(
+            (
+                check.name.format(row["bend_term"]),
+                verdict,
+                numbers.p_value(row[check.p], threshold),
+                check.test,
+                numbers.number(row[check.statistic]),
+                ", ".join(f"{name} {size:z.2f}" for name, size, _ in known),
+                " or ".join(f"{limit:g}" for *_, limit in check.sizes),
+            )
+        )
+    notes = [f"A flag needs p < {threshold:.3g}, and a departure of a size that matters."]
+    return TextTable("Assumptions", _HEADER, _NUMERIC, rows, notes, marked)

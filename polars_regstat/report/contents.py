@@ -1,9 +1,8 @@
-"""What a report shows of a fit, and the tables behind it. Each group and response is an entry."""
+"""The tables behind a report, with its options. Each group and response is an entry."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,73 +16,46 @@ from polars_regstat.errors import LimitError, refuse_clashes
 from polars_regstat.groups.levels import GroupLevels
 from polars_regstat.kernels.accumulate import USED
 from polars_regstat.kernels.arrays import Ints
-from polars_regstat.linear.families import find_factors
 from polars_regstat.model.variables import Variable
 from polars_regstat.options import OPTIONS, Errors
+from polars_regstat.report import numbers
+from polars_regstat.report.compared import Compared, blocks_of
 from polars_regstat.report.survey import Survey
+from polars_regstat.report.text_tables import Slicer, listed
 from polars_regstat.requests import Request
 from polars_regstat.states.state import States, take_groups
 from polars_regstat.status import Status
+from polars_regstat.tables.reported_means import reported_means
 from polars_regstat.tabulating import Table
 
 POINTS = 400  # of one fit's rows in a plot; a larger group is sampled
-MAX_COMPARED = 4  # factors whose means are shown, unless one is named
+MOST_SAID = 4  # responses, slopes, factors or groups that sentences name
 _ALL_POINTS, _FEWEST_POINTS = 250_000, 20  # many groups share the first: about 6 MB of a page
-_ALL_PAIRS = 2_000_000  # behind one factor's letters: a few seconds' work
-_SUBSETS = 5_000_000  # fits behind the shares of R², likewise
+_SUBSETS = 5_000_000  # fits behind the shares of R²: a few seconds' work
+_SEARCHED = 2_000_000  # rows among which replicates are sought, since each distinct one is held
 _CURVES = 10  # combinations of levels that can each have a colour
 _LEVELS = 24  # or a line of their own in a plot
-_BLOCKS = re.compile(r"(block|blk|rep|replicate|replication)s?[ _.]?(id|no)?", re.IGNORECASE)
-
-
-class Compared(NamedTuple):
-    """A factor whose means are shown, or several in combination."""
-
-    variables: tuple[Variable, ...]
-
-    @property
-    def label(self) -> str:
-        return ":".join(variable.columns[0] for variable in self.variables)
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return tuple(variable.text for variable in self.variables)
-
-
-def is_blocks(variable: Variable) -> bool:
-    """Whether its name says that it is there to take out noise."""
-    return bool(_BLOCKS.fullmatch(variable.columns[0]))
 
 
 class Contents:
-    def __init__(
-        self,
-        answers: Answers,
-        given: Mapping[str, Any],
-        *,
-        reads: bool = True,
-        plotted: Sequence[int] = (),
-        tables: dict[object, Table] | None = None,
-    ) -> None:
-        """Each of the `given` options reaches every table that takes it.
-
-        The survey keeps rows of the `plotted` entries. `tables` are those already computed.
-        """
+    def __init__(self, answers: Answers, given: Mapping[str, Any], *, reads: bool = True) -> None:
+        """Each of the `given` options reaches every table that takes it."""
         self.answers, self._given = answers, dict(given)
-        self._tables = {} if tables is None else tables
+        self._tables: dict[object, Table] = {}
         self.model, self.responses, self.keys = answers.model, answers.responses, answers.keys()
         self.by, self.n_groups = answers.states.layout.by, answers.states.layout.n_groups
         self.size = self.n_groups * len(self.responses)
+        self.noun = "groups" if len(self.responses) == 1 else "fits"  # what the entries are called
         self.has_rows = reads and answers.source is not None and answers.source.repeatable
         self.alpha, self.level = self.option("alpha"), self.option("level")
         self.p = "p_value" if self.option("p_adjust") is None else "p_adj"  # what decides
+        self.blocks = blocks_of(self.model)
         self.plotted: Ints = np.zeros(self.size, dtype=np.int64)  # how many rows of each entry
-        share = _ALL_POINTS // max(len(plotted), 1)
-        self.plotted[list(plotted)] = min(max(share, _FEWEST_POINTS), POINTS)
+        self.bending: list[int] = []  # the state's columns that residuals are plotted against
         for name, value in given.items():
             if value is not OPTIONS[name].default and not OPTIONS[name].columns:
                 options.check(**{name: value})
-        self._request("coefficients")  # refuses errors that do not go together
+        self._request("pairwise", factor="any")  # refuses options that do not go together
 
     def option(self, name: str) -> Any:
         return self._given.get(name, OPTIONS[name].default)
@@ -99,23 +71,83 @@ class Contents:
         states = States(model, states.layout, states.per_response[:entries])
         return Contents(Answers(states, None), self._given)
 
+    def with_plots(self, entries: Sequence[int], bending: Sequence[int] = ()) -> Contents:
+        """The same contents, with a survey that keeps rows of these entries to plot."""
+        other = Contents(self.answers, self._given, reads=self.has_rows)
+        other._tables, other.bending = self._tables, list(bending)
+        share = _ALL_POINTS // max(len(entries), 1)
+        other.plotted[list(entries)] = min(max(share, _FEWEST_POINTS), POINTS)
+        return other
+
+    # The entries
+
     def levels(self, entry: int) -> tuple[GroupLevels, int]:
         """The levels that the entry's response has, and the entry's group."""
         group, response = divmod(entry, len(self.responses))
         return self.answers.states.split()[response].levels, group
 
+    def response(self, entry: int) -> Variable:
+        return self.model.formula.responses[entry % len(self.responses)]
+
+    def of_response(self, at: int) -> slice:
+        """The entries of one response."""
+        return slice(at, None, len(self.responses))
+
+    def names(self, entries: Sequence[int]) -> list[str]:
+        """As in 'site = east, year = 2024'."""
+        columns = [(key.name, numbers.keys(key[list(entries)])) for key in self.keys]
+        return [
+            ", ".join(f"{name} = {values[at]}" for name, values in columns) or "All rows"
+            for at in range(len(entries))
+        ]
+
+    def short_names(self, entries: Sequence[int], *, response: bool = True) -> list[str]:
+        """As in 'east year 2024': a number needs its key's name, and a word does not."""
+        columns = [
+            [f"{key.name} " * (key.dtype.is_numeric() or key.dtype == pl.Boolean) + value
+             for value in numbers.keys(key[list(entries)])]
+            for key in (self.keys if response else self.keys[: len(self.by)])
+        ]  # fmt: skip
+        return [" ".join(row) for row in zip(*columns, strict=True)] or ["All rows"] * len(entries)
+
+    def where(self, entries: Sequence[int]) -> str:
+        """As in 'east and west', or '7 of 1,500 groups (store 3, store 8, store 9 and 4 more)'."""
+        if len(entries) == self.size:
+            return f"all {self.size:,} {self.noun}" if self.size > 2 else f"both {self.noun}"
+        first = self.short_names(entries[: 2 * MOST_SAID])
+        if len(entries) <= MOST_SAID:
+            return listed(first)
+        named = listed([*first, *[""] * (len(entries) - len(first))], 2 * MOST_SAID)
+        return f"{len(entries):,} of {self.size:,} {self.noun} ({named})"
+
+    # The tables
+
     def table(self, name: str, **own: Any) -> Table:
-        if (key := (name, *own.items())) not in self._tables:
-            self._tables[key] = self.answers.table(self._request(name, **own))
-        return self._tables[key]
+        key = name, *own.items()
+        return self._kept(key, lambda: self.answers.table(self._request(name, **own)))
 
     def keyed(self, name: str) -> pl.DataFrame:
         table = self.table(name)
         refuse_clashes((key.name for key in self.keys), table.frame.columns, name)
         return table.with_keys(self.keys)
 
-    def response(self, entry: int) -> str:
-        return self.responses[entry % len(self.responses)]
+    def each(self, table: Table, wanted: pl.Expr) -> pl.DataFrame:
+        """Each entry's last row that is `wanted`, or nulls."""
+        found = table.frame.with_columns(entry=table.groups).filter(wanted)
+        picks = np.full(self.size, found.height)
+        picks[found["entry"].to_numpy()] = np.arange(found.height)
+        return pl.concat([found, found.clear(1)])[picks]
+
+    def slicer(self, table: Table, names: Sequence[str] = ()) -> Slicer:
+        return Slicer(table, self.size, names, self.level, self.alpha)
+
+    def means(self, compared: Compared) -> Table:
+        """The table of `reported_means`."""
+        needs = self._request("means", **compared.options).needs
+        adjust = self.option("adjust") if self.option("adjust") in ("holm", "none") else "tukey"
+        chosen = {"level": self.level, "alpha": self.alpha, "adjust": adjust, "errors": self.errors}
+        function = partial(reported_means, **compared.options, **chosen)
+        return self._kept(compared, lambda: self.answers.driver.computed(function, needs, "report"))
 
     @cached_property
     def errors(self) -> Errors:
@@ -140,43 +172,33 @@ class Contents:
         """The diagnostics, if the rows can be read and their leverages found."""
         if not (self.has_rows and all(fit.has_leverages for fit in self.answers.driver.fits())):
             return None
-        frame, fits = self.table("diagnostics").frame, self.answers.driver.fits()
-        more = [report_figures.extremes(f, frame[at :: len(fits)]) for at, f in enumerate(fits)]
+        frame, ordered = self.table("diagnostics").frame, bool(self.option("order_by"))
+        more = [
+            report_figures.extremes(fit, frame[self.of_response(at)], ordered=ordered)
+            for at, fit in enumerate(self.answers.driver.fits())
+        ]
         return frame.hstack(as_entries(more).frame)
 
     @cached_property
-    def flags(self) -> pl.Series:
-        if self.checks is None:
-            return pl.repeat(None, self.size, dtype=pl.List(pl.String), eager=True).alias("flags")
-        return self.checks["flags"]
+    def misfit(self) -> pl.DataFrame | None:
+        """Each entry's test of lack of fit, which needs independent rows of one variance."""
+        if not self.has_rows or self.model.formula.unit_terms or not self.errors.classical:
+            return None
+        rows = int(self.answers.states.per_response[0].tallies[:, USED].sum())
+        if not self.model.effects or (self.model.products and rows > _SEARCHED):
+            return None
+        return report_figures.misfit(self.table("lack_of_fit").frame)
+
+    @cached_property
+    def constant_predictors(self) -> pl.DataFrame:
+        function = report_figures.constant_predictors
+        return self.answers.driver.computed(function, Needs.STATES, "report").frame
 
     @cached_property
     def survey(self) -> Survey | None:
         if not self.has_rows:
             return None
-        return Survey(self.answers, self.plotted, self.alpha, self.axis)
-
-    def with_plots(self, entries: Sequence[int]) -> Contents:
-        """The same contents, with rows of these entries to plot."""
-        return Contents(
-            self.answers, self._given, reads=self.has_rows, plotted=entries, tables=self._tables
-        )
-
-    def neediest(self, most: int) -> list[int]:
-        """Entries that have a fit: most flags first, then odd statuses, then the lowest R²."""
-        ranked = (
-            self.summary.with_columns(self.flags)
-            .with_row_index("entry")
-            .filter(pl.col("ss_model").is_not_null())
-            .sort(
-                -pl.col("flags").list.len().cast(int).fill_null(0),
-                pl.col("fit_status") == "ok",
-                "r2",
-                maintain_order=True,
-                nulls_last=True,
-            )
-        )
-        return ranked["entry"].head(most).to_list()
+        return Survey(self.answers, self.plotted, self.alpha, self.axis, self.bending)
 
     @cached_property
     def importance(self) -> Table | None:
@@ -189,37 +211,7 @@ class Contents:
         except LimitError:
             return None
 
-    @cached_property
-    def compared(self) -> list[Compared]:
-        """The named factor or, if none is, the first few that are not blocks."""
-        factors, named = self.model.design_factors, self.option("factor")
-        within = find_factors(self.model, self.option("within"), "within")
-        if named is not None:
-            return [
-                Compared(tuple(factors[at] for at in find_factors(self.model, named, "factor")))
-            ]
-        if self.model.formula.absorbed:
-            return []
-        others = [v for at, v in enumerate(factors) if at not in within]
-        chosen = [v for v in others if not is_blocks(v)] or others
-        few = [v for v in chosen if self._pairs(v) * len(self.responses) <= _ALL_PAIRS]
-        return [Compared((variable,)) for variable in few[:MAX_COMPARED]]
-
-    def means(self, compared: Compared) -> Table:
-        return self.table("means", factor=compared.names)
-
-    def pairs(self, compared: Compared, most: int) -> Table | None:
-        """The pairwise comparisons, or None if some group has over `most` levels."""
-        places = [self.model.design_factors.index(variable) for variable in compared.variables]
-        if (self.level_counts[places].astype(float).prod(axis=0) > most).any():
-            return None
-        return self.table("pairwise", factor=compared.names)
-
-    def precision(self, compared: Compared) -> pl.DataFrame:
-        chosen = {"factor": compared.names, "within": self.option("within"), "level": self.level}
-        function = partial(report_figures.trial_precision, **chosen, errors=self.errors)
-        needs = Needs.BASIS if self.errors.classical else Needs.ROWS
-        return self.answers.driver.computed(function, needs, "report").frame
+    # The design
 
     @cached_property
     def level_counts(self) -> Ints:
@@ -227,6 +219,11 @@ class Contents:
         states = self.answers.states
         filled = np.max([cells.tallies[:, USED] for cells in states.per_response], axis=0) > 0
         return GroupLevels(states.layout, filled, len(self.model.design_factors)).counts
+
+    def combinations(self, factors: Sequence[Variable]) -> np.ndarray:
+        """How many combinations of these factors' levels each group could have."""
+        places = [self.model.design_factors.index(variable) for variable in factors]
+        return np.asarray(self.level_counts[places].astype(float).prod(axis=0))
 
     @cached_property
     def axis(self) -> str | None:
@@ -237,7 +234,7 @@ class Contents:
     @cached_property
     def picture(self) -> str:
         """What shows the fit best: `curves` along the axis, `levels`, or observed on `fitted`."""
-        cells = self.level_counts.astype(float).prod(axis=0).max(initial=0)
+        cells = self.combinations(self.model.design_factors).max(initial=0)
         if self.model.formula.unit_terms:
             return "fitted"
         if self.axis is not None and cells <= _CURVES:
@@ -246,9 +243,10 @@ class Contents:
             return "levels"
         return "fitted"
 
-    def _pairs(self, variable: Variable) -> int:
-        counts = self.level_counts[self.model.design_factors.index(variable)]
-        return int((counts * (counts - 1) // 2).sum())
+    def _kept(self, key: object, compute: Callable[[], Table]) -> Table:
+        if key not in self._tables:
+            self._tables[key] = compute()
+        return self._tables[key]
 
     def _request(self, name: str, **own: Any) -> Request:
         given = {option: self.option(option) for option in TABLES[name].options} | own

@@ -4,30 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from polars_regstat.report import markdown, text
-from polars_regstat.report.overview import Column
-from polars_regstat.report.text_tables import TextTable
+from polars_regstat.report.listing import Listing
 
 _SHOWN = 20  # rows of a table in the terminal, unless all are asked for
-
-
-class Listing(NamedTuple):
-    """A table that keeps its numbers, so that a workbook can have them as numbers."""
-
-    name: str  # of its sheet
-    title: str
-    columns: Sequence[Column]
-
-    def text_table(self, most: int | None = None) -> TextTable:
-        size = len(self.columns[0].values)
-        left_out = 0 if most is None else max(size - most, 0)
-        columns = [column.head(size - left_out) for column in self.columns]
-        return TextTable(
-            self.title,
-            [column.heading for column in columns],
-            [column.values.dtype.is_numeric() for column in columns],
-            list(zip(*(column.cells() for column in columns), strict=True)),
-            [f"… and {left_out:,} more rows."] if left_out else [],
-        )
 
 
 class Document(NamedTuple):

@@ -16,11 +16,16 @@ from markupsafe import Markup, escape
 
 from polars_regstat.groups.numbering import number_column
 from polars_regstat.model.dtypes import usable
-from polars_regstat.report import across, chart_data, charts, markup, method, numbers
+from polars_regstat.report import across, chart_data, charts, levels, markup, method, numbers
+from polars_regstat.report.cautions import Cautions
 from polars_regstat.report.contents import Contents
 from polars_regstat.report.document import Document
+from polars_regstat.report.effects import Effects
+from polars_regstat.report.hints import hints
+from polars_regstat.report.listing import Column
 from polars_regstat.report.overview import Overview, tallies
-from polars_regstat.report.sections import Sections
+from polars_regstat.report.sections import Section, sections
+from polars_regstat.status import Status
 
 _ALL_OPEN = 12  # fits up to which every section starts open, in the order of the keys
 _NEEDIEST = 3  # that start open in a larger report
@@ -29,16 +34,17 @@ _LISTED = 200  # rows of the overview that show at first
 
 
 def write(contents: Contents, path: Path, title: str) -> None:
-    most = contents.option("max_plots")
-    plotted = contents.neediest(contents.size if most is None else most)
-    contents = contents.with_plots(plotted)
-    overview, links = Overview(contents), _links(contents)
-    opened = range(contents.size) if contents.size <= _ALL_OPEN else contents.neediest(_NEEDIEST)
+    most, first = contents.option("max_plots"), Cautions(Effects(contents))
+    plotted = first.neediest(contents.size if most is None else most)
+    contents = contents.with_plots(plotted, first.bending())
+    effects = Effects(contents)
+    cautions = Cautions(effects)
+    overview, links = Overview(effects, cautions), _links(contents)
+    opened = range(contents.size) if contents.size <= _ALL_OPEN else first.neediest(_NEEDIEST)
     details, packed, listed = [], [], {*overview.order[:_LISTED].tolist(), *opened}
-    for section, data in zip(
-        Sections(contents), chart_data.as_json(contents, plotted), strict=True
-    ):
-        entry, body = section.entry, markup.body(section, "<div class=plots></div>")
+    charted = chart_data.as_json(effects, cautions, plotted)
+    for section, data in zip(sections(effects, cautions), charted, strict=True):
+        entry, body = section.entry, _body(section)
         written = entry in opened or contents.size <= _ALL_WRITTEN
         packed.append(f"[{json.dumps(None if written else body)},{data}]")
         state = " open" if entry in opened else "" if entry in listed else " hidden"
@@ -47,29 +53,39 @@ def write(contents: Contents, path: Path, title: str) -> None:
             f"{markup.summary(section)}{body if written else ''}</details>"
         )
     others = [entry for entry in overview.order.tolist() if entry not in opened]
-    table = overview.text_table()
+    table, settings = overview.text_table(), _settings(effects, cautions, overview)
+    by_groups = levels.by_groups(effects) if contents.n_groups > 1 else ()
     page = _environment().get_template("page.html").stream(
         title=title,
         formula=method.formula(contents),
         subtitle=method.subtitle(contents),
-        warnings=method.warnings(contents),
-        findings=across.findings(contents, overview),
-        steps=method.steps(contents),
+        hints=hints(contents),
+        findings=across.opening(effects, cautions),
+        levels=[Markup(markup.table(listing.text_table())) for listing in by_groups],
+        steps=method.steps(effects),
         variables=Markup(markup.table(method.variables(contents))),
-        tallies=tallies(contents),
+        tallies=tallies(effects, cautions),
         size=contents.size,
         overview=table,
         rows=Markup("\n".join(_rows(overview, table, links))),
-        coefficients=list(overview.coefficients),
+        estimates=[one["name"] for one in settings["charts"].get("estimates", ())],
+        has_r2=not contents.model.formula.strata,
         first=Markup("\n".join(details[entry] for entry in opened)),
         others=Markup("\n".join(details[entry] for entry in others)),
         plots=_about_plots(contents, plotted),
-        settings=_settings(contents, overview),
+        settings=settings,
         packed=base64.b64encode(gzip.compress("\n".join(packed).encode(), 4, mtime=0)).decode(),
         vega=_vega(),
     )  # fmt: skip
     with path.open("w", encoding="utf-8") as file:
         file.writelines(page)
+
+
+def _body(section: Section) -> str:
+    """It is a table of one cell, since a table's header is repeated on each printed page."""
+    inside = markup.body(section, "<div class=plots></div>")
+    head = f"<thead><tr><th>{escape(section.name)}</thead>"
+    return f"<table class=sheet role=presentation>{head}<tr><td>{inside}</table>"
 
 
 def write_document(document: Document, path: Path) -> None:
@@ -128,26 +144,32 @@ def _about_plots(contents: Contents, plotted: list[int]) -> str:
     return " ".join(words)
 
 
-def _settings(contents: Contents, overview: Overview) -> dict[str, Any]:
+def _settings(effects: Effects, cautions: Cautions, overview: Overview) -> dict[str, Any]:
     """What the page's script needs at once."""
-    testable, ranks = contents.summary["testable"], []
-    for column in overview.columns():
-        values = (
-            column.values.list.len()
-            if column.values.name == "flags" and not column.is_key
-            else usable(column.values)
-        )
-        # Sorting goes by value, and not by rounded text. What has no rank goes last.
-        last = values.is_null() if column.is_key else values.is_null() | ~testable
-        ranks.append(pl.Series(number_column(values).numbers).set(last, None).to_list())
-    marks = pl.select(pl.concat_list(contents.summary["fit_status"], contents.flags.fill_null([])))
+    contents = effects.contents
+    marks = pl.select(pl.concat_list(contents.summary["fit_status"], cautions.flags))
     return {
-        "ranks": ranks,
+        "ranks": [_ranks(column, contents.summary["testable"]) for column in overview.columns],
         "keys": {
             "names": [key.name for key in contents.keys],
             "values": [numbers.keys(key) for key in contents.keys],
         },
         "marks": marks.to_series().to_list(),
         "listed": _LISTED,
-        "charts": charts.for_page(contents, overview),
+        "charts": charts.for_page(effects, overview.estimates),
     }
+
+
+def _ranks(column: Column, testable: pl.Series) -> list[int | None]:
+    """Sorting goes by value, and not by rounded text. A blank has no rank, and goes last.
+
+    So do the results of a fit that cannot be tested; its status or its n brings it up.
+    """
+    values = usable(column.values) if column.is_key else column.values
+    if not column.is_key and values.name == "flags":
+        values = -values.list.len().cast(pl.Int64)
+    if not column.is_key and values.name == "fit_status":  # the gravest comes first
+        values = values.replace_strict({status.name: status.value for status in Status})
+    is_result = not column.is_key and values.name not in ("fit_status", "n")
+    last = values.is_null() | (~testable & is_result)
+    return pl.Series(number_column(values).numbers).set(last, None).to_list()

@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from polars_regstat.report import across, method
+from polars_regstat.report import across, levels, method
+from polars_regstat.report.cautions import Cautions
 from polars_regstat.report.contents import Contents
+from polars_regstat.report.effects import Effects
+from polars_regstat.report.hints import hints
 from polars_regstat.report.overview import Overview, tallies
-from polars_regstat.report.sections import Sections
+from polars_regstat.report.sections import sections
 from polars_regstat.report.text import bar, printable
 from polars_regstat.report.text_tables import TextTable
 
@@ -26,23 +29,26 @@ def _blocks(contents: Contents, title: str) -> Iterator[str]:
     yield f"# {escaped(title)}"
     yield f"Model: {escaped(method.formula(contents))}"
     yield escaped(method.subtitle(contents)) + "."
-    yield from (f"> {_sentence(warning)}" for warning in method.warnings(contents))
+    yield from (f"> {_sentence(hint)}" for hint in hints(contents))
+    effects = Effects(contents)
+    cautions = Cautions(effects)
     if contents.size > 1:
-        overview = Overview(contents)
-        yield from bullets(across.findings(contents, overview))
-        yield from titled(overview.text_table(), "##")
-    yield "## What was done"
-    yield _table(method.variables(contents))
-    yield from bullets(method.steps(contents))
-    for table in tallies(contents):
-        yield from [_table(table), *map(_sentence, table.notes)]
-    for section in Sections(contents):
+        yield from bullets(across.opening(effects, cautions))
+        for listing in levels.by_groups(effects) if contents.n_groups > 1 else ():
+            yield from titled(listing.text_table(), "##")
+        yield from titled(Overview(effects, cautions).text_table(), "##")
+    for section in sections(effects, cautions):
         yield f"## {escaped(section.name)}"
         yield from bullets([*section.findings, f"{section.facts}."])
         if section.explained is not None:
             yield bar(section.explained)
         for table in section.tables:
             yield from titled(table, "###")
+    yield "## What was done"
+    yield _table(method.variables(contents))
+    yield from bullets(method.steps(effects))
+    for table in tallies(effects, cautions):
+        yield from [_table(table), *map(_sentence, table.notes)]
 
 
 def bullets(sentences: Sequence[str]) -> list[str]:

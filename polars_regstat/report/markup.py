@@ -1,18 +1,39 @@
 """Tables and sections as HTML, for the page and for notebooks. All text is escaped here."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from html import escape
 
+from polars_regstat.columns import STATUSES
+from polars_regstat.report.cautions import MEANINGS
 from polars_regstat.report.sections import Section
-from polars_regstat.report.text_tables import TextTable
+from polars_regstat.report.text_tables import TextTable, plain
+
+_EXPLAINED = {name: escape(plain(text)) for name, text in (STATUSES | MEANINGS).items()}
 
 
-def cells(tag: str, numeric: Sequence[bool], texts: Iterable[str]) -> str:
+def cells(
+    tag: str,
+    numeric: Sequence[bool],
+    texts: Iterable[str],
+    pinned: tuple[int, int | None] = (-1, None),
+) -> str:
     """A row's cells. HTML lets their end tags be left out."""
     return "".join(
-        f"<{tag}>{escape(text, False)}" if right else f"<{tag} class=t>{escape(text, False)}"
-        for right, text in zip(numeric, texts, strict=True)
+        f"<{tag}{attribute}>{escape(text, False)}"
+        for attribute, text in zip(_classes(tuple(numeric), pinned), texts, strict=True)
     )
+
+
+@cache
+def _classes(numeric: tuple[bool, ...], pinned: tuple[int, int | None]) -> list[str]:
+    """The classes are short, since a page has many cells: `t` text, `n` name and `v` verdict."""
+    found = []
+    for at, is_number in enumerate(numeric):
+        marks = {"t": not is_number, "n": at == pinned[0], "v": at == pinned[1]}
+        names = " ".join(name for name, applies in marks.items() if applies)
+        found.append(names and (f' class="{names}"' if " " in names else f" class={names}"))
+    return found
 
 
 def paragraphs(texts: Iterable[str], kind: str) -> str:
@@ -21,10 +42,11 @@ def paragraphs(texts: Iterable[str], kind: str) -> str:
 
 def table(shown: TextTable) -> str:
     rows = "".join(
-        ("<tr class=bad>" if at in shown.marked else "<tr>") + cells("td", shown.numeric, row)
+        ("<tr class=bad>" if at in shown.marked else "<tr>")
+        + cells("td", shown.numeric, row, shown.pinned)
         for at, row in enumerate(shown.rows)
     )
-    head = f"<thead><tr>{cells('th', shown.numeric, shown.header)}</thead>"
+    head = f"<thead><tr>{cells('th', shown.numeric, shown.header, shown.pinned)}</thead>"
     return (
         f"<div class=grid><h3>{escape(shown.title)}</h3><div class=wide><table>{head}{rows}</table>"
         f"</div>{paragraphs(shown.notes, 'muted small')}</div>"
@@ -34,7 +56,10 @@ def table(shown: TextTable) -> str:
 def summary(section: Section) -> str:
     badges = [("status", section.status)] if section.status != "ok" else []
     badges += [("flag", flag) for flag in section.flags]
-    marks = "".join(f' <span class="badge {kind}">{name}</span>' for kind, name in badges)
+    marks = "".join(
+        f' <span class="badge {kind}" title="{_EXPLAINED[name]}">{name}</span>'
+        for kind, name in badges
+    )
     return f"<summary><b>{escape(section.name)}</b>{marks}</summary>"
 
 

@@ -2,20 +2,23 @@
 
 from collections import defaultdict
 
-import numpy as np
-
 from polars_regstat.model.formula import source_columns
 from polars_regstat.model.variables import Variable
 from polars_regstat.report import numbers
-from polars_regstat.report.contents import Contents, is_blocks
-from polars_regstat.report.survey import CODES
+from polars_regstat.report.contents import Contents
+from polars_regstat.report.effects import Effects
 from polars_regstat.report.text_tables import TextTable, listed, plural
 
 NO_ROWS = "The fit's rows were not read, so there are no assumption checks or plots of them."
 _NO_LEVERAGES = "There are too many absorbed levels for leverages, and so for assumption checks."
+_STRATA = (
+    "Each test and interval uses the error of its own stratum. Where there is a Greenhouse-Geisser "
+    "(GG) p, that one decides."
+)
 _RESPONSES, _FORMULA = 3, 240  # responses, and characters of terms, that the formula shows
 _VARIABLES = 12  # past this many, those that were taken alike share a row
 _ADJUSTMENTS = {"bh": "Benjamini and Hochberg's", "holm": "Holm's", "bonferroni": "Bonferroni's"}
+_COMPARISONS = {"holm": "Holm", "none": "unadjusted"}
 
 
 def title(contents: Contents) -> str:
@@ -48,23 +51,28 @@ def subtitle(contents: Contents) -> str:
     return "; ".join(parts)
 
 
-def steps(contents: Contents) -> list[str]:
+def steps(effects: Effects) -> list[str]:
     """How the figures were reached."""
+    contents = effects.contents
     model, kind = contents.model, contents.option("ss_type")
     weighted = "" if model.weights is None else "weighted "
     adjusted = {1: "the terms before it", 2: "the terms that do not contain it", 3: "all others"}
     found = [
         f"Each group has its own fit, by {weighted}least squares, on its complete rows.",
-        f"A term is tested after {adjusted[kind]} (Type {'I' * kind}).",
+        *[f"A term is tested after {adjusted[kind]} (Type {'I' * kind})."]
+        * (len(model.effects) > 1),
         _errors(contents),
         f"Intervals are at {numbers.level(contents.level)}; 'clear' means p < {contents.alpha:g}.",
     ]
     if method := contents.option("p_adjust"):
         found.append(f"Each term's p is adjusted across the fits by {_ADJUSTMENTS[method]} method.")
-    if contents.compared:
+    if effects.factors:
+        test = comparisons(
+            contents, next(filter(None, map(effects.control, effects.factors)), None)
+        )
         found.append(
             "Adjusted means weight other factors' levels equally, and hold numbers at their means. "
-            "Levels that share a letter do not differ by Tukey's test."
+            f"Levels are compared ({test}) only where their term's test is clear."
         )
     if not contents.has_rows:
         return [*found, NO_ROWS]
@@ -75,7 +83,7 @@ def _errors(contents: Contents) -> str:
     errors = contents.errors
     if contents.model.formula.strata:
         by_reml = (contents.table("anova").frame["method"] == "reml").any()
-        return "Each test and interval uses the error of its own stratum." + by_reml * (
+        return _STRATA + by_reml * (
             " Where the design is unbalanced it is a mixed model, fitted by REML, with "
             "Satterthwaite's df."
         )
@@ -89,50 +97,10 @@ def _errors(contents: Contents) -> str:
     return "Standard errors assume independent rows of equal variance."
 
 
-def warnings(contents: Contents) -> list[str]:
-    """What a reader must know to take the tables rightly."""
-    model, found = contents.model, []
-    if codes := _possible_labels(contents):
-        found.append(
-            f"{listed(codes)} {'was' if len(codes) == 1 else 'were each'} fitted as a number, with "
-            f"one slope. If its values are labels, write C({codes[0]})."
-        )
-    if not model.intercept:
-        found.append("Without an intercept, the total sum of squares and R² are uncentred.")
-    interacting = (v for term in model.terms if len(term.variables) > 1 for v in term.variables)
-    if any(v not in model.factors and v not in model.centred for v in interacting):
-        found.append(
-            "Coefficients and Type III test a main effect where the covariates it interacts "
-            "with are zero; centre them to test it at their means."
-        )
-    return found
-
-
-def _possible_labels(contents: Contents) -> list[str]:
-    """Numeric columns that may be labels: they have a few whole values, or a block's name."""
-    model, source = contents.model, contents.answers.source
-    numeric = [v for v in model.formula.variables if v not in model.factors]
-    measured = {
-        *source_columns(v for v in model.formula.variables if v.wrapper),
-        *model.weight_columns,
-    }
-    bare = [v for v in numeric if not v.wrapper and v.label not in measured]
-    if contents.survey is not None:
-        rows = contents.summary["n"].sum() / len(contents.responses)
-        whole = {name for name, seen in contents.survey.codes.items() if 2 < len(seen) <= rows / 2}
-    else:
-        names = [v.label for v in bare if source is not None and source.has(v.label)]
-        schema = source.empty(names).schema if source is not None and names else {}
-        sizes = np.abs(contents.answers.states.per_response[0].shifts[:, 1:-1]).max(
-            axis=0, initial=0
-        )
-        small = {
-            own[0].label
-            for own, size in zip(model.products, sizes, strict=True)
-            if len(own) == 1 and size <= CODES
-        }
-        whole = {name for name, dtype in schema.items() if dtype.is_integer() and name in small}
-    return [v.text for v in bare if v.label in whole or is_blocks(v)]
+def comparisons(contents: Contents, control: str | None) -> str:
+    """The name of the test that compares levels."""
+    adjust = contents.option("adjust")
+    return _COMPARISONS.get(adjust) or ("Tukey" if control is None else "Dunnett")
 
 
 def variables(contents: Contents) -> TextTable:

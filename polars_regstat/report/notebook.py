@@ -3,9 +3,12 @@
 from html import escape
 
 from polars_regstat.report import across, markup, method, text
+from polars_regstat.report.cautions import Cautions
 from polars_regstat.report.contents import Contents
+from polars_regstat.report.effects import Effects
+from polars_regstat.report.hints import hints
 from polars_regstat.report.overview import Overview
-from polars_regstat.report.sections import Section, Sections
+from polars_regstat.report.sections import Section, sections
 
 _GROUPS = 12  # that are shown
 _STYLE = """<style>
@@ -28,18 +31,19 @@ _STYLE = """<style>
 
 def html(contents: Contents) -> str:
     shown = contents.head(_GROUPS)
+    effects = Effects(shown)
+    cautions = Cautions(effects)
     parts = [
         f"<p><code>{escape(method.formula(contents))}</code></p>",
         markup.paragraphs([method.subtitle(contents), text.variables_in_brief(contents)], "muted"),
-        markup.paragraphs(method.warnings(contents), "note"),
+        markup.paragraphs(hints(contents), "note"),
     ]
     if shown.size > 1:
-        overview = Overview(shown)
         if shown.size == contents.size:
-            parts.append(markup.paragraphs(across.findings(shown, overview), "lead"))
-        table = overview.text_table()
+            parts.append(markup.paragraphs(across.opening(effects, cautions), "lead"))
+        table = Overview(effects, cautions).text_table()
         parts.append(markup.table(table._replace(title="", rows=table.rows[:_GROUPS])))
-    for _, section in zip(range(_GROUPS), Sections(shown), strict=False):
+    for _, section in zip(range(_GROUPS), sections(effects, cautions), strict=False):
         opening = "<details open>" if shown.size == 1 else "<details>"
         parts += [
             opening,

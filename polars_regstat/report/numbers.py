@@ -12,6 +12,7 @@ from polars_regstat.groups.layout import endless, level_labels
 _SIGNIFICANT = 4
 MAX_DECIMALS = 7  # past this many, a small number gets an exponent
 _NINES = 8  # the most decimals of an R²
+_FINEST = 16  # and of a p-value
 _LETTER = re.compile(r"\D\d*")
 SHARES = (
     "r2",
@@ -32,12 +33,31 @@ def is_p_value(name: str) -> bool:
     return name in ("p_value", "p_adj", "p_gg") or name.endswith("_p")
 
 
-def p_value(p: float | None) -> str:
-    return "" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
+def p_value(p: float | None, alpha: float = 0.05) -> str:
+    """Three decimals, or as many as show on which side of `alpha` it lies."""
+    if p is None:
+        return ""
+    if p < (smallest := min(0.001, alpha)):
+        return f"< {smallest:g}"
+    for decimals in range(3, _FINEST):
+        rounded = round(p, decimals)
+        if rounded > 0 and (rounded - alpha) * (p - alpha) > 0:
+            return f"{p:.{decimals}f}"
+    return f"{p:g}"
 
 
-def p_clause(p: float) -> str:
-    return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
+def p_clause(p: float, alpha: float) -> str:
+    text = p_value(p, alpha)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"
+
+
+def f_clause(df: int, df_error: int, f: float, p: float, alpha: float) -> str:
+    return f"F({df}, {df_error}) = {number(f)}, {p_clause(p, alpha)}"
+
+
+def are_uneven(smallest: float | None, largest: float | None) -> bool:
+    """Whether the ends of a range would be written differently."""
+    return len(set(numbers([smallest, largest]))) > 1
 
 
 def share(value: float | None) -> str:
@@ -81,8 +101,11 @@ def decimals_for(estimates: pl.Series, errors: pl.Series) -> int:
     return _decimals(*(column.abs().median() for column in (estimates, errors)))
 
 
-def with_interval(estimate: float, low: float, high: float) -> list[str]:
+def with_interval(estimate: float, low: float, high: float, null: float = 0) -> list[str]:
+    """An end that would be rounded to the `null` value gets up to two more decimals."""
     decimals = _decimals(max(abs(low), abs(high)), (high - low) / 2)
+    for _ in range(2):
+        decimals += any(end != null == round(end, decimals) for end in (low, high))
     return [fixed(value, decimals) for value in (estimate, low, high)]
 
 
@@ -102,6 +125,10 @@ def fixed(value: float | None, decimals: int) -> str:
     return _in_column(value, decimals)
 
 
+def all_fixed(values: pl.Series, decimals: int) -> list[str]:
+    return [fixed(value, decimals) for value in values.to_list()]
+
+
 def _in_column(value: float | None, decimals: int) -> str:
     if value is None:
         return ""
@@ -110,10 +137,10 @@ def _in_column(value: float | None, decimals: int) -> str:
     return f"{value:,.{decimals}f}" if value == 0 or 1e-4 <= abs(value) < 1e10 else f"{value:.2e}"
 
 
-def statistics(name: str, values: Sequence[Any]) -> list[str]:
+def statistics(name: str, values: Sequence[Any], alpha: float = 0.05) -> list[str]:
     """A column of one of our tables. Null is blank."""
     if is_p_value(name):
-        return [p_value(value) for value in values]
+        return [p_value(value, alpha) for value in values]
     if name in SHARES:
         return [share(value) for value in values]
     if name in PERCENTAGES:

@@ -7,12 +7,18 @@ from typing import Any
 import altair as alt
 import polars as pl
 
+from polars_regstat.checks.curves import predictors
+from polars_regstat.model.scales import scale_of
+from polars_regstat.model.variables import Variable
 from polars_regstat.report import chart_data, numbers
-from polars_regstat.report.contents import Compared, Contents
+from polars_regstat.report.compared import Compared, columns_of
+from polars_regstat.report.contents import Contents
 from polars_regstat.report.text import printable
 
 INK, ACCENT, GREY = "#3b6ea5", "#c8553d", "#b8bec6"
 FREE = alt.Scale(zero=False, padding=8)
+# Stand for a group's response, as fitted and as measured, in charts that several responses share.
+RESPONSE, MEASURED = "⟦response⟧", "⟦measured⟧"
 _WIDTH, _HEIGHT, _LINE = 240, 180, 13
 _LINES = "split(datum.label, '\\n')"
 _PALETTE = ["#e0a030", "#4f9d69", "#9467bd", "#c8553d", "#4bb3c4", "#8c6d4f", "#d983b5", "#a3b43a"]
@@ -45,8 +51,13 @@ def step(labels: pl.Series) -> Any:
     return alt.Step(24 + _LINE * (breaks if isinstance(breaks, int) else 0))
 
 
+def measured(response: Variable) -> str:
+    """The name of a response once its logarithm or root is undone."""
+    return response.label if scale_of(response) is None else " and ".join(response.columns)
+
+
 def _response(contents: Contents) -> str:
-    return contents.responses[0] if len(contents.responses) == 1 else "the response"
+    return contents.responses[0] if len(contents.responses) == 1 else RESPONSE
 
 
 def _dots(contents: Contents) -> Any:
@@ -97,7 +108,7 @@ def fit(contents: Contents) -> Any:
         return ticks.properties(height=tall) + dots.properties(height=tall)
     if contents.picture == "fitted":
         x = _x("fitted", "Fitted")
-        title = f"Observed {contents.responses[0]}" if len(contents.responses) == 1 else "Observed"
+        title = f"Observed {response}"
         return line.encode(x, _y("fitted", title)) + dots.encode(x, _y("observed", title))
     x = _x("x", contents.axis or "")
     if chart_data.is_dated(contents):
@@ -116,9 +127,13 @@ def fit(contents: Contents) -> Any:
     return line.encode(colour) + dots.encode(colour)
 
 
-def residuals(contents: Contents) -> Any:
+def residuals(contents: Contents, column: int | None = None) -> Any:
+    """Against the fitted values, or against one of the state's columns."""
     zero = _base().mark_rule(color=ACCENT).transform_aggregate(n="count()").encode(y=alt.datum(0))
-    return zero + _dots(contents).encode(_x("fitted", "Fitted"), _y("resid", _residual(contents)))
+    x = _x("fitted", f"Fitted {_response(contents)}")
+    if column is not None:
+        x = _x(f"x{column}", predictors(contents.model)[column])
+    return zero + _dots(contents).encode(x, _y("resid", _residual(contents)))
 
 
 def qq(contents: Contents) -> Any:
@@ -131,8 +146,12 @@ OF_POINTS: dict[str, Callable[[Contents], Any]] = {"fit": fit, "residuals": resi
 
 
 def means(contents: Contents, compared: Compared, labels: pl.Series) -> Any:
+    response = measured(contents.response(0)) if len(contents.responses) == 1 else MEASURED
+    if compared.within:
+        return _interaction(compared, f"Mean of {response}")
     base, y = alt.Chart(width=_WIDTH - 30, height=step(labels)), names_axis("level", compared.label)
-    title = f"Mean of {_response(contents)}, with {numbers.level(contents.level)} interval"
+    what = f"Slope of {_response(contents)}" if compared.slope else f"Mean of {response}"
+    title = f"{what}, with {numbers.level(contents.level)} interval"
     titles = {
         "level:N": compared.label,
         "mean:Q": "Mean",
@@ -143,8 +162,24 @@ def means(contents: Contents, compared: Compared, labels: pl.Series) -> Any:
     dots = base.mark_circle(color=INK, size=55, opacity=1).encode(
         _x("mean", title), y, tooltip=tips(titles)
     )
-    letters = base.mark_text(align="left", dx=5).transform_filter("isValid(datum.letters)")
+    letters = base.mark_text(align="left", dx=5)
     return interval + dots + letters.encode(_x("conf_high", title), y, text="letters:N")
+
+
+def _interaction(compared: Compared, title: str) -> Any:
+    """A line for each level, across the levels that it is compared within."""
+    within = columns_of(compared.within)
+    axis = alt.Axis(labelExpr=_LINES, labelLimit=0, labelAngle=0, labelOverlap=True)
+    legend = alt.Legend(labelExpr=_LINES, labelLimit=0, orient="bottom", columns=3)
+    base = _base().encode(
+        alt.X("within:N", title=named(within), sort=None, axis=axis),
+        alt.XOffset("level:N", scale=alt.Scale(type="point", padding=6)),
+        alt.Color("level:N", title=named(compared.label), legend=legend),
+    )
+    tooltip = tips({"within:N": within, "level:N": compared.label, "mean:Q": "Mean"})
+    interval = base.mark_rule(opacity=0.5).encode(_y("conf_low", title), alt.Y2("conf_high"))
+    dots = base.mark_circle(size=45, opacity=1).encode(_y("mean", title), tooltip=tooltip)
+    return interval + base.mark_line().encode(_y("mean", title)) + dots
 
 
 def sums(contents: Contents) -> Any:

@@ -9,8 +9,8 @@ import polars as pl
 
 from polars_regstat.answers import Answers
 from polars_regstat.report import numbers, output
-from polars_regstat.report.document import Document, Listing
-from polars_regstat.report.overview import Column
+from polars_regstat.report.document import Document
+from polars_regstat.report.listing import Column, Listing
 from polars_regstat.report.score_contents import ScoreContents
 from polars_regstat.report.text_tables import heading, listed, plural
 from polars_regstat.requests import Request

@@ -1,6 +1,6 @@
 """One pass over the rows for a report: what to plot, the unusual rows, and what went wrong."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -28,7 +28,11 @@ _NAMED_FACTORS = 4  # whose levels a point's label gives
 class Survey:
     """What one pass over the rows found. `most` is how many rows each entry may plot."""
 
-    def __init__(self, answers: Answers, most: Ints, alpha: float, axis: str | None) -> None:
+    def __init__(
+        self, answers: Answers, most: Ints, alpha: float, axis: str | None, bending: Sequence[int]
+    ) -> None:
+        """The points also carry the `axis`, and the state's columns that are `bending`."""
+        self._bending = bending
         self._answers, self._fits, self._axis = answers, answers.driver.fits(), axis
         model, count = answers.model, len(self._fits)
         self._samplers = [Sampler(fit, most[at::count], alpha) for at, fit in enumerate(self._fits)]
@@ -95,6 +99,7 @@ class Survey:
 
     def _sample(self, rows: Rows, number: str) -> None:
         carried = {"row": rows.frame[number].to_numpy()}
+        carried |= {f"x{column}": rows.numeric[column - 1] for column in self._bending}
         if self._axis is not None:
             carried["x"] = as_floats(rows.frame[self._axis])
         for at, sampler in enumerate(self._samplers):

@@ -1,5 +1,6 @@
 """Aligned text for a terminal."""
 
+import textwrap
 import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -11,16 +12,20 @@ lazy import duckdb
 
 from polars_regstat.answers import Answers
 from polars_regstat.errors import SourceError
-from polars_regstat.report import across, method, numbers, text_tables
+from polars_regstat.report import across, levels, method, numbers, text_tables
+from polars_regstat.report.cautions import Cautions
 from polars_regstat.report.contents import Contents
+from polars_regstat.report.effects import Effects
+from polars_regstat.report.hints import hints
 from polars_regstat.report.overview import Overview
-from polars_regstat.report.sections import Section, Sections
+from polars_regstat.report.sections import Section, sections
 from polars_regstat.report.text_tables import TextTable
 
 _MAX_READ = 1_000_000  # rows that text is worth reading again for
 _BRIEF_GROUPS = 4
-_COLUMNS = 3  # slopes, and terms, in the line that each of many groups gets
-_BAR = 30
+_WIDTH = 100  # at which findings are wrapped
+_MORE = "For each group's findings and tables, add --full to the command, or full=True in Python."
+_BAR, _SCREEN = 30, 30  # characters, and lines
 
 
 def printable(text: str) -> str:
@@ -32,29 +37,45 @@ def printable(text: str) -> str:
 
 def in_brief(contents: Contents) -> str:
     """What printing a `Fit` shows: the first groups' findings and coefficients."""
-    shown = list(islice(Sections(contents.head(_BRIEF_GROUPS), brief=True), _BRIEF_GROUPS))
+    effects = Effects(contents.head(_BRIEF_GROUPS))
+    shown = list(islice(sections(effects, Cautions(effects), brief=True), _BRIEF_GROUPS))
     blocks = [*map(_section, shown), *the_rest(contents, len(shown))]
     return _page(contents, [variables_in_brief(contents)], blocks)
 
 
-def in_full(answers: Answers, given: Mapping[str, Any], *, must_read: bool) -> str:
-    """The whole report. It includes the checks if the rows are still there and quick to read."""
+def report(answers: Answers, given: Mapping[str, Any], *, full: bool, must_read: bool) -> str:
+    """It includes the checks if the rows are still there and, unless `full`, quick to read."""
     contents = Contents(answers, given, reads=must_read)
-    few = contents.size <= contents.option("max_groups")
-    if not must_read and few and contents.table("summary").frame["n"].sum() <= _MAX_READ:
+    rows = contents.table("summary").frame["n"].sum()
+    if not must_read and (full or rows <= _MAX_READ):
         with suppress(SourceError, OSError, duckdb.Error, pl.exceptions.PolarsError):
-            return _in_full(Contents(answers, given))
-    return _in_full(contents)
+            return _report(Contents(answers, given), full)
+    return _report(contents, full)
 
 
-def _in_full(contents: Contents) -> str:
-    said = [lines(across.findings(contents, Overview(contents)))]
-    if contents.size > contents.option("max_groups"):
-        blocks = [_aligned(Overview(contents, _COLUMNS).text_table(others=False))]
-    else:
-        blocks = [_section(section, pictured=True) for section in Sections(contents)]
-    done = [titled(method.variables(contents)), lines(method.steps(contents))]
-    return _page(contents, [], filter(None, [*said, *blocks, *done]))
+def _report(contents: Contents, full: bool) -> str:
+    effects = Effects(contents)
+    cautions = Cautions(effects)
+    blocks = [bullets(across.opening(effects, cautions))]
+    if contents.size > 1:
+        blocks.append(_aligned(Overview(effects, cautions, narrow=True).text_table()))
+    if not full and contents.size > contents.option("max_groups"):
+        if contents.size > _SCREEN:  # the findings come last, where they are still in view
+            blocks.reverse()
+        unchecked = "" if contents.has_rows else method.NO_ROWS
+        return _page(contents, [], filter(None, [*blocks, lines([unchecked, _MORE])]))
+    if contents.n_groups > 1:
+        blocks += [titled(listing.text_table()) for listing in levels.by_groups(effects)]
+    blocks += [_section(section, pictured=True) for section in sections(effects, cautions)]
+    blocks += [titled(method.variables(contents)), lines(method.steps(effects))]
+    return _page(contents, [], filter(None, blocks))
+
+
+def bullets(sentences: Iterable[str]) -> str:
+    wrapper = textwrap.TextWrapper(
+        _WIDTH, "- ", "  ", break_long_words=False, break_on_hyphens=False
+    )
+    return "\n".join(wrapper.fill(printable(sentence)) for sentence in sentences)
 
 
 def of_frame(frame: pl.DataFrame, carried: int) -> str:
@@ -87,7 +108,7 @@ def bar(explained: float) -> str:
 
 def _page(contents: Contents, more: list[str], blocks: Iterable[str]) -> str:
     head = [f"Linear model: {method.formula(contents)}", method.subtitle(contents), *more]
-    return "\n\n".join([lines([*head, *method.warnings(contents)]), *blocks])
+    return "\n\n".join([lines([*head, *hints(contents)]), *blocks])
 
 
 def lines(texts: Iterable[str]) -> str:

@@ -19,8 +19,9 @@ _HEADINGS = {
     "level": "Level", "versus": "Minus", "mean": "Mean", "letters": "Letters", "diff": "Difference",
     "row": "Row", "observed": "Observed", "fitted": "Fitted", "student_resid": "Studentized",
     "leverage": "Leverage", "cooks_d": "Cook's D", "why": "Why", "model": "Model", "rmse": "RMSE",
-    "mae": "MAE", "bias": "Bias", "df_error": "Error df",
+    "mae": "MAE", "bias": "Bias", "df_error": "Error df", "vif": "VIF", "ratio": "Ratio",
 }  # fmt: skip
+_NAMES, _VERDICTS = ("term", "level"), ("letters", "p_gg", "p_adj", "p_value")
 
 
 class TextTable(NamedTuple):
@@ -30,11 +31,13 @@ class TextTable(NamedTuple):
     rows: Sequence[Sequence[str]]
     notes: Sequence[str] = ()
     marked: Sequence[int] = ()  # rows that need a look
+    # The columns that a narrow screen keeps in view: the row's name, and its verdict.
+    pinned: tuple[int, int | None] = (0, None)
 
 
 def heading(name: str, level: float = 0.95) -> str:
-    if name in ("conf_low", "conf_high"):
-        return f"{numbers.level(level)} {name.removeprefix('conf_')}"
+    if name in ("conf_low", "conf_high", "ratio_low", "ratio_high"):
+        return f"{numbers.level(level)} {name.partition('_')[2]}"
     return _HEADINGS.get(name, name)
 
 
@@ -64,24 +67,45 @@ def of_frame(carried: Sequence[pl.Series], frame: pl.DataFrame) -> TextTable:
 
 
 class Slicer:
-    """Gives each entry's rows of a table, with those of `names` that the table has."""
+    """Gives each entry's rows of a table. Its text has those of `names` that the table has."""
 
-    def __init__(self, table: Table, size: int, names: Sequence[str], level: float = 0.95) -> None:
-        frame, self._names = table.frame, [name for name in names if name in table.frame]
+    def __init__(
+        self, table: Table, size: int, names: Sequence[str], level: float, alpha: float
+    ) -> None:
+        self._frame, self._alpha = table.frame, alpha
         self._bounds = np.searchsorted(table.groups, np.arange(size + 1)).tolist()
-        self._columns = frame.to_dict(as_series=False)
-        self.header = [heading(name, level) for name in self._names]
-        self._numeric = [frame[name].dtype.is_numeric() for name in self._names]
+        self._names = [name for name in names if name in table.frame]
+        self._columns: dict[str, list[Any]] = {}
+        self.headings = {name: heading(name, level) for name in self._names}
+        self._numeric = {name: table.frame[name].dtype.is_numeric() for name in self._names}
 
     def count(self, entry: int) -> int:
         return int(self._bounds[entry + 1] - self._bounds[entry])
 
     def values(self, entry: int, name: str) -> list[Any]:
+        if name not in self._columns:
+            self._columns[name] = self._frame[name].to_list()
         return self._columns[name][self._bounds[entry] : self._bounds[entry + 1]]
 
     def rows(self, entry: int, *names: str) -> Iterator[tuple[Any, ...]]:
         return zip(*(self.values(entry, name) for name in names), strict=True)
 
-    def text_table(self, entry: int, title: str, notes: Sequence[str] = ()) -> TextTable:
-        cells = (numbers.statistics(name, self.values(entry, name)) for name in self._names)
-        return TextTable(title, self.header, self._numeric, list(zip(*cells, strict=True)), notes)
+    def text_table(
+        self, entry: int, title: str, notes: Sequence[str] = (), left_out: Sequence[str] = ()
+    ) -> TextTable:
+        """Columns that are empty in this entry are left out too."""
+        cells = {
+            name: own
+            for name in self._names
+            if name not in left_out
+            and any(own := numbers.statistics(name, self.values(entry, name), self._alpha))
+        }
+        names = list(cells)
+        pinned = (
+            next((names.index(name) for name in _NAMES if name in cells), 0),
+            next((names.index(name) for name in _VERDICTS if name in cells), None),
+        )
+        header = [self.headings[name] for name in names]
+        numeric = [self._numeric[name] for name in names]
+        rows = list(zip(*cells.values(), strict=True))
+        return TextTable(title, header, numeric, rows, notes, pinned=pinned)

@@ -1,18 +1,21 @@
 """One sheet of a workbook: real numbers in fitting formats, and text that stays text."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import accumulate, chain, repeat
 from typing import Any
 
 import polars as pl
 
 from polars_regstat.errors import LimitError
 from polars_regstat.report import numbers
-from polars_regstat.report.overview import Column
+from polars_regstat.report.listing import Column
 
 _CELL_CHARACTERS = 32_767
 _EXACT_DIGITS = 10**15  # Excel rounds a longer whole number, so such a key is written as text
-_FROZEN = 10  # rows above a header that may stay in view with it
+_SCREEN, _PLAIN_WIDTH = 110, 8  # characters across a screen, and in a column of Excel's own width
+_LINE_HEIGHT = 15  # in points
+_HEADER = {"bold": True, "bg_color": "#E8EDF3", "bottom": 1}
 
 Writer = Callable[[int, int, Any], object]
 
@@ -21,28 +24,47 @@ class Sheet:
     def __init__(self, book: Any, sheet: Any) -> None:
         self.book, self.sheet = book, sheet
 
-    def fill(self, columns: list[Column], above: list[str]) -> None:
-        """A title and some lines may stand `above` the table."""
-        large = self.book.add_format({"bold": True, "font_size": 14})
-        for row, line in enumerate(above):
-            self.text(row, 0, line, None if row else large)
+    def fill(
+        self, columns: list[Column], above: Sequence[str] = (), below: Sequence[str] | None = None
+    ) -> None:
+        """A title and some lines may stand `above` the table, and notes in place of a filter."""
+        series = [numbers.writable(column.values) for column in columns]
+        widths = list(map(_width, columns, series, strict=True))
+        for at, width in enumerate(widths):
+            self.sheet.set_column(at, at, width)
+        if above:
+            self.text(0, 0, above[0], self.book.add_format({"bold": True, "font_size": 14}))
+        self.paragraphs(1, above[1:], widths)
         top = len(above) + 1 if above else 0
-        bold = self.book.add_format({"bold": True, "bg_color": "#E8EDF3", "bottom": 1})
-        writers, series = [], [numbers.writable(column.values) for column in columns]
+        bold = self.book.add_format(_HEADER)
+        right = self.book.add_format(_HEADER | {"align": "right"}) if below is not None else bold
+        writers = []
         for at, (column, values) in enumerate(zip(columns, series, strict=True)):
-            self.text(top, at, column.heading, bold)
-            longest = max((len(_as_text(value)) for value in values.head(200).to_list()), default=0)
-            width = max(len(column.heading) + 4, 13 if values.dtype.is_float() else longest + 3)
-            self.sheet.set_column(at, at, min(width, 90))
+            self.text(top, at, column.heading, right if values.dtype.is_numeric() else bold)
             writers.append(self.writer(column._replace(values=values)))
         frame = pl.DataFrame([values.alias(str(at)) for at, values in enumerate(series)])
         for row, cells in enumerate(frame.iter_rows(), start=top + 1):
             for at, value in enumerate(cells):
                 if value is not None:
                     writers[at](row, at, value)
-        if top <= _FROZEN:
-            self.sheet.freeze_panes(top + 1, 0)
-        self.sheet.autofilter(top, 0, top + frame.height, frame.width - 1)
+        if not above:
+            self.sheet.freeze_panes(1, 0)
+        if below is None:
+            self.sheet.autofilter(top, 0, top + frame.height, frame.width - 1)
+        else:
+            self.paragraphs(top + frame.height + 2, below, widths)
+        self.sheet.set_landscape()
+        self.sheet.fit_to_pages(1, 0)
+
+    def paragraphs(self, first: int, lines: Sequence[str], widths: list[int]) -> None:
+        """Each line is wrapped in a cell that spans about a screen."""
+        spans = accumulate(chain(widths, repeat(_PLAIN_WIDTH)))
+        last, span = next((at, span) for at, span in enumerate(spans) if at and span >= _SCREEN)
+        wrapped = self.book.add_format({"text_wrap": True, "valign": "top"})
+        for row, line in enumerate(lines, start=first):
+            self.sheet.set_row(row, _LINE_HEIGHT * math.ceil(max(len(line), 1) / span) + 2)
+            self.sheet.merge_range(row, 0, row, last, "", wrapped)
+            self.text(row, 0, line, wrapped)
 
     def text(self, row: int, at: int, value: object, style: Any = None) -> None:
         text = _as_text(value)
@@ -73,6 +95,11 @@ class Sheet:
         return number
 
 
+def _width(column: Column, values: pl.Series) -> int:
+    longest = max((len(_as_text(value)) for value in values.head(200).to_list()), default=0)
+    return min(max(len(column.heading) + 4, 13 if values.dtype.is_float() else longest + 3), 90)
+
+
 def _as_text(value: object) -> str:
     return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 
@@ -82,7 +109,7 @@ def _number_format(column: Column) -> str:
     if column.is_key:
         return "General"
     if numbers.is_p_value(name):
-        return '[<0.001]"< 0.001";0.000'
+        return f'[<0.001]"< 0.001";0.{"0" * (column.decimals or 3)}'
     if name in numbers.PERCENTAGES:
         return "0.0%"
     if name in numbers.SHARES:

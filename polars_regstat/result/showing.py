@@ -6,7 +6,15 @@ from typing import Any, cast
 lazy import altair as alt
 
 from polars_regstat import files, options
-from polars_regstat.options import Adjustment, Names, PlotKind, SsType, StdErrorKind
+from polars_regstat.options import (
+    Adjustment,
+    Comparison,
+    Level,
+    Names,
+    PlotKind,
+    SsType,
+    StdErrorKind,
+)
 from polars_regstat.report import notebook, output, text
 from polars_regstat.report.contents import Contents
 from polars_regstat.result.base import Methods
@@ -44,6 +52,8 @@ class Showing(Methods):
         ss_type: SsType = 2,
         factor: Names = None,
         within: Names = None,
+        control: Level | None = None,
+        adjust: Comparison | None = None,
         level: float = 0.95,
         alpha: float = 0.05,
         p_adjust: Adjustment | None = None,
@@ -75,6 +85,8 @@ class Showing(Methods):
         ss_type: SsType = 2,
         factor: Names = None,
         within: Names = None,
+        control: Level | None = None,
+        adjust: Comparison | None = None,
         level: float = 0.95,
         alpha: float = 0.05,
         p_adjust: Adjustment | None = None,
@@ -82,11 +94,13 @@ class Showing(Methods):
         cluster: Names = None,
         lags: int | None = None,
         order_by: Names = None,
-        max_groups: int = 12,
+        max_groups: int = 1,
         full: bool = False,
         data: Any = None,
     ) -> str:
-        """The report, aligned for a terminal. Past `max_groups`, each group gets one line.
+        """The report for a terminal: the findings, and one line for each group.
+
+        With `full`, or with no more groups than `max_groups`, each group also gets its tables.
 
         Examples
         --------
@@ -95,7 +109,7 @@ class Showing(Methods):
         True
         """
         given = _picked(locals(), (*options.OF_REPORTS, "max_groups"))
-        return text.in_full(self._reading(data), given, must_read=data is not None)
+        return text.report(self._reading(data), given, full=full, must_read=data is not None)
 
     def __repr__(self) -> str:
         return text.in_brief(Contents(self._answers, {}, reads=False))

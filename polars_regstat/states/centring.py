@@ -68,6 +68,19 @@ def weighted_means(states: States, column: int, origins: Floats) -> Floats:
 
 
 @quietly
+def mean_and_spread(states: States, column: int) -> tuple[Floats, Floats]:
+    """Each group's weighted mean and standard deviation of one of the state's columns."""
+    (_, shifts, triangles), layout = states.cells, states.layout
+    own = np.where(states.filled, shifts[:, column], np.nan)
+    origins = np.nan_to_num(ragged.maxima(own, layout.offsets))
+    means = weighted_means(states, column, origins[layout.groups])
+    gaps = triangles[:, :, column].copy()
+    gaps[:, 0] += triangles[:, 0, 0] * (shifts[:, column] - (origins + means)[layout.groups])
+    squares = ragged.sums(np.einsum("ci,ci->c", gaps, gaps), layout.offsets)
+    return origins + means, np.sqrt(squares / states.tallies[:, WEIGHT])
+
+
+@quietly
 def _moved(model: Model, columns: Any, means: Sequence[Floats], constant: float) -> list[Floats]:
     """Centre products one variable at a time: (x − m)·z is x·z − m·z."""
     found = dict(zip(map(frozenset, model.products), columns, strict=True))

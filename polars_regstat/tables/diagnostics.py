@@ -3,21 +3,22 @@
 from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 
+from polars_regstat.checks import curves
 from polars_regstat.checks.flags import flags
 from polars_regstat.checks.influence import studentized
 from polars_regstat.checks.residual_sums import ResidualSums
 from polars_regstat.distributions import normality
-from polars_regstat.distributions.tails import chi2_tail, f_test, normal_tail, t_tails
+from polars_regstat.distributions.tails import chi2_tail, normal_tail, t_tails
 from polars_regstat.groups import ragged
-from polars_regstat.kernels.arrays import Bools, Floats, quietly
+from polars_regstat.kernels.arrays import Floats, quietly
 from polars_regstat.linear.fitted import Fitted
 from polars_regstat.nulls import null_with
 from polars_regstat.status import Status, also
 from polars_regstat.tabulating import Table, Values, frame_of
 
 _FLAT = 1e-20  # a variance this small beside the mean square is rounding: the values are equal
-_NEW = 1e-7  # of a standardised column's norm: a power that adds less to the design is rounding
 
 Checks = dict[str, Floats]
 
@@ -25,9 +26,12 @@ Checks = dict[str, Floats]
 @quietly
 def diagnostics(fit: Fitted, *, order_by: Sequence[str], alpha: float) -> Table:
     sums, testable = ResidualSums(fit, order_by), fit.sums.mse > 0
-    linearity, crowded = _linearity(fit, sums)
+    left = sums.curves()
+    reset, (sharpest, bend) = curves.reset(fit, left), curves.sharpest_bend(fit, left)
+    crowded = (reset.df > 0) & (fit.sums.df_resid <= reset.df)
     checks = {
-        **linearity,
+        **{"reset_f": reset.f, "reset_p": reset.p, "curve_share": reset.share},
+        **{"bend_f": bend.f, "bend_p": bend.p, "bend_share": bend.share},
         **_normality(fit, sums),
         **_independence(fit, sums),
         **_equal_variance(fit, sums),
@@ -43,25 +47,13 @@ def diagnostics(fit: Fitted, *, order_by: Sequence[str], alpha: float) -> Table:
     status = also(fit.status, testable & (sums.tested < fit.sample.n), Status.leverage_one)
     status = also(status, testable & (crowded | (fit.sums.df_resid < 2)), Status.too_few_rows)
     status = also(status, testable & sums.ties.found, Status.unordered)
+    labels = pl.Series([*curves.predictors(fit.model).values(), None], dtype=pl.String)
     more: Values = {
+        "bend_term": labels.gather(np.where(testable, sharpest, -1)),
         "flags": flags(fit, checks, alpha, ordered=bool(order_by)),
         "fit_status": status,
     }
     return Table(np.arange(fit.n_groups), frame_of("diagnostics", {**checks, **more}))
-
-
-def _linearity(fit: Fitted, sums: ResidualSums) -> tuple[Checks, Bools]:
-    """RESET, on as many of the two powers as are new to the design; and where no df are left."""
-    curve = sums.curve()
-    new = curve.pivots[np.array([curve.offsets[1:] - 2, curve.offsets[1:] - 1])] > _NEW * np.sqrt(
-        fit.sample.weight
-    )
-    ss, df = (curve.ss[-2:] * new).sum(axis=0), new.sum(axis=0).astype(float)
-    rest = curve.ss_resid + (curve.ss[-2:] * ~new).sum(axis=0)
-    test = f_test(ss, df, rest, fit.sums.df_resid - df)
-    share = np.where(np.isnan(test["f"]), np.nan, ss / (ss + rest))
-    checks = {"reset_f": test["f"], "reset_p": test["p_value"], "curve_share": share}
-    return checks, (df > 0) & (fit.sums.df_resid <= df)
 
 
 def _normality(fit: Fitted, sums: ResidualSums) -> Checks:

@@ -1,16 +1,11 @@
 """Comparisons between a factor's adjusted means: all pairs, or each with a control."""
 
 from collections.abc import Mapping
-from itertools import pairwise as consecutive
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from polars_regstat.distributions.dunnett import dunnett
-from polars_regstat.distributions.multiplicity import adjusted
 from polars_regstat.distributions.sides import Sides
-from polars_regstat.distributions.studentized_range import tukey
 from polars_regstat.errors import RegstatError
 from polars_regstat.groups import ragged
 from polars_regstat.kernels.arrays import Floats, Ints, quietly
@@ -18,6 +13,7 @@ from polars_regstat.linear import ratios
 from polars_regstat.linear.covariance import Estimates
 from polars_regstat.linear.families import Families, Means, find_factors
 from polars_regstat.linear.fitted import Fitted
+from polars_regstat.linear.multiple import tested
 from polars_regstat.model.scales import scale_of
 from polars_regstat.nulls import null_with
 from polars_regstat.options import Errors, Level, Names
@@ -25,9 +21,6 @@ from polars_regstat.states import limits
 from polars_regstat.states.state import States
 from polars_regstat.status import Status, also
 from polars_regstat.tabulating import Table, Value
-
-_TABLES = 4096  # Dunnett's families at a time: each may need a table of its own
-_UNRELATED = 1e-4  # a correlation below this counts as this, so that it has a logarithm
 
 
 def check_size(states: States, options: Mapping[str, Any]) -> None:
@@ -71,16 +64,7 @@ def pairwise(
     diff[lacking] = error[lacking] = df[lacking] = np.nan
     short = ragged.present(families.groups[family[lacking]], fit.n_groups)
 
-    if adjust == "dunnett":
-        p, critical = _dunnett(found, second, estimates, sides, level)
-    elif adjust == "tukey":
-        largest = tukey(families.sizes)
-        p, critical = (
-            largest.tail(np.abs(diff / error), family, df),
-            largest.critical(level, family, df),
-        )
-    else:
-        p, critical = _separate(family, estimates, sides, level, holm=adjust == "holm")
+    p, critical = tested(found, second, estimates, adjust, sides, level)
     columns: dict[str, Value] = {
         "level": families.names.gather(second),
         "versus": families.names.extend_constant(None, 1).gather(first),
@@ -132,54 +116,3 @@ def _ratios(
         high = np.where(upward, null_with(high, np.inf), high)
     ratio, low, high = (ratios.measured(scale, own) for own in (ratio, low, high))
     return ratio, low, high
-
-
-def _separate(
-    family: Ints, estimates: Estimates, sides: Sides, level: float, *, holm: bool
-) -> tuple[Floats, Floats]:
-    """P-values and critical values. Holm's method has no intervals, so those are Bonferroni's."""
-    p = sides.p_value(estimates.value / estimates.error, estimates.df)
-    if not holm:
-        return p, sides.critical(level, estimates.df)
-    frame = pl.DataFrame({"family": family, "p": p}, nan_to_null=True)
-    stepped = frame.select(adjusted(pl.col("p"), "holm").over("family")).to_series().to_numpy()
-    tests, critical = np.bincount(family, ~np.isnan(estimates.error))[family], np.empty(len(p))
-    for count in np.unique(tests):
-        own = tests == count
-        critical[own] = sides.critical(1 - (1 - level) / max(count, 1), estimates.df[own])
-    return stepped, critical
-
-
-def _dunnett(
-    found: Means, means: Ints, estimates: Estimates, sides: Sides, level: float
-) -> tuple[Floats, Floats]:
-    """P-values and critical values of these `means`' differences from their controls."""
-    p, critical = np.full((2, len(means)), np.nan)
-    known = np.flatnonzero(~np.isnan(estimates.error))
-    sizes = np.bincount(found.families.family[means[known]])
-    bounds = ragged.offsets_of(sizes[sizes > 0])
-    for low, high in consecutive([*range(0, len(bounds) - 1, _TABLES), len(bounds) - 1]):
-        at, runs = known[bounds[low] : bounds[high]], bounds[low : high + 1] - bounds[low]
-        diff, error, df = (values[at] for values in estimates[:3])
-        largest = dunnett(_loadings(found, means[at], error, runs), runs, both=sides.both)
-        family = ragged.owners(ragged.sizes_of(runs))
-        p[at] = largest.tail(sides.evidence(diff / error), family, df)
-        critical[at] = largest.critical(level, family, df)
-    return p, critical
-
-
-def _loadings(found: Means, means: Ints, errors: Floats, bounds: Ints) -> Floats:
-    """Numbers whose products are the comparisons' correlations, or nearest to them (Hsu, 1992).
-
-    They are exact in a one-way or balanced design, and for up to three comparisons.
-    """
-    sizes = ragged.sizes_of(bounds)
-    family = ragged.owners(sizes)
-    first, second = ragged.pairs(sizes)
-    between = found.differences(means[first], means[second]).error
-    correlations = (errors[first] ** 2 + errors[second] ** 2 - between**2) / 2
-    correlations /= errors[first] * errors[second]
-    logs = np.log(np.fmax(np.abs(correlations), _UNRELATED))
-    totals = np.bincount(first, logs, len(means)) + np.bincount(second, logs, len(means))
-    whole, size = np.bincount(family, totals)[family] / 2, sizes[family]
-    return np.exp(np.where(size > 2, (totals - whole / (size - 1)) / (size - 2), totals / 2))

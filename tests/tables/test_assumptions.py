@@ -69,11 +69,30 @@ def test_weighted_fits_are_checked_on_the_scaled_model():
     data = random_frame(5).with_columns(root=pl.col("w").sqrt())
     scaled = data.with_columns(pl.col("x", "y") * pl.col("root"))
     ours, plain = rs.fit(data, "y ~ x", weights="w"), rs.fit(scaled, "y ~ root + x - 1")
-    other = ["reset_f", "reset_p", "curve_share", "pred_r2", "flags"]
+    other = ["reset_f", "reset_p", "curve_share", "pred_r2", "flags", "^bend_.*$"]
     assert_same(ours.diagnostics().drop(other), plain.diagnostics().drop(other))
     powers = ours.augment().select("y", "x", "w", p="fitted")
     added = rs.fit(powers, "y ~ x + I(p^2) + I(p^3)", weights="w").anova(ss_type=1)
     assert ours.diagnostics()["reset_f"].item() == near(added["f"][1:3].mean())
+
+
+def test_the_predictor_that_bends_is_named(interface, trial):
+    formula = "yield ~ C(block) + variety * dose + rain"
+    west = interface.diagnostics(trial.filter(site="west"), formula).row(0, named=True)
+    assert (west["bend_term"], west["flags"]) == ("rain", ["nonlinear"])
+    assert west["bend_f"] == near(69.597, 1e-5)
+
+
+@pytest.mark.parametrize("rest", ["", " + a", " - 1", " | a"])
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_a_bend_is_the_test_of_an_added_square(rest, weights):
+    data = random_frame(2, 240, 3).with_columns(pl.col("y") + pl.col("z") ** 2)
+    found = rs.fit(data, f"y ~ x + z{rest}", by="g", weights=weights).diagnostics()
+    curved = rs.fit(data, f"y ~ x + z + I(z^2){rest}", by="g", weights=weights)
+    added = curved.anova().filter(term="I(z^2)")
+    expected = added.select(pl.lit("z"), "f", pl.col("p_value") * 2, "partial_eta2").rows()
+    assert found.select("^bend_.*$").rows() == near(expected, 1e-8, 0)
+    assert "z" not in curved.diagnostics()["bend_term"]
 
 
 @pytest.mark.parametrize("size", [3, 4, 5, 6, 11, 12, 5000, 5001])

@@ -8,8 +8,13 @@ const rowsOf = (columns) =>
   Object.values(columns)[0].map((_, at) =>
     Object.fromEntries(Object.entries(columns).map(([name, values]) => [name, values[at]])),
   );
-const draw = (element, spec, columns) =>
-  vegaEmbed(element, columns ? { ...spec, datasets: { rows: rowsOf(columns) } } : spec, {
+// Charts are shared between responses and between estimates, so their titles have gaps for names.
+const filledIn = (spec, names) =>
+  JSON.parse(JSON.stringify(spec), (_, value) =>
+    typeof value === "string" ? value.replace(/⟦\w+⟧/g, (gap) => names[gap] ?? gap) : value,
+  );
+const draw = (element, spec, columns, names) =>
+  vegaEmbed(element, columns ? { ...filledIn(spec, names), datasets: { rows: rowsOf(columns) } } : spec, {
     actions: false,
     renderer: "svg",
   });
@@ -40,7 +45,8 @@ function fill(section) {
     figure.appendChild(document.createElement("h3")).textContent = title;
     const chart = figure.appendChild(document.createElement("div"));
     chart.className = "chart";
-    return draw(chart, spec, tables[table]);
+    const { responses } = settings.charts;
+    return draw(chart, spec, tables[table], responses[section.dataset.entry % responses.length]);
   });
   undrawn.set(section, tasks);
   return tasks;
@@ -55,6 +61,14 @@ async function show(section) {
   }
 }
 document.addEventListener("toggle", ({ target }) => target.open && !printing && show(target), true);
+
+// The address names the group that the reader last opened, so that it can be sent on.
+document.addEventListener("click", ({ target }) => {
+  const section = target.closest("summary")?.parentElement;
+  if (!section) return;
+  if (!section.open) history.replaceState(history.state, "", `#${section.id}`);
+  else if (location.hash === `#${section.id}`) history.replaceState(history.state, "", "#");
+});
 
 function decoded(link) {
   try {
@@ -86,8 +100,10 @@ addEventListener("hashchange", () => {
 });
 
 const choice = byId("coefficient");
-const drawAcross = () =>
-  draw("#across", settings.charts.across, settings.charts.estimates[choice.selectedIndex]);
+function drawAcross() {
+  const { title, rows } = settings.charts.estimates[choice.selectedIndex];
+  return draw("#across", settings.charts.across, rows, { "⟦estimate⟧": title });
+}
 choice?.addEventListener("change", () => loaded.then(drawAcross));
 
 const started = (async () => {
