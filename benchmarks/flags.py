@@ -80,7 +80,7 @@ def public_checks() -> pl.DataFrame:
 def public_rates() -> str:
     checks = public_checks()
     normal = pl.when(pl.col("n") > 5000).then("jarque_bera_p").otherwise("shapiro_p")
-    least = pl.min_horizontal(normal, "reset_p", "breusch_pagan_p", "outlier_p")
+    least = pl.min_horizontal(normal, "reset_p", "bend_p", "breusch_pagan_p", "outlier_p")
     shares = {
         "A p below `alpha` / 8": least < 0.05 / 8,
         "Any flag": pl.col("flags").list.len() > 0,

@@ -32,6 +32,21 @@ def extremes(fit: Fitted, checks: pl.DataFrame, *, ordered: bool) -> Table:
     )
 
 
+def replicates(fit: Fitted) -> Table:
+    """Whether enough rows repeat others' predictors. This is far quicker than `lack_of_fit`."""
+    names, batches = fit.model.product_columns, []
+    for rows in fit.sample.rows(names):
+        cells = rows.placement.per_row()
+        point = pl.DataFrame(
+            [pl.Series("cell", cells), *(rows.frame[name].alias(f"x{name}") for name in names)]
+        )
+        groups = rows.layout.groups_of(cells)
+        batches.append(pl.DataFrame({"group": groups, "point": point.hash_rows()}))
+    repeated = pl.concat(batches).filter(~pl.col("point").is_first_distinct())["group"]
+    counts = np.bincount(repeated.to_numpy(), minlength=fit.n_groups)
+    return _table(fit, found=(counts > 1) & (counts >= _REPLICATED * fit.sums.df_resid))
+
+
 def misfit(lack_of_fit: pl.DataFrame) -> pl.DataFrame:
     """From that table's pairs of rows: its test, where there are replicates.
 

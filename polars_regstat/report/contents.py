@@ -187,6 +187,10 @@ class Contents:
         rows = int(self.answers.states.per_response[0].tallies[:, USED].sum())
         if not self.model.effects or (self.model.products and rows > _SEARCHED):
             return None
+        if self.model.products and not self.model.frequency:
+            search = partial(self.answers.driver.computed, report_figures.replicates, Needs.ROWS)
+            if not self._kept("replicates", lambda: search("report")).frame["found"].any():
+                return None
         return report_figures.misfit(self.table("lack_of_fit").frame)
 
     @cached_property

@@ -19,21 +19,19 @@ def cells(
     pinned: tuple[int, int | None] = (-1, None),
 ) -> str:
     """A row's cells. HTML lets their end tags be left out."""
-    return "".join(
-        f"<{tag}{attribute}>{escape(text, False)}"
-        for attribute, text in zip(_classes(tuple(numeric), pinned), texts, strict=True)
-    )
+    return _row(tag, tuple(numeric), pinned).format(*(escape(text, False) for text in texts))
 
 
 @cache
-def _classes(numeric: tuple[bool, ...], pinned: tuple[int, int | None]) -> list[str]:
+def _row(tag: str, numeric: tuple[bool, ...], pinned: tuple[int, int | None]) -> str:
     """The classes are short, since a page has many cells: `t` text, `n` name and `v` verdict."""
     found = []
     for at, is_number in enumerate(numeric):
         marks = {"t": not is_number, "n": at == pinned[0], "v": at == pinned[1]}
         names = " ".join(name for name, applies in marks.items() if applies)
-        found.append(names and (f' class="{names}"' if " " in names else f" class={names}"))
-    return found
+        attribute = f' class="{names}"' if " " in names else f" class={names}"
+        found.append(f"<{tag}{attribute if names else ''}>{{}}")
+    return "".join(found)
 
 
 def paragraphs(texts: Iterable[str], kind: str) -> str:
