@@ -38,7 +38,7 @@ _SCRIPTS = {
 _LIBRARIES = "import polars, numpy, pyarrow, llvmlite.binding"
 _MODEL = "'y ~ x0 + x1 + x2', by='g'"
 _AGGREGATE = "'g, regstat_summary(y, x0, x1, x2)', 'g'"
-_SCANS = {
+SCANS = {
     "`rs.fit` on a Polars scan": f"rs.fit(pl.scan_parquet(path), {_MODEL}).summary()",
     "`rs.fit` on a DuckDB relation": f"rs.fit(con.read_parquet(path), {_MODEL}).summary()",
     "`regstat_summary` on Parquet": f"con.read_parquet(path).aggregate({_AGGREGATE}).pl()",
@@ -85,7 +85,7 @@ def memory() -> Iterator[Result]:
             columns = ", ".join(f"random() AS {name}" for name in ("x0", "x1", "x2", "y"))
             query = f"SELECT (hash(range) % 10000)::BIGINT AS g, {columns} FROM range({rows})"
             duckdb.sql(query).write_parquet(str(path))
-        for name, query in _SCANS.items():
+        for name, query in SCANS.items():
             code = _MEASURED.format(query=query)
             (short, little, _), (long, much, groups) = (
                 min(

@@ -61,9 +61,8 @@ class Result(NamedTuple):
         return [self.work, ours, f"{self.against}, {theirs}", ratio, self.floor, verdict]
 
     def published(self) -> list[str]:
-        """Without the floor, the target, or a limit that is only ours."""
-        work, ours, against, ratio, *_ = self.cells()
-        return [work, ours, *(("", "") if self.against == "limit" else (against, ratio))]
+        """Without the floor and the target."""
+        return self.cells()[:4]
 
 
 HEADER = ["Work", "Ours", "Against", "Ratio"]

@@ -104,7 +104,11 @@ def _calls(data: pl.DataFrame, folder: Path) -> dict[str, tuple]:
     summaries = held.summary()
     return {
         "`ss_total`": (None, agg(Y.ss_total()), aggregate("ss_total(y)")),
-        "`score`": (None, agg(Y.score("x0")), aggregate("score(y, x0)")),
+        "`score`": (
+            lambda: rs.score(data, "y", "x0", by="g").summary(),
+            agg(Y.score("x0")),
+            aggregate("score(y, x0)"),
+        ),
         "`r2`, one predictor": (
             lambda: fit("x0").summary(),
             agg(Y.r2("x0")),
@@ -113,6 +117,7 @@ def _calls(data: pl.DataFrame, folder: Path) -> dict[str, tuple]:
         "`regstat_line`": (None, None, aggregate("line(y, x0)")),
         "`summary`": table("summary"),
         "`coefficients`": table("coefficients"),
+        "`estimates`": table("estimates"),
         "`coefficients`, HC3": table("coefficients", se="hc3"),
         "`coefficients`, clustered": table("coefficients", cluster="b"),
         "`anova`, Type II": table("anova"),
@@ -142,6 +147,9 @@ def _calls(data: pl.DataFrame, folder: Path) -> dict[str, tuple]:
         "`variance_components`": table("variance_components", "1 + Error(a * b)"),
         "`coefficients`, absorbed": table("coefficients", "x0 | a + b"),
         "`predict`, interval": (lambda: fit().predict(data, interval="prediction"),),
+        "`inverse`": (lambda: fit("x0").inverse(data),),
+        "`homogeneity`": (lambda: fit().homogeneity("g"),),
+        "`cross_validate`": (lambda: fit().cross_validate("g"),),
         "`rs.anova_table`": (lambda: rs.anova_table(summaries),),
         "`rollup`": (lambda: held.rollup([]),),
         "`merge`": (lambda: held.merge(held),),

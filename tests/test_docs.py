@@ -22,8 +22,10 @@ BLOCKS = re.compile(r"^```(python|pycon|sql|sh)\n(.*?)^```\n(?:\n```text\n(.*?)^
 def test_page(page, tmp_path, monkeypatch, capsys):
     """A `text` block after some code is what that code prints."""
     text = page.read_text(encoding="utf-8")
-    for target in re.findall(r"\]\(([^)#]+)", text):
-        assert (page.parent / target).exists(), target
+    for target, section in re.findall(r"\]\(([^)#]*)(?:#([^)]+))?\)", text):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        assert not section or section in sections_of(linked), (target, section)
     shutil.copytree(EXAMPLES, tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     names = {"pl": pl, "rs": rs} if page.name == "api.md" else {}  # it says that it needs them
@@ -34,6 +36,11 @@ def test_page(page, tmp_path, monkeypatch, capsys):
         capsys.readouterr()
         run(language, code, names, con)
         assert not shown or shown.strip() == capsys.readouterr().out.strip()
+
+
+def sections_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
 def run(language, code, names, con):
