@@ -23,7 +23,7 @@ from polars_regstat.result.scores import Scores
 from polars_regstat.sources import aggregated as engine_output
 from polars_regstat.sources.base import Source
 from polars_regstat.sources.derived import Derived, deriving
-from polars_regstat.sources.dispatch import frame_of, source_of
+from polars_regstat.sources.dispatch import in_memory, source_of
 from polars_regstat.states import limits, merging, storage
 from polars_regstat.states.state import States
 from polars_regstat.tables.anova_table import from_sums
@@ -211,7 +211,7 @@ def from_state(aggregated: Any, *, terms: Names = None, response: str | None = N
     if isinstance(terms, str):
         terms = [":".join(v.label for v in term) for term in parse_right_side(terms).terms]
     renamed = None if terms is None else names(terms, "terms")
-    return _result_of(engine_output.states_of(frame_of(aggregated), renamed, response))
+    return _result_of(engine_output.states_of(in_memory(aggregated), renamed, response))
 
 
 def anova_table(aggregated: Any) -> pl.DataFrame:
@@ -228,6 +228,6 @@ def anova_table(aggregated: Any) -> pl.DataFrame:
     """
     if isinstance(aggregated, Fit):
         return aggregated.anova_table()
-    keys, sums = engine_output.summaries(frame_of(aggregated))
+    keys, sums = engine_output.summaries(in_memory(aggregated))
     Request("anova_table", None).refuse_clashes(key.name for key in keys)
     return from_sums(*sums).with_keys(keys)

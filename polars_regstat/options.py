@@ -200,7 +200,7 @@ OPTIONS = {
     ),
     "across": _text("the key whose groups are compared", "the name of a key"),
     "alpha": _probability(
-        0.05, "how often a group that meets the assumptions may be flagged by chance"
+        0.05, "how often chance alone may flag a sound group, or make an effect clear in a report"
     ),
     "window_size": Option(
         None,

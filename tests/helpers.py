@@ -53,7 +53,7 @@ YIELD = {
 
 @cache
 def public(name):
-    """A data set of R's MASS or nlme package."""
+    """A data set of one of R's packages."""
     if shutil.which("Rscript") is None:
         pytest.skip(f"{name} comes from R, which is not installed")
     code = f"write.csv({name}, row.names = FALSE)"

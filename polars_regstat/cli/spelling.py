@@ -13,7 +13,7 @@ from polars_regstat.cli.blocks import Block
 from polars_regstat.cli.times import LOOKS_LIKE_TIME, Times
 from polars_regstat.errors import ColumnError
 from polars_regstat.model.dtypes import usable
-from polars_regstat.states.limits import NUMBER
+from polars_regstat.states.limits import WRITTEN_NUMBER
 
 _MISSING = ("NA", "NaN", "nan")  # in numbers and dates. As a label, NA may be Namibia.
 _TRUTH = {"true": 1.0, "false": 0.0}
@@ -177,7 +177,7 @@ class Values:
 
     def _mostly_numbers(self) -> bool:
         """Whether most rows, or most distinct values, are numbers. A marker can fill most rows."""
-        alike = pl.col("text").str.contains(NUMBER)
+        alike = pl.col("text").str.contains(WRITTEN_NUMBER)
         numeric, others = self._words.filter(alike), self._words.remove(alike)
         by_rows = self._numbers + numeric["count"].sum() > others["count"].sum() + self._timelike
         return by_rows or self._distinct_numbers + numeric.height > others.height + self._timelike
@@ -198,7 +198,7 @@ class Values:
             and odd.str.contains(r"^[-+−]?[\d.]*,[\d,.]+$|" + DECIMAL_COMMA).item()
         ):
             return "if the comma marks decimals give --decimal , and if thousands, --decimal ."
-        if numbers and odd.str.contains(NUMBER).item():
+        if numbers and odd.str.contains(WRITTEN_NUMBER).item():
             return "write numbers without units, brackets or spaces, and with one decimal mark"
         factor = f", or write C({self._name}) for a factor" if self._may_be_factor else ""
         return f"correct it, or give --na {value!r} if it means missing{factor}"

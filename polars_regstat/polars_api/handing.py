@@ -1,7 +1,6 @@
 """The two ways in which an expression hands its rows to Python, to fit all groups in one call."""
 
 from collections.abc import Callable, Sequence
-from importlib import import_module
 from typing import Any
 
 import polars as pl
@@ -10,6 +9,7 @@ import polars.selectors as cs
 from polars_regstat.model import dtypes
 from polars_regstat.polars_api import overlap
 from polars_regstat.polars_api.exchange import Planned, Typed
+lazy from polars_regstat.polars_api import computing
 
 _SEPARATE = 48  # inputs past which they are handed over as one struct
 
@@ -50,17 +50,11 @@ def column(name: str) -> pl.Expr:
     return cs.by_name(name).as_expr() if dtypes.is_pattern(name) else pl.col(name)
 
 
-def computing() -> Any:
-    """The module that computes. It is imported late, so that building a query stays quick."""
-    return import_module("polars_regstat.polars_api.computing")
-
-
 def _as_lists(planned: Planned) -> pl.Expr:
     """Polars gathers each group's rows into lists, in whatever context the expression stands."""
 
     def compute(lists: Sequence[pl.Series], **_: object) -> pl.Series:
-        found: pl.Series = computing().of_lists(planned, lists)
-        return found
+        return computing.of_lists(planned, lists)
 
     columns, output = _columns(planned), planned.output
     if len(columns) > _SEPARATE:
@@ -77,8 +71,7 @@ def _as_columns(planned: Planned, keys: Sequence[pl.Expr]) -> pl.Expr:
     """Python gets the whole columns with their keys, and gives a value for each row."""
 
     def compute(columns: Sequence[pl.Series], **_: object) -> pl.Series:
-        found: pl.Series = computing().of_columns(planned, columns)
-        return found
+        return computing.of_columns(planned, columns)
 
     result = pl.map_batches([*_columns(planned), *keys], compute, planned.output.dtype)
     return result.alias(planned.response.meta.output_name())

@@ -35,7 +35,7 @@ def source_of(data: Any) -> Source:
     )
 
 
-def frame_of(data: Any) -> pl.DataFrame:
+def in_memory(data: Any) -> pl.DataFrame:
     """All of `data`, in memory."""
     source = source_of(data)
     return source.read(source.names)

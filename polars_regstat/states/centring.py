@@ -49,14 +49,18 @@ def _centre(states: States, variable: Variable) -> tuple[Floats, Bools]:
     """Each group's mean, and whether the variable has only that value."""
     at, layout = 1 + states.model.products.index((variable,)), states.layout
     _, shifts, triangles = states.cells
-    origins = np.nan_to_num(
-        ragged.maxima(np.where(states.filled, shifts[:, at], np.nan), layout.offsets)
-    )
+    origins = _origins(states, at)
     moves = states.filled & (
         (shifts[:, at] != origins[layout.groups]) | triangles[:, :, at].any(axis=1)
     )
     means = origins + np.nan_to_num(weighted_means(states, at, origins[layout.groups]))
     return means, ragged.sums(moves.astype(float), layout.offsets) == 0
+
+
+def _origins(states: States, column: int) -> Floats:
+    """One of each group's own values of a column, from which the others are measured."""
+    shifts = np.where(states.filled, states.cells.shifts[:, column], np.nan)
+    return np.nan_to_num(ragged.maxima(shifts, states.layout.offsets))
 
 
 def weighted_means(states: States, column: int, origins: Floats) -> Floats:
@@ -71,8 +75,7 @@ def weighted_means(states: States, column: int, origins: Floats) -> Floats:
 def mean_and_spread(states: States, column: int) -> tuple[Floats, Floats]:
     """Each group's weighted mean and standard deviation of one of the state's columns."""
     (_, shifts, triangles), layout = states.cells, states.layout
-    own = np.where(states.filled, shifts[:, column], np.nan)
-    origins = np.nan_to_num(ragged.maxima(own, layout.offsets))
+    origins = _origins(states, column)
     means = weighted_means(states, column, origins[layout.groups])
     gaps = triangles[:, :, column].copy()
     gaps[:, 0] += triangles[:, 0, 0] * (shifts[:, column] - (origins + means)[layout.groups])

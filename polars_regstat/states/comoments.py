@@ -6,7 +6,6 @@ from polars_regstat.kernels import cholesky
 from polars_regstat.kernels.accumulate import (
     DROPPED,
     INVALID,
-    LOG_WEIGHT,
     ROUGH,
     USED,
     WEIGHT,
@@ -17,32 +16,19 @@ from polars_regstat.kernels.householder import new_block
 from polars_regstat.states.state import empty_cells
 
 
-def from_comoments(
-    used: Floats,
-    dropped: Floats,
-    means: Floats,
-    covariances: Floats,
-    *,
-    weight: Floats | None = None,
-    log_weight: Floats | None = None,
-    covariates: int = 0,
-) -> Cells:
+def from_comoments(used: Floats, dropped: Floats, means: Floats, covariances: Floats) -> Cells:
     """`means` is (cells, columns); `covariances` has the upper triangle, row by row, over n."""
     count, size = means.shape
-    cells = empty_cells(count, size + 1, covariates)
-    weight = used if weight is None else weight
+    cells = empty_cells(count, size + 1)
     moments = np.empty((count, size, size))
     first, second = np.triu_indices(size)
     with np.errstate(all="ignore"):
-        moments[:, first, second] = moments[:, second, first] = covariances * weight[:, None]
+        moments[:, first, second] = moments[:, second, first] = covariances * used[:, None]
         probe = moments.sum(axis=(1, 2)) + means.sum(axis=1)
-        good = np.isfinite(probe if log_weight is None else probe + log_weight) & (used > 0)
+        good = np.isfinite(probe) & (used > 0)
     tallies = cells.tallies
-    tallies[:, USED] = tallies[:, ROUGH] = np.where(good, used, 0)
+    tallies[:, USED] = tallies[:, ROUGH] = tallies[:, WEIGHT] = np.where(good, used, 0)
     tallies[:, INVALID], tallies[:, DROPPED] = used - tallies[:, USED], dropped
-    tallies[:, WEIGHT] = np.where(good, weight, 0)
-    if log_weight is not None:
-        tallies[:, LOG_WEIGHT] = np.where(good, log_weight, 0)
     cells.shifts[:, 1:] = np.where(good[:, None], means, 0)
     cells.triangles[:, 0, 0] = np.sqrt(tallies[:, WEIGHT])
     moments[~good] = 0

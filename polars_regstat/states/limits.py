@@ -15,7 +15,9 @@ from polars_regstat.states.state import States, more_tallies, state_width
 
 MAX_PAIRS = 20_000_000  # rows of one table: about 2 GB, and half a minute of Tukey's integral
 # Numbers as people write them: 2.5, 2,5, 1e-3, 1,234.5, 1 234,5, (12.5), $3.10, 45%.
-NUMBER = r"^\s*\(?[-+−]?[$€£]?\s?[-+−]?(\d[\d,.'’\s]*|[.,]\d+)([eE][-+]?\d+)?\s?[%€$£]?[-)]?\s*$"
+WRITTEN_NUMBER = (
+    r"^\s*\(?[-+−]?[$€£]?\s?[-+−]?(\d[\d,.'’\s]*|[.,]\d+)([eE][-+]?\d+)?\s?[%€$£]?[-)]?\s*$"
+)
 _WHOLE = r"^\s*[-+]?\d+\s*$"
 
 
@@ -79,7 +81,7 @@ def check_text(states: States) -> None:
     ):
         if variable.wrapper or not isinstance(levels.dtype, pl.String):
             continue
-        numeric = levels.str.contains(NUMBER).to_numpy()
+        numeric = levels.str.contains(WRITTEN_NUMBER).to_numpy()
         if not numeric.any() or levels.str.contains(_WHOLE).all():
             continue
         rows = states.per_response[0].tallies[:, [USED, DROPPED, INVALID]].sum(axis=1)

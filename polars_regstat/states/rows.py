@@ -111,9 +111,8 @@ def drop_missing_levels(cells: Cells, layout: Layout) -> Cells:
         if (infinite := endless(levels)) is not None:
             spoilt = np.isin(codes, infinite.arg_true().to_numpy())
             cells.tallies[spoilt, INVALID] += cells.tallies[spoilt, USED]
-            cells.tallies[spoilt, USED] = cells.tallies[spoilt, WEIGHT] = cells.triangles[
-                spoilt
-            ] = 0
+            cells.tallies[spoilt, USED] = cells.tallies[spoilt, WEIGHT] = 0
+            cells.triangles[spoilt] = 0
     if len(layout.codes) and (lost := np.flatnonzero((layout.codes == MISSING).any(axis=0))).size:
         dropped = cells.tallies[lost][:, [USED, DROPPED, INVALID]].sum(axis=1)
         for array in cells:

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import polars as pl
+from helpers import public
 from report.test_claims import POSITION, col, shared, simulated
 
 import polars_regstat as rs
@@ -62,6 +63,14 @@ def test_anscombe_is_told_apart(anscombe):
     assert "In set 2, the residuals bend with x" in text
     assert "In set 3, a row lies far from what the others predict" in text
     assert "In set 4, a row's predictors lie so far out" in text
+
+
+def test_published_data_that_mislead():
+    text = words(public("datasets::warpbreaks"), "breaks ~ wool * tension")
+    assert "tension at wool = A: L is highest (44.56), clearly above every other level" in text
+    assert "tension at wool = B: no two levels are clearly apart." in text
+    text = words(public("MASS::cement"), "y ~ x1 + x2 + x3 + x4")
+    assert "x1, x2, x3 and x4 are collinear (VIF 38 to 283)" in text
 
 
 def test_the_treatment_of_a_latin_square_leads():

@@ -7,8 +7,8 @@ import polars as pl
 from polars_regstat.catalogue import estimates_dtype
 from polars_regstat.options import Alternative, SsType, StdErrorKind, WeightKind
 from polars_regstat.polars_api.exchange import Output
-from polars_regstat.polars_api.handing import computing
 from polars_regstat.polars_api.methods.base import IntoExpr, Methods, Predictors, errors
+lazy from polars_regstat.polars_api import computing
 
 
 class Models(Methods):
@@ -93,9 +93,7 @@ class Models(Methods):
         """
         call = self._call(x, formula, intercept, weights, weight_kind)
         return call.to(
-            lambda model, *_: Output(
-                lambda rows: computing().estimates(rows), estimates_dtype(model)
-            )
+            lambda model, *_: Output(lambda rows: computing.estimates(rows), estimates_dtype(model))
         )
 
     def anova(
@@ -297,4 +295,4 @@ class Models(Methods):
         'y ~ x'
         """
         call = self._call(x, formula, intercept, weights, weight_kind)
-        return call.to(lambda model, schema, _: computing().state(model, schema))
+        return call.to(lambda model, schema, _: computing.state(model, schema))
