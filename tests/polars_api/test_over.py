@@ -64,6 +64,5 @@ def test_later_steps_do_not_reach_the_fit(step):
 
 
 def test_a_query_can_be_pickled():
-    pytest.importorskip("cloudpickle")
     own = CALLS["rows"].over("g")
     assert_same(DATA.select(pickle.loads(pickle.dumps(own))), DATA.select(own))
