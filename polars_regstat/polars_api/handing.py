@@ -6,10 +6,10 @@ from typing import Any
 import polars as pl
 import polars.selectors as cs
 
+from polars_regstat import polars_api
 from polars_regstat.model import dtypes
 from polars_regstat.polars_api import overlap
 from polars_regstat.polars_api.exchange import Planned, Typed
-lazy from polars_regstat.polars_api import computing
 
 _SEPARATE = 48  # inputs past which they are handed over as one struct
 
@@ -54,7 +54,7 @@ def _as_lists(planned: Planned) -> pl.Expr:
     """Polars gathers each group's rows into lists, in whatever context the expression stands."""
 
     def compute(lists: Sequence[pl.Series], **_: object) -> pl.Series:
-        return computing.of_lists(planned, lists)
+        return polars_api.computing.of_lists(planned, lists)
 
     columns, output = _columns(planned), planned.output
     if len(columns) > _SEPARATE:
@@ -71,7 +71,7 @@ def _as_columns(planned: Planned, keys: Sequence[pl.Expr]) -> pl.Expr:
     """Python gets the whole columns with their keys, and gives a value for each row."""
 
     def compute(columns: Sequence[pl.Series], **_: object) -> pl.Series:
-        return computing.of_columns(planned, columns)
+        return polars_api.computing.of_columns(planned, columns)
 
     result = pl.map_batches([*_columns(planned), *keys], compute, planned.output.dtype)
     return result.alias(planned.response.meta.output_name())

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from polars_regstat import options
+from polars_regstat import options, polars_api
 from polars_regstat.catalogue import ROLLING, TABLES, Per, rolling_schema
 from polars_regstat.errors import ColumnError, RegstatError, require_columns
 from polars_regstat.model import scored
@@ -18,7 +18,6 @@ from polars_regstat.options import OPTIONS
 from polars_regstat.polars_api.exchange import Output, Planned, Typed
 from polars_regstat.polars_api.handing import column, expression
 from polars_regstat.requests import Request
-lazy from polars_regstat.polars_api import computing
 
 # From the model, the inputs' types, and the names of the inputs that each option gave.
 Planner = Callable[[Model, dict[str, pl.DataType], dict[str, list[str]]], Output]
@@ -42,7 +41,7 @@ class ExpressionCall(NamedTuple):
             schema = request.schema
             struct = pl.Struct({"response": pl.String(), **schema} if several else schema)
             return Output(
-                lambda rows: computing.table(request, rows),
+                lambda rows: polars_api.computing.table(request, rows),
                 pl.List(struct) if per == Per.ITEM or several else struct,
                 per in (Per.ROW, Per.NEW_ROW),
             )
@@ -57,13 +56,15 @@ class ExpressionCall(NamedTuple):
         def planner(model: Model, _: object, columns: dict[str, list[str]]) -> Output:
             request = Request(ROLLING.name, model.formula, **given | columns)
             dtype = pl.Struct(rolling_schema(model))
-            return Output(lambda rows: computing.rolling(request, rows), dtype, True)
+            return Output(lambda rows: polars_api.computing.rolling(request, rows), dtype, True)
 
         return self.to(planner, extra)
 
     def value(self, name: str, *, per_row: bool = False) -> pl.Expr:
         """The numbers that the function of that name in `computing` gives."""
-        output = Output(lambda rows: getattr(computing, name)(rows), pl.Float64(), per_row)
+        output = Output(
+            lambda rows: getattr(polars_api.computing, name)(rows), pl.Float64(), per_row
+        )
         return self.to(lambda *_: output)
 
     def to(
@@ -145,7 +146,9 @@ def score(
         dtype: pl.DataType = pl.Struct(request.schema)
         if listed:
             dtype = pl.List(pl.Struct({"model": pl.String(), **request.schema}))
-        output = Output(lambda rows: computing.score(request, rows, listed=listed), dtype)
+        output = Output(
+            lambda rows: polars_api.computing.score(request, rows, listed=listed), dtype
+        )
         return Planned(model, output, {name: e for name, (e, _) in found.items()}, typed[0][0])
 
     return expression([y, *given.values(), *inputs], plan)

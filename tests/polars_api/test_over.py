@@ -1,6 +1,8 @@
 """An expression's own `over` gives what Polars' gives."""
 
 import pickle
+import subprocess
+import sys
 
 import polars as pl
 import pytest
@@ -63,6 +65,19 @@ def test_later_steps_do_not_reach_the_fit(step):
     assert_same(step(DATA.lazy().with_columns(own)).collect(), step(DATA.with_columns(own)))
 
 
-def test_a_query_can_be_pickled():
-    own = CALLS["rows"].over("g")
-    assert_same(DATA.select(pickle.loads(pickle.dumps(own))), DATA.select(own))
+def test_expressions_can_be_pickled_before_any_has_run():
+    script = """if True:
+        import pickle, sys
+        import polars_regstat as rs
+
+        y = rs.col("y").regstat
+        calls = [y.r2("x"), y.summary("x"), y.estimates("x"), y.state("x"), y.score("x")]
+        calls += [y.residuals("x"), y.rolling("x", window_size=9)]
+        sys.stdout.buffer.write(pickle.dumps(calls + [call.over("g") for call in calls]))
+    """
+    done = subprocess.run([sys.executable, "-c", script], stdout=subprocess.PIPE, check=True)
+    calls = [Y.r2("x"), Y.summary("x"), Y.estimates("x"), Y.state("x"), Y.score("x")]
+    calls += [Y.residuals("x"), Y.rolling("x", window_size=9)]
+    calls += [call.over("g") for call in calls]
+    for loaded, call in zip(pickle.loads(done.stdout), calls, strict=True):
+        assert_same(DATA.select(loaded), DATA.select(call))

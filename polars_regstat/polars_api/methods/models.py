@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from polars_regstat import polars_api
 from polars_regstat.catalogue import estimates_dtype
 from polars_regstat.options import Alternative, SsType, StdErrorKind, WeightKind
 from polars_regstat.polars_api.exchange import Output
 from polars_regstat.polars_api.methods.base import IntoExpr, Methods, Predictors, errors
-lazy from polars_regstat.polars_api import computing
 
 
 class Models(Methods):
@@ -93,7 +93,9 @@ class Models(Methods):
         """
         call = self._call(x, formula, intercept, weights, weight_kind)
         return call.to(
-            lambda model, *_: Output(lambda rows: computing.estimates(rows), estimates_dtype(model))
+            lambda model, *_: Output(
+                lambda rows: polars_api.computing.estimates(rows), estimates_dtype(model)
+            )
         )
 
     def anova(
@@ -295,4 +297,4 @@ class Models(Methods):
         'y ~ x'
         """
         call = self._call(x, formula, intercept, weights, weight_kind)
-        return call.to(lambda model, schema, _: computing.state(model, schema))
+        return call.to(lambda model, schema, _: polars_api.computing.state(model, schema))
