@@ -113,7 +113,11 @@ con.execute("SET enable_progress_bar = false")
 r2 = f"regstat_r2(y, {', '.join(f'x{at}' for at in range(int(predictors)))})"
 con.sql(f"SELECT {r2} FROM (FROM t LIMIT 9)").fetchall()
 start = time.perf_counter()
-con.sql(f"SELECT sum(r2) FROM (SELECT {r2} AS r2 FROM t GROUP BY g)").fetchall()
+try:
+    con.sql(f"SELECT sum(r2) FROM (SELECT {r2} AS r2 FROM t GROUP BY g)").fetchall()
+except duckdb.OutOfMemoryException:
+    print("out of memory")
+    sys.exit()
 peak = next(line for line in open('/proc/self/status') if line.startswith('VmHWM'))
 print(f"{int(peak.split()[1]) * 1024 / 1e6:,.0f} MB, {time.perf_counter() - start:.1f} s")
 """
